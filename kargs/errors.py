@@ -1,0 +1,35 @@
+"""Every exception that kargs raises."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from collections.abc import Iterable
+
+    from kargs.model import Diagnostic
+
+
+class KargsError(Exception):
+    """The input cannot give what was asked of it. The command exits 1."""
+
+
+class UsageError(KargsError):
+    """A wrong option, an unreadable path or a missing dependency. The command exits 2."""
+
+
+class UnknownKernelError(KargsError, KeyError):
+    """No kernel has that name."""
+
+    __str__ = Exception.__str__  # KeyError would quote the message
+
+
+class BuildError(KargsError):
+    """The source has errors, or reading it passed a limit."""
+
+    def __init__(self, diagnostics: Iterable[Diagnostic]) -> None:
+        self.diagnostics = tuple(diagnostics)
+        super().__init__(self.diagnostics)
+
+    def __str__(self) -> str:
+        return "\n".join(map(str, self.diagnostics))

@@ -1,0 +1,22 @@
+"""Wording shared by every message and table."""
+
+from collections.abc import Iterable
+
+
+def printable(text: str) -> str:
+    """Escape what a terminal would obey or hide, so that users' text stays text."""
+    if text.isprintable():
+        return text
+    return "".join(c if c.isprintable() else ascii(c)[1:-1] for c in text)
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number} {noun}" if number == 1 else f"{number} {noun}s"
+
+
+def did_you_mean(word: str, choices: Iterable[str]) -> str:
+    """The end of a message about an unknown `word`; empty when no choice is near."""
+    from difflib import get_close_matches
+
+    near = get_close_matches(word, list(choices), n=1)
+    return f"; did you mean '{near[0]}'?" if near else ""
