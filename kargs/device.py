@@ -1,0 +1,7 @@
+"""A device's profile."""
+
+from typing import NamedTuple
+
+
+class Device(NamedTuple):
+    name: str

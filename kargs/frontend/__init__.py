@@ -1,0 +1,1 @@
+"""The stages of `kargs.parse`: everything that touches libclang. Loaded only in workers."""

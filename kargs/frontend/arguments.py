@@ -1,0 +1,154 @@
+"""A kernel's parameters, described for the qualifier engine and made into `Argument`s."""
+
+import re
+
+from kargs import qualifiers
+from kargs.frontend import libclang, types
+from kargs.frontend.libclang import Cursor, CXType, cindex, lib
+from kargs.frontend.unit import Parsed
+from kargs.model import SCALARS, Access, Argument, Type
+from kargs.qualifiers import Declared, Form
+
+# An argument's fields between its name and its location.
+_Typing = tuple[object, ...]
+
+_SCALAR = r"(?:u?(?:char|short|int|long)|half|float|double)(?:2|3|4|8|16)?"
+_BUILT_IN_ONLY = re.compile(
+    rf"(?:(?:{_SCALAR}|void|unsigned|signed|const|volatile|restrict|__attribute__|device_kernel"
+    r"|__(?:private|global|local|constant))\b|\W)*"
+)
+_MOST_REMEMBERED = 4096
+_remembered: dict[tuple[str, str, str], list[_Typing]] = {}
+
+
+class Arguments:
+    """Reads the kernels of one parse, working each type out only once."""
+
+    def __init__(self, parsed: Parsed, known: types.Types, target: str) -> None:
+        self._parsed, self._types, self._target = parsed, known, target
+        self._typings: dict[int, _Typing] = {}
+
+    def of(self, kernel: Cursor, function: CXType, signature: str) -> tuple[Argument, ...]:
+        count = lib.clang_Cursor_getNumArguments(kernel)
+        parameters = [lib.clang_Cursor_getArgument(kernel, index) for index in range(count)]
+        canonical = lib.clang_getCanonicalType(function)
+        key = (self._target, signature, libclang.type_spelling(canonical))
+        if (typings := _remembered.get(key)) is None:
+            # Beyond the parameter list's pair and the attribute's two, libclang drops them.
+            parenthesised = signature.count("(") > 3
+            typings = [
+                self._typing(parameter, lib.clang_getArgType(canonical, index), parenthesised)
+                for index, parameter in enumerate(parameters)
+            ]
+            # A signature of built-in types means the same in any file.
+            if _BUILT_IN_ONLY.fullmatch(signature) and not self._types.met_records:
+                if len(_remembered) >= _MOST_REMEMBERED:
+                    _remembered.clear()
+                _remembered[key] = typings
+        locate, name = self._parsed.location, libclang.spelling
+        return tuple(
+            Argument._make((name(parameter), *typing, locate(parameter)))
+            for parameter, typing in zip(parameters, typings, strict=True)
+        )
+
+    def _typing(self, parameter: Cursor, decayed: CXType, parenthesised: bool) -> _Typing:
+        written = lib.clang_getCursorType(parameter)
+        if not parenthesised and (typing := self._typings.get(written.data[0])):
+            return typing
+        owner = libclang.spelling(lib.clang_getCursorSemanticParent(parameter))
+        place = f"{owner}.{libclang.spelling(parameter)}"
+        printed = libclang.pretty_printed(parameter) if parenthesised else ""
+        if decayed._kind_id == types.POINTER:
+            declared, described = self._pointer(written, decayed, printed, place)
+        elif decayed._kind_id == types.PIPE:
+            declared, described = self._pipe(parameter, written, decayed, place)
+        else:
+            declared, described = self._direct(written, decayed, printed, place)
+        size = described.size if declared.form == "value" else None
+        typing = (*qualifiers.derive(declared), size, described)
+        if not parenthesised:
+            self._typings[written.data[0]] = typing
+        return typing
+
+    def _pointer(
+        self, written: CXType, decayed: CXType, printed: str, place: str
+    ) -> tuple[Declared, Type]:
+        plain, _ = types.desugared(written)
+        if plain._kind_id in types.ARRAYS:
+            subject = lib.clang_getArrayElementType(plain)
+            restrict = bool(re.match(r"[^\[]*\[[^\]]*restrict", libclang.type_spelling(plain)))
+            wrapped = re.search(r"\w*\[[^\]]*\]\)", printed)
+        else:
+            subject = lib.clang_getPointeeType(plain)
+            restrict = bool(lib.clang_isRestrictQualifiedType(lib.clang_getCanonicalType(written)))
+            wrapped = re.search(r"\(\*[\w ]*\)", libclang.type_spelling(plain))
+        target = lib.clang_getPointeeType(decayed)
+        declared = _subject("pointer", subject, target, bool(wrapped))._replace(
+            address_space=types.address_space(target),
+            const=bool(lib.clang_isConstQualifiedType(target)),
+            volatile=bool(lib.clang_isVolatileQualifiedType(target)),
+            restrict=restrict,
+        )
+        return declared, self._types.pointer_to(subject, decayed, place)
+
+    def _direct(
+        self, written: CXType, canonical: CXType, printed: str, place: str
+    ) -> tuple[Declared, Type]:
+        described = self._types.describe(written, place)
+        form: Form = "value"
+        if described.kind in ("reference", "image", "sampler", "queue"):
+            form = described.kind
+        declared = _subject(form, written, canonical, printed.endswith(")"))
+        return declared._replace(
+            address_space=described.address_space or "private",
+            access=_access(declared.resolved) if form == "image" else "none",
+        ), described
+
+    def _pipe(
+        self, parameter: Cursor, written: CXType, canonical: CXType, place: str
+    ) -> tuple[Declared, Type]:
+        """libclang cannot open a pipe type: read its spelling, and the name that it refers to."""
+        name, resolved = _packet(types.desugared(written)[0]), _packet(canonical)
+        declared = Declared("pipe", name, resolved, name != resolved)
+        packet = SCALARS.get(qualifiers.derive(declared).base_type, Type("other", resolved))
+        named = _named_type(parameter)
+        while named is not None and lib.clang_getCanonicalType(named)._kind_id == types.PIPE:
+            named = _named_type(lib.clang_getTypeDeclaration(named))
+        if named is not None and not resolved.endswith(("*", "]")):
+            declared = _subject("pipe", named, lib.clang_getCanonicalType(named), False)
+            packet = self._types.describe(named, place)
+        access = _access(libclang.type_spelling(canonical))
+        return declared._replace(access=access), Type("pipe", element=packet)
+
+
+def _subject(form: Form, written: CXType, canonical: CXType, parenthesised: bool) -> Declared:
+    return Declared(
+        form,
+        libclang.type_spelling(libclang.unqualified(written)),
+        libclang.type_spelling(libclang.unqualified(canonical)),
+        parenthesised or not lib.clang_equalTypes(written, lib.clang_getCanonicalType(written)),
+    )
+
+
+def _access(canonical_spelling: str) -> Access:
+    """Clang keeps access in the canonical type, where typedefs of any depth cannot hide it."""
+    word = canonical_spelling.partition(" ")[0].removeprefix("__")
+    return (
+        "write_only" if word == "write_only" else "read_write" if word == "read_write" else "none"
+    )
+
+
+def _packet(pipe: CXType) -> str:
+    packet = libclang.type_spelling(pipe).partition("pipe ")[2]
+    return (
+        packet if packet.endswith("*") else re.sub(r"^(const |volatile |__private )*", "", packet)
+    )
+
+
+def _named_type(declaration: Cursor) -> CXType | None:
+    names = [
+        child
+        for child in libclang.children(declaration)
+        if child._kind_id == cindex.CursorKind.TYPE_REF.value
+    ]
+    return lib.clang_getCursorType(names[-1]) if names else None

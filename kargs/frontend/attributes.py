@@ -1,0 +1,116 @@
+"""A kernel's attributes. libclang shows them only as printed text, which Clang then evaluates."""
+
+import re
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import Any
+
+from kargs.errors import BuildError
+from kargs.frontend import libclang, types
+from kargs.frontend.libclang import Cursor, cindex, lib
+from kargs.frontend.unit import Parsed
+from kargs.model import Attributes, Diagnostic, built_in_type
+
+Printed = dict[str, list[str]]
+"""Each attribute's operands, as text."""
+
+_ATTRIBUTE = re.compile(rf"__attribute__\(\(({'|'.join(Attributes._fields)})\(")
+_LITERAL = r"""(?:"(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*')"""
+_TOKEN = re.compile(rf"{_LITERAL}|[(),]|<(?<=\w<)|>(?<=\S>)(?<![->]>)")
+_PROBE = "__kargs_probe_"
+
+
+def printed(declarations: Iterable[str]) -> Printed:
+    """A definition inherits from its prototypes, but is printed without what it inherits."""
+    found: Printed = {}
+    for text in declarations:
+        own: Printed = {}
+        for attribute in _ATTRIBUTE.finditer(text):
+            own.setdefault(attribute[1], list(_operands(text, attribute.end())))
+        found = own | found
+    return found
+
+
+def evaluate(
+    kernels: Sequence[tuple[Cursor, Printed]], parse_with: Callable[[bytes], Parsed]
+) -> list[Attributes]:
+    """Take numbers and built-in types as they stand, and ask one more parse for all the rest."""
+    probes: list[str] = []
+    pending: list[tuple[list[Any], int]] = []
+    results: list[dict[str, list[Any]]] = []
+    for cursor, attributes in kernels:
+        results.append({})
+        for name, operands in attributes.items():
+            values = results[-1][name] = [_literal(name, operand) for operand in operands]
+            for index, operand in enumerate(operands):
+                if values[index] is None:
+                    pending.append((values, index))
+                    probes.append(_probe(cursor, name, operand, len(probes)))
+    if probes:
+        parsed = parse_with("".join(probes).encode(errors="surrogateescape"))
+        answers = _answers(parsed)
+        for number, (values, index) in enumerate(pending):
+            if number not in answers:
+                message = "cannot evaluate a kernel attribute outside its declaration"
+                raise BuildError(
+                    [Diagnostic("error", "attribute", message, parsed.source.paths[0])]
+                )
+            values[index] = answers[number]
+    return [_attributes(result) for result in results]
+
+
+def _attributes(values: dict[str, list[Any]]) -> Attributes:
+    fields: dict[str, Any] = {
+        name: tuple(operands) if len(operands) > 1 else operands[0]
+        for name, operands in values.items()
+    }
+    return Attributes(**fields)
+
+
+def _operands(text: str, start: int) -> Iterator[str]:
+    depth = 0
+    for token in _TOKEN.finditer(text, start):
+        if depth == 0 and token[0] in ",)":
+            yield text[start : token.start()].strip()
+            start = token.end()
+            if token[0] == ")":
+                return
+        else:
+            depth += (token[0] in "(<") - (token[0] in ")>")
+
+
+def _literal(attribute: str, operand: str) -> int | str | None:
+    if attribute == "vec_type_hint":
+        return operand if built_in_type(operand) else None
+    number = re.fullmatch(r"(\d+)U?L*", operand)
+    return int(number[1]) if number else None
+
+
+def _probe(kernel: Cursor, attribute: str, operand: str, number: int) -> str:
+    """A function, declared after the source, whose parameter's type holds the answer."""
+    parameter = f"__global char (*p)[{operand}]"
+    if attribute == "vec_type_hint":
+        parameter = f"__global __typeof__({operand}) *p"
+    text = f"__attribute__((unused)) void {_PROBE}{number}({parameter});"
+    scope = lib.clang_getCursorSemanticParent(kernel)
+    while scope._kind_id != cindex.CursorKind.TRANSLATION_UNIT.value:
+        if scope._kind_id == cindex.CursorKind.NAMESPACE.value:
+            text = f"namespace {libclang.spelling(scope)} {{ {text} }}"
+        scope = lib.clang_getCursorSemanticParent(scope)
+    # The operand's macros are expanded already, and a later #define must not touch it.
+    names = set(re.findall(r"\b[^\W\d]\w*", text))
+    return "".join(f"\n#undef {name}" for name in names) + f"\n{text}\n"
+
+
+def _answers(parsed: Parsed) -> dict[int, int | str]:
+    answers: dict[int, int | str] = {}
+    known = types.Types(parsed)
+    for function in parsed.functions:
+        number = function.name.decode().removeprefix(_PROBE)
+        if number.isdigit() and not libclang.is_invalid(function.cursor):
+            parameter = lib.clang_getCursorType(lib.clang_Cursor_getArgument(function.cursor, 0))
+            answer = known.describe(lib.clang_getCanonicalType(parameter), "").element
+            if answer and answer.kind == "array" and answer.length:
+                answers[int(number)] = answer.length
+            elif answer and answer.kind != "array":
+                answers[int(number)] = str(answer.element if answer.kind == "enum" else answer)
+    return answers

@@ -1,0 +1,92 @@
+"""Clang's diagnostics as `model.Diagnostic`, and which of them put the signatures in doubt."""
+
+import re
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+from kargs.frontend import libclang
+from kargs.frontend.libclang import lib
+from kargs.frontend.unit import Parsed
+from kargs.model import Diagnostic, Severity
+
+MOST_OF_A_SEVERITY = 50
+_LONGEST_LINE = 400
+_BROKEN_BRACES = re.compile(r"expected '}'|function definition is not allowed here")
+
+
+def everything(parsed: Parsed) -> Iterator[Any]:
+    return libclang.diagnostics(parsed.unit)
+
+
+def outside_bodies(full: Parsed, skipped: Parsed, balanced: bool) -> Iterator[Any]:
+    """The diagnostics of a full parse, less those that concern only a function's body.
+
+    Whatever the parse that skipped bodies found too is outside them, or the preprocessor's. After
+    a fatal error or an unmatched bracket, nobody can say where a body ends.
+    """
+    certain = {_identity(skipped, found) for found in everything(skipped)}
+    for found in everything(full):
+        is_error = found.severity >= found.Error
+        if (
+            found.severity == found.Fatal
+            or (
+                is_error and (not balanced or _BROKEN_BRACES.match(libclang.diagnostic_text(found)))
+            )
+            or _identity(full, found) in certain
+            or not _in_body(full, found)
+        ):
+            yield found
+
+
+def report(parsed: Parsed, found: Iterable[Any]) -> tuple[Diagnostic, ...]:
+    reported: list[Diagnostic] = []
+    counts: dict[Severity, int] = {"error": 0, "warning": 0}
+    hints: set[str | None] = set()
+    for each in found:
+        severity: Severity = "error" if each.severity >= each.Error else "warning"
+        counts[severity] += 1
+        if counts[severity] <= MOST_OF_A_SEVERITY:
+            first = _converted(parsed, each, severity)
+            if severity == "error":
+                from kargs.frontend.hints import hint
+
+                if (cure := hint(first.message, first.source_line)) not in hints:
+                    hints.add(cure)
+                    first = first._replace(hint=cure)
+            reported += [first, *(_converted(parsed, note, "note") for note in each.children)]
+    for severity, count in counts.items():
+        if count > MOST_OF_A_SEVERITY:
+            message = f"only the first {MOST_OF_A_SEVERITY} of {count} {severity}s are shown"
+            reported.append(Diagnostic("note", "compile", message, parsed.source.paths[0]))
+    return tuple(reported)
+
+
+def _converted(parsed: Parsed, found: Any, severity: Severity) -> Diagnostic:
+    rule = libclang.diagnostic_option(found, None) or "compile"
+    diagnostic = Diagnostic(severity, rule, libclang.diagnostic_text(found), parsed.source.paths[0])
+    file, line, column, offset = libclang.position(lib.clang_getDiagnosticLocation(found))
+    if not file:
+        return diagnostic
+    path, line = parsed.presumed(file, line, column)
+    start = offset - column + 1
+    text = libclang.file_contents(parsed.unit, file, start, start + _LONGEST_LINE + 1)
+    text = re.split(rb"[\r\n]", text, maxsplit=1)[0]
+    shown = text.decode(errors="surrogateescape") if len(text) <= _LONGEST_LINE else None
+    return diagnostic._replace(path=path, line=line, column=column, source_line=shown)
+
+
+def _identity(parsed: Parsed, found: Any) -> tuple[object, ...]:
+    file, line, column, _ = libclang.position(lib.clang_getDiagnosticLocation(found))
+    return file and parsed.presumed(file, line, column), column, libclang.diagnostic_text(found)
+
+
+def _in_body(parsed: Parsed, found: Any) -> bool:
+    location = lib.clang_getDiagnosticLocation(found)
+    before, bodies = lib.clang_isBeforeInTranslationUnit, parsed.bodies
+    if not libclang.position(location)[0]:
+        return False
+    low, high = 0, len(bodies)
+    while low < high:  # the last body to start at or before it
+        middle = (low + high) // 2
+        low, high = (low, middle) if before(location, bodies[middle][0]) else (middle + 1, high)
+    return low > 0 and not before(bodies[low - 1][1], location)

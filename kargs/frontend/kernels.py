@@ -1,0 +1,75 @@
+"""The kernels that a parse defines, and the records that they reach."""
+
+from collections.abc import Callable
+
+from kargs.frontend import attributes, libclang
+from kargs.frontend.arguments import Arguments
+from kargs.frontend.libclang import Cursor, Function, cindex, lib
+from kargs.frontend.local_memory import local_memory
+from kargs.frontend.types import Types
+from kargs.frontend.unit import Parsed
+from kargs.model import Kernel, Record
+
+
+def read_kernels(
+    parsed: Parsed, target: str, cxx: bool, bodies: bool, parse_with: Callable[[bytes], Parsed]
+) -> tuple[tuple[Kernel, ...], dict[str, Record]]:
+    """`parse_with` parses the same source with some text after it."""
+    known = Types(parsed)
+    arguments = Arguments(parsed, known, target)
+    declared: dict[bytes, list[Function]] = {}
+    for function in parsed.functions:
+        declared.setdefault(function.name, []).append(function)
+
+    kernels: list[Kernel] = []
+    attributed: list[tuple[Cursor, attributes.Printed]] = []
+    for function in parsed.functions:
+        if not function.is_definition:
+            continue
+        cursor, name = function.cursor, function.name.decode()
+        signature = lib.clang_getCursorType(cursor)
+        spelled = libclang.type_spelling(signature)
+        if "__attribute__((device_kernel))" not in spelled:
+            continue
+        earlier = _declarations(function, declared[function.name])
+        if not _is_emitted(function, declared[function.name], cxx):
+            continue
+        printed: attributes.Printed = {}
+        if function.attribute_count > 1:  # `kernel` is one
+            printed = attributes.printed(libclang.pretty_printed(each) for each in earlier)
+            name = libclang.mangled_name(cursor)  # `overloadable` and `asm` change it
+        attributed.append((cursor, printed))
+        found = arguments.of(cursor, signature, spelled)
+        kernels.append(Kernel(name, found, location=parsed.location(cursor)))
+
+    records = known.records()
+    if bodies:
+        sizes = local_memory([cursor for cursor, _ in attributed])
+        kernels = [k._replace(local_memory=n) for k, n in zip(kernels, sizes, strict=True)]
+    if any(printed for _, printed in attributed):
+        values = attributes.evaluate(attributed, parse_with)
+        kernels = [k._replace(attributes=a) for k, a in zip(kernels, values, strict=True)]
+    return tuple(kernels), records
+
+
+def _declarations(definition: Function, namesakes: list[Function]) -> list[Cursor]:
+    """Its prototypes, then itself. What a later declaration adds, Clang ignores."""
+    index = next(index for index, each in enumerate(namesakes) if each is definition)
+    return [each.cursor for each in namesakes[: index + 1] if _same(each, definition)]
+
+
+def _same(one: Function, other: Function) -> bool:
+    first = lib.clang_getCanonicalCursor
+    return one is other or bool(lib.clang_equalCursors(first(one.cursor), first(other.cursor)))
+
+
+# An inline definition is no entry point, unless C makes it external by one more declaration.
+def _is_emitted(definition: Function, namesakes: list[Function], cxx: bool) -> bool:
+    if not libclang.is_inline(definition.cursor):
+        return True
+    return not cxx and any(
+        lib.clang_Cursor_getStorageClass(each.cursor) == cindex.StorageClass.EXTERN.value
+        or "inline " not in libclang.pretty_printed(each.cursor)
+        for each in namesakes
+        if _same(each, definition)
+    )

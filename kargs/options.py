@@ -1,0 +1,107 @@
+"""Build options: the one list of those allowed, wherever they come from.
+
+Only what passes `validate` reaches libclang, so no option can load a plugin or write a file.
+"""
+
+import os
+import re
+from collections.abc import Iterable, Iterator
+
+from kargs.errors import UsageError
+from kargs.text import did_you_mean
+
+LANGUAGES = ("CL1.0", "CL1.1", "CL1.2", "CL2.0", "CL3.0", "CLC++1.0", "CLC++2021")
+_LANGUAGE_ALIASES = {"CL": "CL1.0", "CLC++": "CLC++1.0"}
+
+# Each takes a value, joined to it or as the next word. Validated, it is always joined.
+WITH_VALUE = {"-D": "-D", "-U": "-U", "-I": "-I", "-include": "-include=", "--target": "--target="}
+_CLANG_FLAGS = (
+    "-w",
+    "-cl-denorms-are-zero",
+    "-cl-fast-relaxed-math",
+    "-cl-finite-math-only",
+    "-cl-fp32-correctly-rounded-divide-sqrt",
+    "-cl-kernel-arg-info",
+    "-cl-mad-enable",
+    "-cl-no-signed-zeros",
+    "-cl-opt-disable",
+    "-cl-single-precision-constant",
+    "-cl-strict-aliasing",
+    "-cl-uniform-work-group-size",
+    "-cl-unsafe-math-optimizations",
+)
+_DRIVER_FLAGS = ("-g", "-cl-no-subgroup-ifp")  # in the specification, and nothing to a parse
+_JOINED = r"(-[DU][^\W\d]|-I.|-include=.).*|-W[\w+=-]+|--target=[\w.-]+|-cl-ext=[+-]\w+(,[+-]\w+)*"
+_VENDOR = (
+    r"-O[0-5sz]?|-save-temps(-all)?(=.*)?|-f(no-)?bin-\w+"
+    r"|-(nv|qcom|ze|cl-(nv|intel|amd|arm|qcom|img|viv|pocl|poly))-.+"
+)
+
+
+def split(options: str | Iterable[str]) -> tuple[str, ...]:
+    """Validate a host program's option string or list, which may hold vendor flags."""
+    if isinstance(options, str):
+        import shlex
+
+        words = shlex.shlex(options, posix=True)
+        words.whitespace_split, words.commenters = True, ""
+        if os.name == "nt":
+            words.escape = ""  # a backslash there is part of a path
+        try:
+            options = list(words)
+        except ValueError as error:
+            raise UsageError(f"cannot split the build options: {str(error).lower()}") from None
+    return validate(options, vendor=True)
+
+
+def validate(words: Iterable[str], vendor: bool = False) -> tuple[str, ...]:
+    """Return each option as one word, in one spelling, or raise `UsageError`."""
+    return tuple(_known(option, vendor) for option in _joined(iter(words)))
+
+
+def is_vendor_flag(option: str) -> bool:
+    return option[1] not in "DIU" and re.fullmatch(_VENDOR, option) is not None
+
+
+def last_value(options: Iterable[str], prefix: str) -> str | None:
+    """The value of the last option that starts with `prefix`, which is the one that counts."""
+    values = [option.removeprefix(prefix) for option in options if option.startswith(prefix)]
+    return values[-1] if values else None
+
+
+def clang_arguments(options: Iterable[str]) -> Iterator[str]:
+    for option in options:
+        if option.startswith("-cl-ext="):  # the driver drops it when -cl-std= is given too
+            yield from ("-Xclang", option)
+        elif option.startswith("-include="):  # the driver would load a .pch found beside it
+            yield from ("-Xclang", "-include", "-Xclang", option.removeprefix("-include="))
+        elif option not in _DRIVER_FLAGS:
+            yield option
+
+
+def _joined(words: Iterator[str]) -> Iterator[str]:
+    for word in words:
+        if word not in WITH_VALUE:
+            yield word
+        elif value := next(words, ""):
+            yield WITH_VALUE[word] + value
+        else:
+            raise UsageError(f"build option '{word}' needs a value")
+
+
+def _known(option: str, vendor: bool) -> str:
+    if option.startswith("-cl-std="):
+        language = option.removeprefix("-cl-std=").upper()
+        language = _LANGUAGE_ALIASES.get(language, language)
+        if language not in LANGUAGES:
+            raise UsageError(f"unknown language in '{option}'; use {', '.join(LANGUAGES)}")
+        return f"-cl-std={language}"
+    if option in _CLANG_FLAGS or option in _DRIVER_FLAGS or re.fullmatch(_JOINED, option):
+        return option
+    if vendor and re.fullmatch(_VENDOR, option):
+        return option
+    if option.startswith(("-D", "-U")):
+        raise UsageError(f"build option '{option}' needs a macro name, on one line")
+    if option.startswith("-cl-ext="):
+        raise UsageError(f"'{option}' needs a list of +name or -name, as in -cl-ext=-all,+name")
+    raise UsageError(f"unknown build option '{option}'{did_you_mean(option, _CLANG_FLAGS)}")

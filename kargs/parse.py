@@ -1,0 +1,107 @@
+"""OpenCL source to a `Program`, through libclang. Runs only in a worker."""
+
+from collections.abc import Iterable
+from functools import lru_cache
+from typing import Any
+
+from kargs import options as build_options
+from kargs.frontend import diagnostics, headers, libclang
+from kargs.frontend.kernels import read_kernels
+from kargs.frontend.libclang import SKIP_BODIES
+from kargs.frontend.preamble import parse_reusing
+from kargs.frontend.skipping import Scan, scan
+from kargs.frontend.unit import Parsed, parse_once
+from kargs.model import Build, Program
+from kargs.source import Source
+
+# Declared after the source: a body that never closes swallows it, with no diagnostic.
+_SENTINEL = b"__kargs_end_of_source"
+_END = b'\n\n_Static_assert(1, ""); __attribute__((unused)) void %s(void);\n' % _SENTINEL
+
+
+def parse(
+    source: Source, options: tuple[str, ...], bodies: bool = False, shortcuts: bool = True
+) -> Program:
+    """Read a source's kernels. After an error outside function bodies there are none.
+
+    With `bodies`, errors inside bodies are reported too, and `local_memory` is counted.
+    Without `shortcuts`, the answer is the same, from a plain and full parse.
+    """
+    default = "CLC++1.0" if source.paths[0].endswith(".clcpp") else "CL1.2"
+    language = build_options.last_value(options, "-cl-std=") or default
+    target = build_options.last_value(options, "--target=") or "spir64"
+    build = Build(target, None, language, options)
+    if shortcuts and (parsed := _quick_parse(source, build, bodies)):
+        return _program(parsed, source, build, diagnostics.everything(parsed), bodies, {})
+
+    arguments = _arguments(build)
+    full = parse_once(source, arguments, 0)
+    if corrected := headers.corrected(full.includes):
+        full = parse_once(source, arguments, 0, corrected)
+    if bodies and not full.has_errors:
+        return _program(full, source, build, diagnostics.everything(full), True, corrected)
+    skipped = parse_once(source, arguments, SKIP_BODIES, corrected)
+    balanced = not full.has_errors or all(each.balanced for each in _scans(full, source, build))
+    outside = diagnostics.outside_bodies(full, skipped, balanced)
+    program = _program(full, source, build, outside, False, corrected)
+    if bodies:
+        return program._replace(diagnostics=diagnostics.report(full, diagnostics.everything(full)))
+    return program
+
+
+def _quick_parse(source: Source, build: Build, bodies: bool) -> Parsed | None:
+    """A parse with every shortcut, or None at the first doubt that it equals the full one."""
+    if bodies:
+        parsed = parse_reusing(source, _arguments(build), 0)
+    else:
+        ended = source._replace(text=source.text + _END)
+        parsed = parse_reusing(ended, _arguments(build), SKIP_BODIES)
+    if parsed.has_errors or headers.corrected(parsed.includes):
+        return None
+    if bodies:
+        return parsed
+    reached_end = any(function.name == _SENTINEL for function in parsed.functions[-1:])
+    sure = reached_end and all(each.skippable for each in _scans(parsed, source, build))
+    return parsed if sure else None
+
+
+def _scans(parsed: Parsed, source: Source, build: Build) -> list[Scan]:
+    macros = [option for option in build.options or () if option.startswith("-D")]
+    text = "\n".join(["", *macros]).encode(errors="surrogateescape")
+    return [scan(source.text + text), *headers.scans(parsed.includes)]
+
+
+def _program(
+    parsed: Parsed,
+    source: Source,
+    build: Build,
+    found: Iterable[Any],
+    bodies: bool,
+    corrected: dict[str, bytes],
+) -> Program:
+    def parse_with(text: bytes) -> Parsed:
+        longer = source._replace(text=source.text + b"\n" + text)
+        return parse_once(longer, _arguments(build), SKIP_BODIES, corrected)
+
+    build = build._replace(address_bits=parsed.address_bits)
+    reported = diagnostics.report(parsed, found)
+    program = Program(source.paths[0], (), {}, reported, build, parsed.includes)
+    if program.errors:  # Clang recovers with `int`, and the kernels would look right
+        return program
+    cxx = "++" in str(build.language)
+    kernels, records = read_kernels(parsed, str(build.target), cxx, bodies, parse_with)
+    return program._replace(kernels=kernels, records=records)
+
+
+@lru_cache(maxsize=64)
+def _arguments(build: Build) -> tuple[str, ...]:
+    return (
+        *("-x", "clcpp" if "++" in str(build.language) else "cl"),
+        *("-isystem", libclang.HEADERS),
+        f"--target={build.target}",
+        f"-cl-std={build.language}",
+        "-D__OPENCL_VERSION__=300",  # drivers define it, and Clang does not
+        "-ferror-limit=0",  # past the limit, an undefined type is `int` with no diagnostic
+        "-Wno-error=incompatible-pointer-types",  # an error since Clang 22, but not to drivers
+        *build_options.clang_arguments(build.options or ()),
+    )

@@ -1,0 +1,98 @@
+"""What a caller asks a worker to read, and how paths become requests."""
+
+import os
+import sys
+from collections.abc import Iterable, Iterator
+from fnmatch import fnmatch
+from typing import TYPE_CHECKING, NamedTuple
+
+from kargs.errors import UsageError
+
+if TYPE_CHECKING:
+    from kargs.device import Device
+
+MIB = 1 << 20
+SOURCE_SUFFIXES = (".cl", ".clcpp", ".ocl", ".opencl")
+
+
+class Limits(NamedTuple):
+    """What reading one program may take."""
+
+    seconds: float = 10
+    memory_mib: int = 2048
+    size_mib: int = 64
+
+
+class File(NamedTuple):
+    path: str
+    data: bytes
+
+
+class Request(NamedTuple):
+    """One program: its files, in order, and how to build them."""
+
+    files: tuple[File, ...]
+    options: tuple[str, ...] = ()
+    """As `options.validate` returns them."""
+    device: "Device | None" = None
+    bodies: bool = False
+    """Whether to compile function bodies too: for their errors, and for `local_memory`."""
+    limits: Limits = Limits()
+
+    @property
+    def path(self) -> str:
+        return self.files[0].path
+
+
+class Failure(NamedTuple):
+    """Why a worker gave no result. The fields are those of `Program.failure`."""
+
+    rule: str
+    message: str
+    hint: str | None = None
+
+
+def read_file(path: str, limits: Limits) -> File:
+    """Read a file or `-`, stopping just past the size limit: the path may never end."""
+    name = "<stdin>" if path == "-" else path
+    chunks, left = [], limits.size_mib * MIB + 1
+    try:
+        with open(sys.stdin.fileno() if path == "-" else path, "rb", closefd=path != "-") as file:
+            while chunk := file.read(min(left, 1 << 16)):
+                chunks.append(chunk)
+                left -= len(chunk)
+    except OSError as error:
+        raise UsageError(f"cannot read {name}: {error.strerror}") from None
+    return File(name, b"".join(chunks))
+
+
+def find_files(
+    paths: Iterable[str], suffixes: tuple[str, ...] = SOURCE_SUFFIXES, exclude: Iterable[str] = ()
+) -> list[str]:
+    """The paths in order, each folder replaced by its files that have one of the suffixes."""
+    patterns = [form for glob in exclude for form in (glob.rstrip("/"), f"*/{glob.rstrip('/')}")]
+    found: list[str] = []
+    for path in paths:
+        if path != "-" and os.path.isdir(path):
+            inside = list(_search(path, suffixes, patterns))
+            if not inside:
+                raise UsageError(f"no {', '.join(suffixes)} files to read in {path}")
+            found += inside
+        elif not any(fnmatch(path, pattern) for pattern in patterns):
+            found.append(path)
+    return found
+
+
+def _search(folder: str, suffixes: tuple[str, ...], patterns: list[str]) -> Iterator[str]:
+    try:
+        entries = sorted(os.scandir(folder), key=lambda entry: entry.name)
+    except OSError as error:
+        raise UsageError(f"cannot read {folder}: {error.strerror}") from None
+    for entry in entries:
+        path = entry.name if folder == "." else entry.path
+        if entry.name.startswith(".") or any(fnmatch(path, pattern) for pattern in patterns):
+            continue
+        if entry.is_dir(follow_symlinks=False):
+            yield from _search(path, suffixes, patterns)
+        elif entry.name.lower().endswith(suffixes) and (entry.is_file() or entry.is_symlink()):
+            yield path
