@@ -1,0 +1,1 @@
+"""Native code runs in worker processes, so a crash, a hang or a leak costs one file one error."""

@@ -1,0 +1,96 @@
+"""The caller's side of one worker: send it a job, and stop it if the job passes a limit."""
+
+import os
+import pickle
+import signal
+import threading
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from typing import Any
+
+from kargs.request import MIB, Failure, Limits
+from kargs.workers import process
+
+_TICK_SECONDS = 0.1
+_MOST_JOBS = 5000  # whatever native code leaks is given back this often
+
+
+_CRASH = Failure("crash", "the compiler crashed on it", "very deep nesting is the usual cause")
+
+
+class Worker:
+    def __init__(self) -> None:
+        self._process = process.start()
+        self._busy, self._stopping = threading.Event(), threading.Lock()
+        self._jobs, self._limits = 0, Limits()
+        self._failure: Failure | None = None
+        threading.Thread(target=self._watch, daemon=True).start()
+
+    @property
+    def usable(self) -> bool:
+        return self._failure is None and self._jobs < _MOST_JOBS
+
+    def call(self, function: Callable[[Any], Any], argument: object, limits: Limits) -> Any:
+        """The function's result or a `Failure`. A `KargsError` there is raised here."""
+        job = pickle.dumps((os.getcwd(), pickle.dumps((function, argument))))
+        self._jobs, self._limits = self._jobs + 1, limits
+        self._busy.set()
+        try:
+            self._process.jobs.write(job)
+            self._process.jobs.flush()
+            result, error = pickle.load(self._process.results)
+        except (OSError, EOFError, ValueError, pickle.UnpicklingError):
+            self.stop()
+            return self._failure
+        except BaseException:  # interrupted: the next caller must not get this job's result
+            self.stop()
+            raise
+        if self._failure is None:
+            self._busy.clear()
+        if isinstance(error, str):
+            return Failure("crash", error)
+        if error:
+            raise error
+        return result
+
+    def stop(self, why: Failure = _CRASH) -> None:
+        with self._stopping:
+            if self._failure:
+                return
+            self._failure = why
+            self._busy.set()  # which lets the watcher end
+            with suppress(OSError):
+                os.kill(self._process.pid, getattr(signal, "SIGKILL", signal.SIGTERM))
+            for finish in (
+                self._process.wait,
+                self._process.jobs.close,
+                self._process.results.close,
+            ):
+                with suppress(OSError):
+                    finish()
+
+    def _watch(self) -> None:
+        """Time is counted in ticks, so being suspended with Ctrl-Z uses none."""
+        job, seconds = 0, 0.0
+        while self._failure is None and self._busy.wait():
+            if job != self._jobs:
+                job, seconds = self._jobs, 0.0
+            time.sleep(_TICK_SECONDS)
+            if job == self._jobs and self._busy.is_set():
+                seconds += _TICK_SECONDS
+                if failure := self._passed_limit(seconds):
+                    self.stop(failure)
+
+    def _passed_limit(self, seconds: float) -> Failure | None:
+        import psutil  # slow to import, and most jobs end before the first tick
+
+        limits = self._limits
+        if seconds >= limits.seconds:
+            message = f"it took more than {limits.seconds:g} seconds"
+            return Failure("time-limit", message, "raise the limit with --time-limit")
+        with suppress(psutil.Error):
+            if psutil.Process(self._process.pid).memory_info().rss > limits.memory_mib * MIB:
+                message = f"it took more than {limits.memory_mib} MiB of memory"
+                return Failure("memory-limit", message, "raise the limit with --memory-limit")
+        return None
