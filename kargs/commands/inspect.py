@@ -1,0 +1,102 @@
+"""`kargs inspect`"""
+
+import os
+import sys
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+import click
+
+from kargs.commands import console
+from kargs.commands.inputs import Inputs, ReadingCommand
+from kargs.model import Diagnostic, Program
+from kargs.request import Failure
+from kargs.text import did_you_mean
+from kargs.view import View
+
+if TYPE_CHECKING:
+    from kargs.tables import Terminal
+
+
+@click.command("inspect", cls=ReadingCommand)
+@click.argument(
+    "paths", metavar="PATH...", nargs=-1, required=True, type=click.Path(readable=False)
+)
+@click.option(
+    "--format",
+    "output_format",
+    type=click.Choice(["table", "json"]),
+    default="table",
+    help="Tables, or the manifest.",
+)
+@click.option("--kernel", metavar="GLOB", multiple=True, help="Show only matching kernels.")
+@click.option("--layout", is_flag=True, help="Draw the structs, unions and enums too.")
+@click.option("--memory", is_flag=True, help="Compile bodies, to count __local variables.")
+@console.output_option
+def command(
+    inputs: Inputs,
+    paths: tuple[str, ...],
+    output_format: str,
+    kernel: tuple[str, ...],
+    layout: bool,
+    memory: bool,
+    output: str | None,
+) -> None:
+    """Show each kernel's arguments.
+
+    A PATH is a source file, a folder of them, - for stdin, a compiled module (.ll, .bc, .spv) or
+    a manifest.
+
+    \b
+    Examples:
+      kargs inspect ray.cl --layout
+      kargs inspect kernels/ -DREAL=float --format json -o kernels.json
+    """
+    to_file, as_json = output not in (None, "-"), output_format == "json"
+    terminal = None if to_file or as_json else _terminal()
+    texts = _texts(inputs, paths, View(as_json, kernel, layout, memory, terminal))
+    if as_json:
+        from kargs.manifest.write import document
+
+        pieces = document(texts)
+    else:
+        pieces = ("\n" * bool(index) + text for index, text in enumerate(filter(None, texts)))
+    if to_file:
+        whole = "".join(pieces)
+        if not inputs.status:
+            console.deliver(whole, output)
+    else:
+        for piece in pieces:
+            console.write(piece)
+    raise click.exceptions.Exit(inputs.status)
+
+
+def _texts(inputs: Inputs, paths: tuple[str, ...], view: View) -> Iterator[str]:
+    matched, names = 0, set[str]()
+    for request, result in inputs.run(view.read, paths, bodies=view.memory):
+        if isinstance(result, Failure):
+            result = [view.show(Program.failure(request.path, *result))]
+        for shown in result:
+            inputs.report(shown.diagnostics)
+            if not shown.kernel_names and all(d.severity != "error" for d in shown.diagnostics):
+                inputs.report(
+                    [Diagnostic("note", "no-kernels", "defines no kernels", request.path)]
+                )
+            matched += shown.kernels_shown
+            names.update(shown.kernel_names if view.patterns and not matched else ())
+            yield shown.text
+    if view.patterns and not matched and not inputs.status:
+        wanted = " or ".join(f"'{pattern}'" for pattern in view.patterns)
+        message = f"no kernel matches {wanted}{did_you_mean(view.patterns[0], sorted(names))}"
+        inputs.report([Diagnostic("error", "no-kernels", message)])
+
+
+def _terminal() -> "Terminal | None":
+    if not console.is_terminal(sys.stdout):
+        return None
+    from shutil import get_terminal_size
+
+    from kargs.tables import Terminal
+
+    unicode = sys.stdout.encoding.lower().startswith("utf")
+    return Terminal(get_terminal_size().columns, not os.environ.get("NO_COLOR"), unicode)

@@ -1,0 +1,52 @@
+"""What `inspect` prints of a request. Made in the worker, so that it too uses every core."""
+
+from fnmatch import fnmatchcase
+from typing import TYPE_CHECKING, NamedTuple
+
+from kargs.model import Diagnostic, Program
+from kargs.read import read
+from kargs.request import Request
+
+if TYPE_CHECKING:
+    from kargs.tables import Terminal
+
+
+class Shown(NamedTuple):
+    text: str
+    diagnostics: tuple[Diagnostic, ...]
+    kernel_names: tuple[str, ...]
+    """Of all its kernels, shown or not."""
+    kernels_shown: int
+
+
+class View(NamedTuple):
+    as_json: bool
+    patterns: tuple[str, ...] = ()
+    layout: bool = False
+    memory: bool = False
+    terminal: "Terminal | None" = None
+
+    def read(self, request: Request) -> list[Shown]:
+        return [self.show(program) for program in read(request)]
+
+    def show(self, program: Program) -> Shown:
+        names = tuple(kernel.name for kernel in program.kernels)
+        if self.patterns:
+            program = program.only(
+                name for name in names if any(fnmatchcase(name, glob) for glob in self.patterns)
+            )
+        if names and program.errors:  # in bodies, which cost only the count of local memory
+            first = program.errors[0]
+            message = f"local memory is unknown after this error in a body: {first.message}"
+            program = program._replace(
+                diagnostics=(first._replace(severity="warning", message=message),)
+            )
+        if self.as_json:
+            from kargs.manifest.write import program_json
+
+            text = program_json(program)
+        else:
+            from kargs.tables import program_tables
+
+            text = program_tables(program, self.terminal, self.layout, self.memory)
+        return Shown(text, program.diagnostics, names, len(program.kernels))
