@@ -1,7 +1,167 @@
-"""A device's profile."""
+"""A device's profile: what source sees when it is built there, and the device's limits."""
 
-from typing import NamedTuple
+import re
+from collections.abc import Iterator, Mapping
+from typing import Any, NamedTuple
+
+from kargs.errors import UsageError
+from kargs.request import Limits, read_file
+
+# Clang refuses one of a pair without the other.
+_FEATURE_OF = {
+    "cl_khr_fp64": "__opencl_c_fp64",
+    "cl_khr_3d_image_writes": "__opencl_c_3d_image_writes",
+}
+# These come with Clang's target, whatever -cl-ext= says.
+_TARGET_MACROS = ("__SPIR", "__SPIR__", "__SPIR32", "__SPIR32__", "__SPIR64", "__SPIR64__")
 
 
 class Device(NamedTuple):
+    """Versions are written as `__OPENCL_VERSION__` writes them: 120 is 1.2."""
+
     name: str
+    version: int
+    c_versions: tuple[int, ...]
+    """Every version of OpenCL C that it compiles, in order."""
+    c_version: int
+    """CL_DEVICE_OPENCL_C_VERSION: the highest that is compatible with all before it."""
+    extensions: tuple[str, ...]
+    features: tuple[str, ...]
+    address_bits: int
+    little_endian: bool
+    embedded: bool
+    images: bool
+    non_uniform_work_groups: bool
+    limits: tuple[tuple[str, int], ...]
+    """Every number in the profile, by its CL_DEVICE_* name."""
+    max_work_item_sizes: tuple[int, ...] | None
+
+    @classmethod
+    def from_info(cls, info: Mapping[str, Any]) -> "Device":
+        """From CL_DEVICE_* names and their values, as `clinfo --json` gives them."""
+
+        def value(name: str, kind: type, default: Any = None) -> Any:
+            found = info.get(f"CL_DEVICE_{name}")
+            if isinstance(found, kind) or (kind is bool and isinstance(found, int)):
+                return found
+            if default is None:
+                raise UsageError(f"the device's profile has no valid CL_DEVICE_{name}")
+            return default
+
+        version = _version(value("VERSION", str))
+        c_version = _version(value("OPENCL_C_VERSION", str, "1.0"))
+        listed = re.findall(r"\d\.\d(?=\.)", str(info.get("CL_DEVICE_OPENCL_C_ALL_VERSIONS")))
+        implied = [each for each in (100, 110, 120, 200) if each <= c_version]
+        implied += [300] if version >= 300 else []
+        sizes = value("MAX_WORK_ITEM_SIZES", list, [])
+        if value("ADDRESS_BITS", int) not in (32, 64):
+            raise UsageError("the device's CL_DEVICE_ADDRESS_BITS is neither 32 nor 64")
+        return cls(
+            name=value("NAME", str, "the device").strip(),
+            version=version,
+            c_versions=tuple(sorted({c_version, *implied, *map(_version, listed)})),
+            c_version=c_version,
+            extensions=_names(value("EXTENSIONS", str)),
+            features=_names(" ".join(value("OPENCL_C_FEATURES", dict, {}))),
+            address_bits=value("ADDRESS_BITS", int),
+            little_endian=bool(value("ENDIAN_LITTLE", bool, True)),
+            embedded=value("PROFILE", str, "") == "EMBEDDED_PROFILE",
+            images=bool(value("IMAGE_SUPPORT", bool, False)),
+            non_uniform_work_groups=bool(
+                value("NON_UNIFORM_WORK_GROUP_SUPPORT", bool, 200 <= version < 300)
+            ),
+            limits=tuple(
+                (name, number)
+                for name, number in info.items()
+                if type(number) is int and re.search("_MAX_|_LOCAL_MEM_SIZE", name)
+            ),
+            max_work_item_sizes=tuple(sizes) if {*map(type, sizes)} == {int} else None,
+        )
+
+    def limit(self, name: str) -> int | None:
+        return dict(self.limits).get(name)
+
+    def options(self, language: str, given: tuple[str, ...]) -> tuple[str, ...]:
+        """Build options that show source this device. They go before the `given` ones."""
+        names = list(self.extensions)
+        if language in ("CL3.0", "CLC++2021"):
+            names += self.features
+            names += [_FEATURE_OF[each] for each in self.extensions if each in _FEATURE_OF]
+            names += ["__opencl_c_images"] if self.images else []
+        names = list(dict.fromkeys(names))
+        changes = ",".join(each[8:] for each in given if each.startswith("-cl-ext=")).split(",")
+        has_long = not self.embedded or "cles_khr_int64" in names or "__opencl_c_int64" in names
+        present = {
+            "__IMAGE_SUPPORT__": self.images,
+            "__ENDIAN_LITTLE__": self.little_endian,
+            "__opencl_c_int64": has_long,
+            **dict.fromkeys(_TARGET_MACROS, False),
+        }
+        return (
+            "--target=spir64" if self.address_bits == 64 else "--target=spir",
+            ",+".join(["-cl-ext=-all", *names]),
+            # Clang defines no macro for an extension that it does not know.
+            *(f"-D{name}" for name in names if not {"-all", f"-{name}"} & {*changes}),
+            *(f"-U{name}" for name, has in present.items() if not has),
+            *(["-D__EMBEDDED_PROFILE__"] if self.embedded else []),
+            "-U__OPENCL_VERSION__",
+            f"-D__OPENCL_VERSION__={self.version}",
+        )
+
+
+def load_device(path: str) -> Device:
+    """Read the output of `clinfo --json`. `FILE:NAME` or `FILE:NUMBER` picks one of several."""
+    import json
+    import os
+
+    file, _, wanted = (path, "", "") if os.path.exists(path) else path.rpartition(":")
+    file, wanted = (file, wanted) if os.path.exists(file) else (path, "")
+    try:
+        document = json.loads(read_file(file, Limits()).data, object_pairs_hook=_with_repeats)
+        devices = [Device.from_info(info) for info in _device_infos(document)]
+    except (ValueError, RecursionError) as error:
+        raise UsageError(f"{file} is not the output of `clinfo --json`: {error}") from None
+    except UsageError as error:
+        raise UsageError(f"{file}: {error}" if os.path.isfile(file) else str(error)) from None
+    if not devices:
+        raise UsageError(f"{file} describes no device; make it with `clinfo --json`")
+    chosen = {
+        device
+        for number, device in enumerate(devices)
+        if (wanted == str(number) if wanted.isdigit() else wanted.lower() in device.name.lower())
+    }
+    if len(chosen) != 1:
+        choices = "".join(f"\n  {file}:{n}  {device.name}" for n, device in enumerate(devices))
+        raise UsageError(
+            f"pick one device of {file}, by its number or a part of its name:{choices}"
+        )
+    return chosen.pop()
+
+
+def language_name(version: int) -> str:
+    """120 as `-cl-std=` spells it."""
+    return f"CL{version // 100}.{version // 10 % 10}"
+
+
+def _with_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    """clinfo repeats the key "OpenCL C" for each version of the language."""
+    return {f"{k} {n}" if k == "OpenCL C" else k: v for n, (k, v) in enumerate(pairs)}
+
+
+def _device_infos(node: object) -> Iterator[dict[str, Any]]:
+    if isinstance(node, dict) and any(key.startswith("CL_DEVICE_") for key in node):
+        yield node
+    elif isinstance(node, dict | list):
+        for child in node.values() if isinstance(node, dict) else node:
+            yield from _device_infos(child)
+
+
+def _version(text: str) -> int:
+    if not (found := re.search(r"(\d)\.(\d)", text)):
+        raise UsageError(f"'{text}' in the device's profile is no OpenCL version")
+    return int(found[1]) * 100 + int(found[2]) * 10
+
+
+def _names(text: str) -> tuple[str, ...]:
+    """Only identifiers, since each becomes a part of a build option."""
+    return tuple(word for word in text.split() if word.isascii() and word.isidentifier())

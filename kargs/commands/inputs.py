@@ -142,8 +142,13 @@ class ReadingCommand(click.Command):
         options = [option for text in take("options") for option in build_options.split(text)]
         options += build_options.validate(ctx.meta["build"])
         limits = Limits(take("time_limit"), take("memory_limit"), take("size_limit"))
+        device = None
+        if profile := take("device"):
+            from kargs.device import load_device
+
+            device = load_device(profile)
         ctx.params["inputs"] = Inputs(
-            Request((), tuple(options), limits=limits),
+            Request((), tuple(options), device, limits=limits),
             take("concat"),
             take("exclude"),
             take("jobs") or pool.cores(),
@@ -174,6 +179,7 @@ def _shared_options() -> list[click.Parameter]:
         option(
             "--options", metavar="STRING", multiple=True, help="A host program's build options."
         ),
+        option("--device", metavar="PROFILE", help="Build as for this output of clinfo --json."),
         option("--concat", is_flag=True, help="Read the files as one program, in order."),
         option("--exclude", metavar="GLOB", multiple=True, help="Leave out matching paths."),
         option(
