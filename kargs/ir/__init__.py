@@ -1,0 +1,1 @@
+"""The parts of `kargs.emit`: LLVM's spelling, and the types that Clang lowers to."""
