@@ -1,0 +1,102 @@
+"""Where a file's header is, and its sections and `key: value` lines."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from kargs.errors import BuildError
+from kargs.model import Diagnostic, Location
+from kargs.piglit import SUFFIX
+from kargs.request import File
+from kargs.text import did_you_mean
+
+SOURCE_SECTION = "program source"
+_SECTIONS = ("config", "test", SOURCE_SECTION)
+
+
+class Line(NamedTuple):
+    """A `key: value`, with its continued lines joined; or a section, whose key is None."""
+
+    key: str | None
+    value: str
+    location: Location
+    """Where the value starts, or the section's bracket."""
+    text: str
+    """Its first line, as written."""
+
+    def diagnostic(self, rule: str, message: str) -> Diagnostic:
+        return Diagnostic("error", rule, message, *self.location, self.text)
+
+    def error(self, message: str) -> BuildError:
+        return BuildError([self.diagnostic("piglit-header", message)])
+
+
+def read_lines(file: File) -> Iterator[Line]:
+    """Nothing if the file has no header. The lines of `[program source]` are passed over."""
+    data = file.data.removeprefix(b"\xef\xbb\xbf")
+    if file.path.lower().endswith(SUFFIX):
+        return _lines(file.path, data, 0, len(data))
+    end = 0
+    while (start := data.find(b"/*!", end)) >= 0 and (end := data.find(b"*/", start + 3)) >= 0:
+        closed = data[end - 1 : end] == b"!"
+        if _is_header(data[start + 3 : end - closed], closed):
+            lines = _lines(file.path, data, start + 3, end - closed)
+            if not closed:
+                raise next(lines).error("this header ends in '*/'; piglit reads it only with '!*/'")
+            return lines
+    return iter(())
+
+
+def _is_header(comment: bytes, closed: bool) -> bool:
+    """Doxygen's comments open with `/*!` too, but neither start with a section nor end in `!*/`."""
+    for line in _split(comment):
+        if content := line.partition("#")[0].strip():
+            if _section(content) in ("config", "test"):
+                return True
+            if not closed:
+                break
+    return False
+
+
+def _split(data: bytes) -> Iterator[str]:
+    """Lines as Clang counts them. Most callers stop early, and the tests may be long."""
+    start = 0
+    while start < len(data):
+        end = data.find(b"\n", start + 256) + 1 or len(data)
+        for line in data[start:end].splitlines():
+            yield line.decode(errors="surrogateescape")
+        start = end
+
+
+def _section(content: str) -> str | None:
+    return content[1:-1].strip() if content.startswith("[") and content.endswith("]") else None
+
+
+def _lines(path: str, data: bytes, start: int, end: int) -> Iterator[Line]:
+    before = (data[:start] + b".").splitlines()
+    opening = before[-1][:-1].decode(errors="surrogateescape")
+    numbered, in_source = enumerate(_split(data[start:end]), len(before)), False
+    for number, written in numbered:
+        text, opening = opening + written, ""
+        content = written.partition("#")[0].strip()
+        section = _section(content)
+        if not content or (in_source and section not in _SECTIONS):
+            continue
+        key, colon, value = content.partition(":")
+        is_setting = section is None and bool(colon) and key.rstrip().isidentifier()
+        value = value.lstrip() if is_setting else content
+        lead = text[: len(text) - len(written) + written.index(content) + len(content) - len(value)]
+        location = Location(path, number, len(lead.encode(errors="surrogateescape")) + 1)
+        if is_setting:
+            pieces = [value]
+            while pieces[-1].endswith("\\"):
+                pieces[-1] = pieces[-1][:-1]
+                pieces.append(next(numbered, (0, ""))[1].partition("#")[0].rstrip())
+            yield Line(key.rstrip(), "".join(pieces).strip(), location, text)
+            continue
+        line = Line(None, section or "", location, text)
+        if section is None:
+            raise line.error("expected '[section]' or 'key: value'; a value continues after '\\'")
+        if section not in _SECTIONS:
+            raise line.error(f"cannot read a section [{section}]{did_you_mean(section, _SECTIONS)}")
+        in_source = section == SOURCE_SECTION
+        yield line
