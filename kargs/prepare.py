@@ -3,11 +3,13 @@
 from typing import TYPE_CHECKING, NamedTuple
 
 from kargs import options, source
+from kargs.errors import BuildError, UsageError
 from kargs.model import Diagnostic
-from kargs.request import Request
+from kargs.request import PIGLIT_SUFFIX, File, Request
 
 if TYPE_CHECKING:
     from kargs.device import Device
+    from kargs.piglit.config import Config
 
 
 class Prepared(NamedTuple):
@@ -17,7 +19,8 @@ class Prepared(NamedTuple):
 
 
 def prepare(request: Request) -> Prepared:
-    """Raises `BuildError` for a file that cannot be source."""
+    """Raises `BuildError` for a file that cannot be source, or a faulty piglit header."""
+    request = under_headers(request)
     vendor = [option for option in request.options if options.is_vendor_flag(option)]
     notes = tuple(
         Diagnostic("note", "vendor-option", f"passing over the vendor option '{option}'")
@@ -27,6 +30,49 @@ def prepare(request: Request) -> Prepared:
     if request.device:
         known = _on_device(request.device, request.path, known)
     return Prepared(source.join(request.files), known, notes)
+
+
+def may_have_header(file: File) -> bool:
+    """A cheap test, which spares most files the loading of piglit's reader."""
+    return file.path.lower().endswith(PIGLIT_SUFFIX) or (
+        b"/*!" in file.data and (b"config" in file.data or b"[test]" in file.data)
+    )
+
+
+def under_headers(request: Request) -> Request:
+    """The files and options that a host would give a driver, once piglit headers have their say."""
+    if not any(map(may_have_header, request.files)):
+        return request
+    from kargs.piglit.config import program_file, read_config
+
+    files = []
+    for file in request.files:
+        if config := read_config(file):
+            request = request.with_defaults(_header_options(config, request.device))
+            file = program_file(file, config, request.limits)
+        files.append(file)
+    return request._replace(files=tuple(files))
+
+
+def _header_options(config: "Config", device: "Device | None") -> tuple[str, ...]:
+    try:
+        written = options.split(config.build_options) if config.build_options else ()
+    except UsageError as error:
+        message = f"{error} (CL_INVALID_BUILD_OPTIONS)"
+        fault = config.lines["build_options"].diagnostic("build-options", message)
+        raise BuildError([fault]) from None
+    if options.last_value(written, "-cl-std="):
+        return written
+    # Where piglit would skip the file, the lowest version that it allows is the nearest.
+    version = config.clc_version(device.c_version // 10 if device else 12) or config.clc_version_min
+    if version == 10 or (version == 12 and not device):  # piglit has no option for 1.0
+        return written
+    language = f"CL{version // 10}.{version % 10}"
+    if language not in options.LANGUAGES:
+        key = "clc_version_min" if version == config.clc_version_min else "clc_version_max"
+        line = config.lines.get(key, config.lines["[config]"])
+        raise line.error(f"{version} is no version of OpenCL C; use 10, 11, 12, 20 or 30")
+    return (*written, f"-cl-std={language}")
 
 
 def _on_device(device: "Device", path: str, given: tuple[str, ...]) -> tuple[str, ...]:

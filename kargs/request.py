@@ -13,6 +13,7 @@ if TYPE_CHECKING:
 
 MIB = 1 << 20
 SOURCE_SUFFIXES = (".cl", ".clcpp", ".ocl", ".opencl")
+PIGLIT_SUFFIX = ".program_test"
 
 
 class Limits(NamedTuple):
@@ -42,6 +43,12 @@ class Request(NamedTuple):
     @property
     def path(self) -> str:
         return self.files[0].path
+
+    def with_defaults(self, defaults: tuple[str, ...]) -> "Request":
+        """Put options before its own, less the macros that Clang would say it redefines."""
+        macros = {each.partition("=")[0] for each in self.options if each.startswith("-D")}
+        kept = (each for each in defaults if each.partition("=")[0] not in macros)
+        return self._replace(options=(*kept, *self.options))
 
 
 class Failure(NamedTuple):
