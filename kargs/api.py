@@ -1,17 +1,23 @@
 """Reading programs from Python. Safe from any thread: the work is done in other processes."""
 
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from typing import TypeVar
 
 from kargs import options as build_options
+from kargs.device import Device, load_device
 from kargs.errors import BuildError, UsageError
-from kargs.model import Program
+from kargs.model import Diagnostic, Program
 from kargs.read import programs_of, read
-from kargs.request import File, Limits, Request, find_files, read_file
+from kargs.request import Failure, File, Limits, Request, find_files, read_file
 from kargs.workers import pool
 
 StrPath = str | os.PathLike[str]
 Options = str | Iterable[str]
+DeviceLike = Device | StrPath | None
+"""A device, or the path of its `clinfo --json`."""
+Range = int | Iterable[int] | None
+Result = TypeVar("Result")
 _DEFAULT_LIMITS = Limits()
 
 
@@ -19,12 +25,13 @@ def load(
     path: StrPath | Iterable[StrPath],
     options: Options = (),
     *,
+    device: DeviceLike = None,
     memory: bool = False,
     limits: Limits = _DEFAULT_LIMITS,
 ) -> Program:
     """Read a file, or a list of files as one program. Raises `BuildError` if it has errors."""
     files = tuple(read_file(each, limits) for each in _paths(path))
-    return _only(_request(options, memory, limits)._replace(files=files))
+    return _only(_request(options, device, memory, limits)._replace(files=files))
 
 
 def loads(
@@ -32,13 +39,16 @@ def loads(
     options: Options = (),
     *,
     path: StrPath = "<string>",
+    device: DeviceLike = None,
     memory: bool = False,
     limits: Limits = _DEFAULT_LIMITS,
 ) -> Program:
     """Read source text, or several strings joined as `clCreateProgramWithSource` joins them."""
     pieces = [text] if isinstance(text, str | bytes) else text
     data = b"".join(p.encode(errors="surrogateescape") if isinstance(p, str) else p for p in pieces)
-    return _only(_request(options, memory, limits)._replace(files=(File(os.fspath(path), data),)))
+    return _only(
+        _request(options, device, memory, limits)._replace(files=(File(os.fspath(path), data),))
+    )
 
 
 def load_all(
@@ -47,15 +57,44 @@ def load_all(
     *,
     exclude: Iterable[str] = (),
     workers: int | None = None,
+    device: DeviceLike = None,
     memory: bool = False,
     limits: Limits = _DEFAULT_LIMITS,
 ) -> Iterator[Program]:
     """Read files and folders on all cores, in order. A bad file's program has `errors`."""
-    template = _request(options, memory, limits)
+    template = _request(options, device, memory, limits)
     found = find_files(_paths(paths), exclude=exclude)
-    requests = (template._replace(files=(read_file(each, limits),)) for each in found)
-    for request, result in pool.run_all(read, requests, workers or pool.cores()):
+    for request, result in _run_all(read, template, found, workers):
         yield from programs_of(request, result)
+
+
+def check(
+    paths: StrPath | Iterable[StrPath],
+    options: Options = (),
+    *,
+    device: DeviceLike = None,
+    kernel: str | None = None,
+    global_size: Range = None,
+    local_size: Range = None,
+    global_offset: Range = None,
+    select: Iterable[str] = (),
+    ignore: Iterable[str] = (),
+    exclude: Iterable[str] = (),
+    workers: int | None = None,
+    limits: Limits = _DEFAULT_LIMITS,
+) -> list[Diagnostic]:
+    """What `kargs check` finds in files and folders. A program's errors are findings too."""
+    from kargs.checks.job import CHECKED_SUFFIXES, Job
+    from kargs.checks.outcome import Outcome, Selection
+
+    job, selection = (
+        Job.of(kernel, global_size, local_size, global_offset),
+        Selection.of(select, ignore),
+    )
+    files, outcome = find_files(_paths(paths), CHECKED_SUFFIXES, exclude), Outcome(job)
+    results = _run_all(job.run, _request(options, device, True, limits), files, workers)
+    findings = [each for result in results for each in outcome.add(*result, selection)]
+    return [*findings, *outcome.end(selection)]
 
 
 def _paths(paths: StrPath | Iterable[StrPath]) -> list[str]:
@@ -64,8 +103,17 @@ def _paths(paths: StrPath | Iterable[StrPath]) -> list[str]:
     ]
 
 
-def _request(options: Options, memory: bool, limits: Limits) -> Request:
-    return Request((), build_options.split(options), None, memory, limits)
+def _request(options: Options, device: DeviceLike, bodies: bool, limits: Limits) -> Request:
+    if isinstance(device, str | os.PathLike):
+        device = load_device(device)
+    return Request((), build_options.split(options), device, bodies, limits)
+
+
+def _run_all(
+    function: Callable[[Request], Result], template: Request, paths: list[str], workers: int | None
+) -> Iterator[tuple[Request, Result | Failure]]:
+    requests = (template._replace(files=(read_file(each, template.limits),)) for each in paths)
+    return pool.run_all(function, requests, workers or pool.cores())
 
 
 def _only(request: Request) -> Program:

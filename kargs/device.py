@@ -1,5 +1,6 @@
 """A device's profile: what source sees when it is built there, and the device's limits."""
 
+import os
 import re
 from collections.abc import Iterator, Mapping
 from typing import Any, NamedTuple
@@ -109,11 +110,11 @@ class Device(NamedTuple):
         )
 
 
-def load_device(path: str) -> Device:
+def load_device(path: str | os.PathLike[str]) -> Device:
     """Read the output of `clinfo --json`. `FILE:NAME` or `FILE:NUMBER` picks one of several."""
     import json
-    import os
 
+    path = os.fspath(path)
     file, _, wanted = (path, "", "") if os.path.exists(path) else path.rpartition(":")
     file, wanted = (file, wanted) if os.path.exists(file) else (path, "")
     try:

@@ -3,7 +3,8 @@
 import os
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import closing
-from typing import Any, TypeVar
+from functools import cache
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import click
 
@@ -14,6 +15,9 @@ from kargs.model import Diagnostic, Program
 from kargs.read import programs_of, read
 from kargs.request import SOURCE_SUFFIXES, Failure, Limits, Request, find_files, read_file
 from kargs.workers import pool
+
+if TYPE_CHECKING:
+    from kargs.settings import Settings
 
 Result = TypeVar("Result")
 _LIMITS = Limits()
@@ -37,8 +41,9 @@ class Inputs:
         exclude: Sequence[str],
         workers: int,
         output: str | None,
+        settings_of: Callable[[str], "Settings | None"],
     ) -> None:
-        self.template, self.status = template, 0
+        self.template, self.settings_of, self.status = template, settings_of, 0
         self._concat, self._exclude, self._workers, self._output = concat, exclude, workers, output
         self._said: set[Diagnostic] = set()
 
@@ -52,7 +57,7 @@ class Inputs:
         """Run `function` in workers on each program. An unreadable path is reported here."""
         files = [file for path in paths for file in self._find(path, suffixes)]
         if not files and not self.status:
-            raise UsageError("--exclude leaves no files to read")
+            raise UsageError("--exclude, or the settings' exclude, leaves no files to read")
         groups = [files] if self._concat else [[file] for file in files]
         if self._concat and self.status:
             return
@@ -87,6 +92,10 @@ class Inputs:
         except UsageError as error:
             self._unreadable(error)
             return []
+        # Reading every file's settings here shows a fault in them before any result.
+        settings = {file: self.settings_of(file) for file in files}
+        if files != [path]:
+            files = [f for f in files if not ((found := settings[f]) and found.excludes(f))]
         if self._output and os.path.isfile(self._output):
             for file in filter(os.path.exists, files):
                 if os.path.samefile(file, self._output):
@@ -100,7 +109,9 @@ class Inputs:
             except UsageError as error:
                 self._unreadable(error)
             else:
-                yield self.template._replace(files=files, bodies=bodies)
+                request = self.template._replace(files=files, bodies=bodies)
+                settings = self.settings_of(group[0])
+                yield settings.applied_to(request) if settings else request
 
     def _unreadable(self, error: UsageError) -> None:
         console.show([Diagnostic("error", "usage", str(error))])
@@ -153,6 +164,7 @@ class ReadingCommand(click.Command):
             take("exclude"),
             take("jobs") or pool.cores(),
             ctx.params.get("output"),
+            _settings_finder(take("settings"), take("no_settings")),
         )
         return super().invoke(ctx)
 
@@ -160,6 +172,37 @@ class ReadingCommand(click.Command):
         super().format_options(ctx, formatter)
         with formatter.section("Build options"):
             formatter.write_dl(_BUILD_HELP)
+
+
+def _settings_finder(named: str | None, unwanted: bool) -> Callable[[str], "Settings | None"]:
+    """A file's settings are the nearest above it, or else above the current folder."""
+
+    @cache
+    def read(path: str) -> "Settings | None":
+        from kargs.settings import read_settings
+
+        return read_settings(path)
+
+    @cache
+    def nearest(folder: str) -> "Settings | None":
+        for name in ("kargs.toml", "pyproject.toml"):
+            path = os.path.join(folder, name)
+            if os.path.isfile(path) and (found := read(path)):
+                return found
+        above = os.path.dirname(folder)
+        return nearest(above) if above != folder else None
+
+    @cache
+    def of_folder(folder: str) -> "Settings | None":
+        return nearest(os.path.abspath(folder)) or nearest(os.getcwd())
+
+    if named and unwanted:
+        raise UsageError("--settings and --no-settings cannot be given together")
+    if named and not read(named):
+        raise UsageError(f"{named} has no [tool.kargs]")
+    if named or unwanted:
+        return lambda _: read(named) if named else None
+    return lambda path: of_folder(os.path.dirname(path))
 
 
 def _is_build_option(word: str) -> bool:
@@ -180,6 +223,8 @@ def _shared_options() -> list[click.Parameter]:
             "--options", metavar="STRING", multiple=True, help="A host program's build options."
         ),
         option("--device", metavar="PROFILE", help="Build as for this output of clinfo --json."),
+        option("--settings", metavar="FILE", help="Use FILE, not the nearest kargs.toml."),
+        option("--no-settings", is_flag=True, help="Read no kargs.toml or pyproject.toml."),
         option("--concat", is_flag=True, help="Read the files as one program, in order."),
         option("--exclude", metavar="GLOB", multiple=True, help="Leave out matching paths."),
         option(

@@ -1,0 +1,1 @@
+"""What `check` finds. Each rule is declared with `@rule`, on the function that applies it."""

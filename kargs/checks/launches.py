@@ -1,0 +1,145 @@
+"""What would make `clEnqueueNDRangeKernel` refuse."""
+
+from collections.abc import Iterable, Iterator
+from math import prod
+
+from kargs.checks.rule import Finding, Launch, Sizes, Subject, declare, rule
+from kargs.model import Location, Severity
+from kargs.text import counted, did_you_mean
+
+UNKNOWN_KERNEL = declare("unknown-kernel", "No kernel has the name that --kernel gives.")
+
+
+def unknown_kernel(name: str, names: Iterable[str]) -> str:
+    return f"no kernel is named '{name}' (CL_INVALID_KERNEL_NAME){did_you_mean(name, names)}"
+
+
+def _shown(sizes: Sizes) -> str:
+    return "x".join(map(str, sizes))
+
+
+def _in_three(sizes: Sizes) -> Sizes:
+    return (*sizes, 1, 1, 1)[: max(len(sizes), 3)]
+
+
+def _refusal(launch: Launch, why: str, code: str, severity: Severity = "error") -> Finding:
+    verb = "cannot be launched" if severity == "error" else "may not launch"
+    return Finding(
+        severity, f"kernel '{launch.kernel.name}' {verb}: {why} ({code})", launch.location
+    )
+
+
+def _dimension_fault(subject: Subject, launch: Launch) -> str | None:
+    device, count = subject.device, len(launch.global_size)
+    most = (device and device.limit("CL_DEVICE_MAX_WORK_ITEM_DIMENSIONS")) or 3
+    if not 1 <= count <= most:
+        return f"a range has 1 to {most} dimensions, not {count}"
+    for what, sizes in (("local size", launch.local_size), ("offset", launch.global_offset)):
+        if sizes is not None and len(sizes) != count:
+            return f"the global size has {counted(count, 'dimension')}, and the {what} {len(sizes)}"
+    return None
+
+
+def _well_formed(subject: Subject) -> Iterator[Launch]:
+    return (each for each in subject.launches if not _dimension_fault(subject, each))
+
+
+def _work_groups(subject: Subject) -> Iterator[tuple[str, Sizes, Location | None]]:
+    """Each size that a kernel requires or a launch asks for, with words to name it."""
+    for kernel in subject.program.kernels:
+        if required := kernel.attributes.reqd_work_group_size:
+            yield f"the reqd_work_group_size of kernel '{kernel.name}'", required, kernel.location
+    for launch in _well_formed(subject):
+        kernel, sizes = launch.kernel, launch.local_size
+        if sizes and _in_three(sizes) != kernel.attributes.reqd_work_group_size:
+            yield f"the local size for kernel '{kernel.name}'", sizes, launch.location
+
+
+@rule("work-dimensions", "A launch has a wrong number of dimensions.")
+def _work_dimensions(subject: Subject) -> Iterator[Finding]:
+    for launch in subject.launches:
+        if fault := _dimension_fault(subject, launch):
+            yield _refusal(launch, fault, "CL_INVALID_WORK_DIMENSION")
+
+
+# Each size, and each size plus its offset, must fit the device's size_t. An empty range is an
+# error before OpenCL 2.1, and does nothing from then on.
+@rule("global-size", "A launch's global range is empty, or too large for size_t.")
+def _global_size(subject: Subject) -> Iterator[Finding]:
+    device, bits = subject.device, subject.program.build.address_bits or 64
+    for launch in _well_formed(subject):
+        sizes, offsets = launch.global_size, launch.global_offset
+        if max(sizes) >> bits:
+            why = f"the global size {_shown(sizes)} does not fit a {bits}-bit size_t"
+            yield _refusal(launch, why, "CL_INVALID_GLOBAL_WORK_SIZE")
+        elif offsets and max(map(sum, zip(sizes, offsets, strict=True))) >> bits:
+            why = f"the global size plus its offset does not fit a {bits}-bit size_t"
+            yield _refusal(launch, why, "CL_INVALID_GLOBAL_OFFSET")
+        elif 0 in sizes and not (device and device.version >= 210):
+            why = f"the global size {_shown(sizes)} is empty, which needs OpenCL 2.1"
+            severity: Severity = "error" if device else "warning"
+            yield _refusal(launch, why, "CL_INVALID_GLOBAL_WORK_SIZE", severity)
+
+
+# Work-groups may be uneven only if the device supports that, and the program is built as OpenCL C
+# 2.0 or later without -cl-uniform-work-group-size. Support is optional again in OpenCL 3.0.
+@rule("uniform-work-groups", "The local size does not divide the global size, and must.")
+def _uniform_work_groups(subject: Subject) -> Iterator[Finding]:
+    device, version, build = subject.device, subject.c_version, subject.program.build
+    severity: Severity = "error"
+    if version and version < 200:
+        reason = f"{build.language} needs uniform work-groups"
+    elif "-cl-uniform-work-group-size" in (build.options or ()):
+        reason = "-cl-uniform-work-group-size is given"
+    elif device and not device.non_uniform_work_groups:
+        reason = f"{device.name} needs uniform work-groups"
+    elif not device and version != 200:
+        reason, severity = "a device may need uniform work-groups", "warning"
+    else:
+        return
+    for launch in _well_formed(subject):
+        whole, group = launch.global_size, launch.local_size
+        if group and any(part and size % part for size, part in zip(whole, group, strict=True)):
+            why = f"the global size {_shown(whole)} is not divisible by the local size"
+            why += f" {_shown(group)}, and {reason}"
+            yield _refusal(launch, why, "CL_INVALID_WORK_GROUP_SIZE", severity)
+
+
+# The current specification lets a driver take a null local size for the required one. Earlier
+# editions call that an error, and drivers such as PoCL refuse it.
+@rule("required-work-group-size", "A launch's local size is not the kernel's reqd_work_group_size.")
+def _required_work_group_size(subject: Subject) -> Iterator[Finding]:
+    for launch in _well_formed(subject):
+        required, given = launch.kernel.attributes.reqd_work_group_size, launch.local_size
+        if required and (given is None or _in_three(given) != required):
+            why = f"its reqd_work_group_size is {_shown(required)}, but the local size is"
+            why += f" {_shown(given) if given else 'not given'}"
+            yield _refusal(launch, why, "CL_INVALID_WORK_GROUP_SIZE")
+
+
+@rule("work-item-size", "A work-group is too long in one dimension.")
+def _work_item_size(subject: Subject) -> Iterator[Finding]:
+    if (device := subject.device) and (limits := device.max_work_item_sizes):
+        for name, sizes, location in _work_groups(subject):
+            if any(size > most for size, most in zip(sizes, limits, strict=False)):
+                message = (
+                    f"{name} is {_shown(sizes)}, but CL_DEVICE_MAX_WORK_ITEM_SIZES is"
+                    f" {_shown(limits)} on {device.name} (CL_INVALID_WORK_ITEM_SIZE)"
+                )
+                yield Finding("error", message, location)
+
+
+# The specification guarantees only 1, so without a device no size is too large.
+@rule("work-group-size", "A work-group has too many work-items in all, or none.")
+def _work_group_size(subject: Subject) -> Iterator[Finding]:
+    device = subject.device
+    most = device.limit("CL_DEVICE_MAX_WORK_GROUP_SIZE") if device else None
+    for name, sizes, location in _work_groups(subject):
+        if (total := prod(sizes)) == 0:
+            fault = "which holds no work-item"
+        elif device and most is not None and total > most:
+            fault = f"{total} in all, but CL_DEVICE_MAX_WORK_GROUP_SIZE is {most} on {device.name}"
+        else:
+            continue
+        message = f"{name} is {_shown(sizes)}, {fault} (CL_INVALID_WORK_GROUP_SIZE)"
+        yield Finding("error", message, location)

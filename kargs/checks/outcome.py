@@ -1,0 +1,104 @@
+"""Many files' results as one list of findings, less those of the rules that are not wanted."""
+
+from collections.abc import Iterable, Iterator
+from fnmatch import fnmatchcase
+from typing import NamedTuple
+
+from kargs.checks.build import BUILD_OPTIONS, COMPILE, is_clangs
+from kargs.checks.job import Checked, Job
+from kargs.checks.launches import UNKNOWN_KERNEL, unknown_kernel
+from kargs.checks.piglit import HEADER
+from kargs.checks.portability import UNSUPPORTED_TYPE
+from kargs.checks.rule import RULES
+from kargs.errors import UsageError
+from kargs.model import Diagnostic, Program
+from kargs.request import Failure, Request
+from kargs.text import did_you_mean
+
+# After one of these errors the other rules may have had nothing to look at.
+_BLOCKING = (COMPILE, UNSUPPORTED_TYPE, BUILD_OPTIONS, HEADER, UNKNOWN_KERNEL)
+
+
+class Selection(NamedTuple):
+    """Rule names, globs of them, or the -W flags of Clang's warnings."""
+
+    select: tuple[str, ...] = ()
+    ignore: tuple[str, ...] = ()
+
+    @classmethod
+    def of(cls, select: Iterable[str], ignore: Iterable[str]) -> "Selection":
+        return cls(_patterns(select), _patterns(ignore))
+
+    def over(self, saved: "Selection") -> "Selection":
+        """This one's `select` starts afresh, and its `ignore` adds to what was saved."""
+        return self if self.select else Selection(saved.select, saved.ignore + self.ignore)
+
+    def wants(self, finding: Diagnostic) -> bool:
+        is_error, names = finding.severity == "error", {finding.rule}
+        if is_clangs(finding):
+            names = {COMPILE} if is_error else {COMPILE, finding.rule}
+        elif finding.rule not in RULES:
+            return True  # the file could not be read, which no choice of rules may hide
+
+        def named_by(patterns: tuple[str, ...]) -> bool:
+            return any(fnmatchcase(name, pattern) for name in names for pattern in patterns)
+
+        is_blocking = is_error and not names.isdisjoint(_BLOCKING)
+        return (not self.select or is_blocking or named_by(self.select)) and not named_by(
+            self.ignore
+        )
+
+
+def _patterns(words: Iterable[str]) -> tuple[str, ...]:
+    words = [words] if isinstance(words, str) else words
+    patterns = tuple(each for word in words for each in word.replace(",", " ").split())
+    for pattern in patterns:
+        if not pattern.startswith("-W") and not any(fnmatchcase(name, pattern) for name in RULES):
+            cure = did_you_mean(pattern, RULES) or "; `kargs check --list-rules` shows them"
+            raise UsageError(f"unknown rule '{pattern}'{cure}")
+    return patterns
+
+
+class Outcome:
+    """What a run has met so far."""
+
+    def __init__(self, job: Job) -> None:
+        self.files, self.kernels, self.lacks_device = 0, 0, False
+        self.all_clear = True
+        """Whether every program was read and drew no error, selected or not."""
+        self._job, self._all_read = job, True
+        self._names: set[str] = set()
+        self._said: set[Diagnostic] = set()
+
+    def add(
+        self, request: Request, result: list[Checked] | Failure, selection: Selection
+    ) -> Iterator[Diagnostic]:
+        """A program's findings. One in a header that several programs include is given once."""
+        if isinstance(result, Failure):
+            result = [Checked(Program.failure(request.path, *result).diagnostics)]
+        self.files += len(request.files)
+        self.lacks_device |= request.device is None
+        for findings, names in result:
+            self.kernels += sum(self._job.kernel in (None, name) for name in names or ())
+            self._all_read &= names is not None
+            self._names.update(names or () if self._job.kernel else ())
+            shown = True
+            for finding in findings:
+                self.all_clear &= finding.severity != "error"
+                # Clang's notes belong to the error or warning before them.
+                if not (finding.severity == "note" and is_clangs(finding)):
+                    shown = finding not in self._said and selection.wants(finding)
+                    self._said.add(finding)
+                if shown:
+                    yield finding
+
+    def end(self, selection: Selection) -> Iterator[Diagnostic]:
+        """What can be said only after the last program."""
+        kernel = self._job.kernel
+        if kernel is not None and kernel not in self._names:
+            self.all_clear = False
+            finding = Diagnostic(
+                "error", UNKNOWN_KERNEL, unknown_kernel(kernel, sorted(self._names))
+            )
+            if self._all_read and selection.wants(finding):
+                yield finding

@@ -1,0 +1,214 @@
+"""Piglit's program tests, held to the kernels that they launch."""
+
+import re
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+from kargs.checks.build import BUILD_OPTIONS, is_clangs
+from kargs.checks.launches import unknown_kernel
+from kargs.checks.rule import Finding, Launch, Subject, declare, rule
+from kargs.device import Device
+from kargs.model import Argument, Kernel, Program
+from kargs.text import counted
+
+if TYPE_CHECKING:
+    from kargs.piglit.arguments import TestArgument
+    from kargs.piglit.config import Config
+    from kargs.piglit.tests import Header, Test
+
+HEADER = declare("piglit-header", "A piglit header cannot be read.")
+SKIPPED = declare("piglit-skipped", "A piglit test is not for this device, and was not checked.")
+
+_KINDS = {
+    "buffer": "a buffer", "local": "local memory", "value": "a value", "image": "an image",
+    "sampler": "a sampler", "pipe": "a pipe", "queue": "a queue",
+}  # fmt: skip
+
+
+def launches(header: "Header", program: Program) -> tuple[Launch, ...]:
+    """Tests that take their range from `[config]` make one launch between them."""
+    found = {}
+    for test, kernel in _with_kernels(header, program):
+        count = test.dimensions
+        ranges = [
+            sizes and (*sizes, 1)[:count]  # a fourth dimension stands for any more
+            for sizes in (test.global_size, test.local_size, test.global_offset)
+        ]
+        own = [test.lines.get(key) for key in ("dimensions", "global_size", "local_size")]
+        location = max((line.location for line in own if line), default=test.line().location)
+        local_bytes = sum(
+            given.size
+            for given in test.args_in
+            if given.kind == "value" and given.fill == "null"
+            if (wanted := _parameter(kernel, given)) and wanted.kind == "local"
+        )
+        launch = Launch(kernel, ranges[0] or (), ranges[1], ranges[2], location, local_bytes)
+        found[kernel.name, launch[1:]] = launch
+    return tuple(found.values())
+
+
+def only(header: "Header", kernel: str) -> "Header":
+    tests = tuple(test for test in header.tests if test.kernel_name == kernel)
+    return header._replace(config=header.config._replace(kernel_name=None), tests=tests)
+
+
+def excused(config: "Config", program: Program, device: Device | None) -> Program | None:
+    """The program with what is left to say of it, if its header accounts for its errors."""
+    errors = program.errors
+    if not errors or not all(is_clangs(each) or each.rule == BUILD_OPTIONS for each in errors):
+        return None
+    if config.expect_build_fail:
+        return program._replace(diagnostics=())
+    if config.device_regex and not device:
+        message = (
+            f"it is for devices that match '{config.device_regex}', and does not build without"
+            f" one: {errors[0].message}"
+        )
+        first = errors[0]._replace(severity="warning", rule=SKIPPED, message=message, hint=None)
+        return program._replace(diagnostics=(first,))
+    return None
+
+
+def _with_kernels(header: "Header | None", program: Program) -> Iterator[tuple["Test", Kernel]]:
+    kernels = {kernel.name: kernel for kernel in program.kernels}
+    for test in header.tests if header else ():
+        if test.kernel_name in kernels:
+            yield test, kernels[test.kernel_name]
+
+
+def _parameter(kernel: Kernel, given: "TestArgument") -> Argument | None:
+    return kernel.arguments[given.position] if given.position < len(kernel.arguments) else None
+
+
+@rule("piglit-build", "A program that a piglit header expects not to build, builds.")
+def _expected_failure(subject: Subject) -> Iterator[Finding]:
+    if subject.header and subject.header.config.expect_build_fail and not subject.program.errors:
+        location = subject.header.config.lines["expect_build_fail"].location
+        yield Finding("error", "expect_build_fail is true, but the program builds", location)
+
+
+@rule("piglit-kernel", "A piglit test names no kernel of its program.")
+def _kernel_names(subject: Subject) -> Iterator[Finding]:
+    header, program = subject.header, subject.program
+    if header is None or (program.errors and not program.kernels):
+        return
+    names = [kernel.name for kernel in program.kernels]
+    # piglit creates the kernel that [config] names even if no test uses it.
+    sections: list[Config | Test] = [header.config, *header.tests]
+    for section in sections:
+        if section.kernel_name and section.kernel_name not in names:
+            message = unknown_kernel(section.kernel_name, names)
+            yield Finding("error", message, section.lines["kernel_name"].location)
+    for test in header.tests:
+        if test.kernel_name is None:
+            yield Finding("error", "this test has no kernel_name", test.line().location)
+
+
+@rule("piglit-argument", "A piglit test leaves out an argument, or gives a wrong kind or size.")
+def _arguments(subject: Subject) -> Iterator[Finding]:
+    pointer_size = (subject.program.build.address_bits or 64) // 8
+    still_set: set[int] = set()
+    for test, kernel in _with_kernels(subject.header, subject.program):
+        all_given = (*test.args_in, *test.args_out)
+        for given in all_given:
+            if wanted := _parameter(kernel, given):
+                yield from _mismatch(kernel, wanted, given, pointer_size)
+            else:
+                message = (
+                    f"kernel '{kernel.name}' has {counted(len(kernel.arguments), 'argument')}, so"
+                    f" none has index {given.position} (CL_INVALID_ARG_INDEX)"
+                )
+                yield Finding("error", message, given.line.location)
+
+        # Tests that take their kernel from [config] share it, and what is no object stays set.
+        is_shared = test.line("kernel_name").location < test.line().location
+        positions = {given.position for given in all_given}
+        for position, wanted in enumerate(kernel.arguments):
+            if position not in positions:
+                message = f"this test does not give {_named(kernel, wanted, position)}"
+                if is_shared and position in still_set:
+                    message += ", which keeps what an earlier test gave it"
+                    yield Finding("warning", message, test.line().location)
+                else:
+                    yield Finding(
+                        "error", f"{message} (CL_INVALID_KERNEL_ARGS)", test.line().location
+                    )
+        if is_shared:
+            still_set -= positions
+            still_set |= {g.position for g in all_given if g.kind == "value" or g.fill == "null"}
+
+
+def _named(kernel: Kernel, wanted: Argument, position: int) -> str:
+    return f"argument {position} ({wanted.type_name} {wanted.name}) of kernel '{kernel.name}'"
+
+
+def _mismatch(
+    kernel: Kernel, wanted: Argument, given: "TestArgument", pointer_size: int
+) -> Iterator[Finding]:
+    if fault := _refused(wanted, given, pointer_size):
+        message = f"{_named(kernel, wanted, given.position)} {fault}"
+        yield Finding("error", message, given.line.location)
+    elif doubt := _reinterpreted(wanted, given):
+        message = f"{_named(kernel, wanted, given.position)} {doubt}"
+        yield Finding("warning", message, given.line.location)
+
+
+def _refused(wanted: Argument, given: "TestArgument", pointer_size: int) -> str | None:
+    is_null = given.fill == "null"
+    if is_null and wanted.kind == "local":
+        return None
+    if is_null and wanted.kind == "buffer":
+        if given.kind == "buffer" or given.size == pointer_size:
+            return None
+        return f"is a buffer, but the test gives a null {given.type} (CL_INVALID_ARG_SIZE)"
+    if is_null or given.kind != wanted.kind:
+        code = "CL_INVALID_ARG_VALUE"
+        if not is_null and wanted.kind != "local":
+            size = given.size if given.kind == "value" else pointer_size
+            objects = {"value": code, "sampler": "CL_INVALID_SAMPLER"}
+            code = objects.get(wanted.kind, "CL_INVALID_MEM_OBJECT")
+            code = code if size == (wanted.size or pointer_size) else "CL_INVALID_ARG_SIZE"
+        what = "NULL" if is_null else _KINDS[given.kind]
+        return f"is {_KINDS[wanted.kind]}, but the test gives {what} ({code})"
+    if wanted.kind == "value" and wanted.size not in (None, given.size):
+        sizes = counted(wanted.size or 0, "byte"), f"{given.type}, of {given.size}"
+        return f"has {sizes[0]}, but the test gives {sizes[1]} (CL_INVALID_ARG_SIZE)"
+    if given.image and wanted.type and wanted.type.name != f"image{given.image.type}_t":
+        return f"cannot take a {given.image.type} image (CL_INVALID_ARG_VALUE)"
+    # piglit makes an arg_in image read-only, and an arg_out image write-only.
+    if given.image and wanted.access == (
+        "write_only" if given.line.key == "arg_in" else "read_only"
+    ):
+        return f"is {wanted.access}, so it cannot be an {given.line.key} (CL_INVALID_ARG_VALUE)"
+    return None
+
+
+def _reinterpreted(wanted: Argument, given: "TestArgument") -> str | None:
+    """What a driver takes, but the kernel would read as something else."""
+    held = wanted.type.element if wanted.type and wanted.kind == "buffer" else wanted.type
+    if held is None or given.type is None or given.fill == "null" or given.image:
+        return None
+    if wanted.kind == "buffer":
+        if held.size and given.size < held.size:
+            return f"points to {held.size} bytes or more, but the test's buffer has {given.size}"
+        return None
+    kinds = {(each.element or each).kind for each in (held, given.type)}
+    if kinds == {"integer", "float"}:
+        return f"is given {given.type}, whose bits it would read as {held}"
+    return None
+
+
+def why_skipped(config: "Config", device: Device) -> str | None:
+    """Why piglit would not run a file on this device."""
+    if config.clc_version(device.c_version // 10) is None:
+        return f"it needs OpenCL C {config.clc_version_min / 10}"
+    if lacking := [e for e in config.require_device_extensions if e not in device.extensions]:
+        return f"it needs {', '.join(lacking)}"
+    if config.need_image_support and not device.images:
+        return "it needs images"
+    try:
+        if config.device_regex and not re.search(config.device_regex, device.name):
+            return f"it is for devices that match '{config.device_regex}'"
+    except re.error as error:
+        raise config.lines["device_regex"].error(f"device_regex: {error}") from None
+    return None

@@ -1,0 +1,90 @@
+"""Types that the host and a device may not agree on."""
+
+import re
+from collections.abc import Iterator
+
+from kargs.checks.rule import Finding, Subject, rule
+from kargs.device import Device
+from kargs.model import ADDRESS_SIZED, Diagnostic, Location, Program, Type
+
+UNSUPPORTED_TYPE = "unsupported-type"
+# How Clang's errors show that an extension is missing.
+_LANES = r"(2|3|4|8|16)"
+_NEEDS = {
+    "cl_khr_fp64": rf"cl_khr_fp64|(name|identifier) '(double{_LANES}|(as|convert)_double\w*)'",
+    "cl_khr_fp16": rf"cl_khr_fp16|(name|identifier) '(half{_LANES}|(as|convert)_half\w*)'"
+    r"|'(__\w+ )?half\b[^']*' is not allowed",
+}
+
+
+def _shared(program: Program) -> Iterator[tuple[Type, str, Location | None, bool]]:
+    """The innermost types of what the host fills or reads, each record's fields once.
+
+    With each come words to name its holder, its place, and whether it is a field.
+    """
+    seen: set[str] = set()
+    for kernel in program.kernels:
+        for argument in kernel.arguments:
+            held = argument.type
+            if held is None or argument.kind not in ("buffer", "value", "pipe"):
+                continue
+            if argument.kind != "value":
+                held = held.element
+            if held is None or (held.kind in ("float", "vector") and held.size):
+                continue
+            name = f"argument '{argument.name}' of kernel '{kernel.name}'"
+            waiting = [(held, name, argument.location, False)]
+            while waiting:
+                held, holder, location, is_field = waiting.pop()
+                while held.kind in ("array", "atomic") and held.element:
+                    held = held.element
+                if not held.record:
+                    yield held, holder, location, is_field
+                elif held.record not in seen and held.record in program.records:
+                    seen.add(held.record)
+                    waiting += [
+                        (each.type, f"field '{each.name}' of '{held}'", each.location, True)
+                        for each in reversed(program.records[held.record].fields)
+                    ]
+
+
+@rule("unportable-type", "Memory that the host shares holds a size_t, a bool or a pointer.")
+def _unportable_type(subject: Subject) -> Iterator[Finding]:
+    for held, holder, location, _ in _shared(subject.program):
+        if held.kind in ("pointer", "reference"):
+            what = "a pointer", "which means nothing there without shared virtual memory"
+            cure = "store an offset into a buffer"
+        elif held.kind == "bool":
+            what, cure = ("a bool", "whose size each device chooses"), "use uchar or int"
+        elif held.kind == "integer" and held.name in ADDRESS_SIZED:
+            what = f"a {held.name}", "whose size follows the device's address width"
+            cure = "use int or long" if held.signed else "use uint or ulong"
+        else:
+            continue
+        message = f"{holder} shares {what[0]} with the host, {what[1]}"
+        yield Finding("warning", message, location, cure)
+
+
+# Without cl_khr_fp16, half may only be what a pointer points to. Clang lets a field pass.
+@rule(UNSUPPORTED_TYPE, "double or half is used, and the device lacks it.")
+def _half_field(subject: Subject) -> Iterator[Finding]:
+    if (device := subject.device) and "cl_khr_fp16" not in device.extensions:
+        for held, holder, location, is_field in _shared(subject.program):
+            if is_field and held.name == "half":
+                message = (
+                    f"{holder} is a half, but {device.name} lacks cl_khr_fp16; its driver may"
+                    " refuse that (CL_BUILD_PROGRAM_FAILURE)"
+                )
+                yield Finding("warning", message, location, "store a ushort, for vload_half")
+
+
+def for_missing_extension(error: Diagnostic, device: Device) -> Diagnostic | None:
+    """Clang's error as a finding of that same rule, if the lack of double or half caused it."""
+    for extension, signs in _NEEDS.items():
+        if extension not in device.extensions and re.search(signs, error.message):
+            return error._replace(
+                rule=UNSUPPORTED_TYPE,
+                message=f"{device.name} lacks {extension}: {error.message}",
+                hint=f"put this code under `#ifdef {extension}`",
+            )
+    return None

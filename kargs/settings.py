@@ -1,0 +1,121 @@
+"""A project's settings: kargs.toml, or `[tool.kargs]` in pyproject.toml."""
+
+import os
+import re
+import sys
+from fnmatch import fnmatch
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from kargs import options as build_options
+from kargs.errors import UsageError
+from kargs.request import Limits, Request, read_file
+from kargs.text import did_you_mean
+
+if TYPE_CHECKING:
+    from kargs.device import Device
+
+_KEYS = ("options", "paths", "device", "exclude", "select", "ignore")
+
+
+class Settings(NamedTuple):
+    path: str
+    options: tuple[str, ...]
+    paths: tuple[tuple[str, tuple[str, ...]], ...]
+    """Each pattern with its build options, in the file's order."""
+    device: "Device | None"
+    exclude: tuple[str, ...]
+    select: tuple[str, ...]
+    ignore: tuple[str, ...]
+
+    def applied_to(self, request: Request) -> Request:
+        """What the request already has wins, and then the later of two patterns."""
+        for pattern, options in reversed(self.paths):
+            if any(self._matches(file.path, pattern) for file in request.files):
+                request = request.with_defaults(options)
+        return request.with_defaults(self.options)._replace(device=request.device or self.device)
+
+    def excludes(self, path: str) -> bool:
+        return any(self._matches(path, pattern) for pattern in self.exclude)
+
+    def _matches(self, path: str, pattern: str) -> bool:
+        """A pattern names files or folders: at any depth, unless it has a slash inside."""
+        relative = os.path.relpath(path, os.path.dirname(self.path) or ".")
+        pattern = pattern.rstrip("/")
+        forms = {pattern, pattern.replace("**/", "") if "/" in pattern else f"*/{pattern}"}
+        return any(
+            fnmatch(relative, form.removeprefix("./") + end) for form in forms for end in ("", "/*")
+        )
+
+
+def read_settings(path: str) -> Settings | None:
+    """None for a pyproject.toml that has nothing for kargs."""
+    data = read_file(path, Limits()).data
+    is_pyproject = os.path.basename(path) == "pyproject.toml"
+    # Most have no such table, and loading the TOML parser takes longer than reading a kernel.
+    if is_pyproject and not re.search(rb"(?m)\btool\W+kargs|^\W*kargs\W*[.=]", data):
+        return None
+    if sys.version_info >= (3, 11):
+        import tomllib
+    else:
+        import tomli as tomllib
+
+    try:
+        table = tomllib.loads(data.decode("utf-8-sig"))
+        tool = table.get("tool")
+        if isinstance(tool, dict) and "kargs" in tool:
+            return _settings(path, tool["kargs"])
+        return None if is_pyproject else _settings(path, table)
+    except (ValueError, UsageError) as error:
+        raise UsageError(f"{os.path.relpath(path)}: {error}") from None
+
+
+def _settings(path: str, table: Any) -> Settings:
+    folder = os.path.dirname(path)
+    for key in _table(table, "tool.kargs"):
+        if key not in _KEYS:
+            cure = did_you_mean(key, _KEYS) or f"; use {', '.join(_KEYS)}"
+            raise UsageError(f"unknown setting '{key}'{cure}")
+    device = None
+    if "device" in table:
+        from kargs.device import load_device
+
+        if not isinstance(table["device"], str):
+            raise UsageError("'device' must be the path of a profile")
+        device = load_device(os.path.relpath(os.path.join(folder, table["device"])))
+    patterns = _table(table.get("paths", {}), "paths")
+    return Settings(
+        path,
+        _options(table, "options", folder),
+        tuple((pattern, _options(patterns, pattern, folder)) for pattern in patterns),
+        device,
+        *(_strings(table, key) for key in ("exclude", "select", "ignore")),
+    )
+
+
+def _table(value: object, name: str) -> dict[str, Any]:
+    if not isinstance(value, dict):
+        raise UsageError(f"'{name}' must be a table")
+    return value
+
+
+def _strings(table: dict[str, Any], key: str) -> tuple[str, ...]:
+    value = table.get(key, [])
+    values = value if isinstance(value, list) else [value]
+    if not all(isinstance(each, str) for each in values):
+        raise UsageError(f"'{key}' must be a string or a list of strings")
+    return tuple(values)
+
+
+def _options(table: dict[str, Any], key: str, folder: str) -> tuple[str, ...]:
+    """A string is split as a shell would; a list holds the words."""
+    words = _strings(table, key)
+    options = build_options.split(table[key] if isinstance(table.get(key), str) else words)
+    return tuple(_rooted(option, folder) for option in options)
+
+
+def _rooted(option: str, folder: str) -> str:
+    """Paths in the settings start from their own folder, wherever the command runs."""
+    for prefix in ("-I", "-include="):
+        if option.startswith(prefix) and not os.path.isabs(path := option.removeprefix(prefix)):
+            return prefix + os.path.relpath(os.path.join(folder, path))
+    return option
