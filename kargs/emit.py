@@ -64,7 +64,7 @@ def _module(programs: Sequence[Program]) -> Module:
         module.add_named_metadata("opencl.ocl.version", module.node(opencl))
         if cxx:
             module.add_named_metadata("opencl.cxx.version", module.node(cxx))
-        spir = (2, 0) if opencl >= (2, 0) else (1, 2)
+        spir = opencl if opencl >= (2, 0) else (1, 2)
         module.add_named_metadata("opencl.spir.version", module.node(spir))
     module.add_named_metadata("llvm.ident", module.node([_NOTICE]))
     return module

@@ -17,6 +17,11 @@ Row = tuple[tuple[str, ...], ...]
 """For each column, the lines of its cell."""
 
 _UNKNOWN = "unknown"
+# Clang's `float[3] __attribute__((ext_vector_type(4)))` reads better as `float4[3]`.
+_SPELLED_OUT_VECTOR = re.compile(
+    r"(char|short|int|long|half|float|double)\b([^,<>]*?)"
+    r" __attribute__\(\(ext_vector_type\((\d+)\)\)\)"
+)
 _NUMBERS = ("#", "size", "offset", "value")
 _STYLES = {
     "#": "dim", "name": "bold", "field": "bold", "type": "cyan", "space": "green",
@@ -66,9 +71,7 @@ def _arguments(arguments: tuple[tuple[object, ...], ...], terminal: Terminal | N
 
 def _argument(index: int, argument: Argument, narrow: bool) -> Row:
     written = argument.type_name or _UNKNOWN
-    base = re.sub(
-        r" __attribute__\(\(ext_vector_type\((\d+)\)\)\)", r"\1", argument.base_type or ""
-    )
+    base = _SPELLED_OUT_VECTOR.sub(r"\1\3\2", argument.base_type or "")
     resolved = (base,) if base and base != written else ()
     qualifiers = (_UNKNOWN,) if argument.type_qualifiers is None else argument.type_qualifiers
     size = _UNKNOWN if argument.size is None else str(argument.size)

@@ -1,6 +1,7 @@
 """A kernel's parameters, described for the qualifier engine and made into `Argument`s."""
 
 import re
+from itertools import islice
 
 from kargs import qualifiers
 from kargs.frontend import libclang, types
@@ -14,7 +15,7 @@ _Typing = tuple[object, ...]
 
 _SCALAR = r"(?:u?(?:char|short|int|long)|half|float|double)(?:2|3|4|8|16)?"
 _BUILT_IN_ONLY = re.compile(
-    rf"(?:(?:{_SCALAR}|void|unsigned|signed|const|volatile|restrict|__attribute__|device_kernel"
+    rf"(?:(?:{_SCALAR}|void|const|volatile|restrict|__attribute__|device_kernel"
     r"|__(?:private|global|local|constant))\b|\W)*"
 )
 _MOST_REMEMBERED = 4096
@@ -34,11 +35,12 @@ class Arguments:
         canonical = lib.clang_getCanonicalType(function)
         key = (self._target, signature, libclang.type_spelling(canonical))
         if (typings := _remembered.get(key)) is None:
-            # Beyond the parameter list's pair and the attribute's two, libclang drops them.
-            parenthesised = signature.count("(") > 3
+            # libclang drops a declarator's parentheses, which keep "unsigned int" from "uint".
+            spelled_out = "signed " in signature
+            restricted = _restricted(signature, parameters)
             typings = [
-                self._typing(parameter, lib.clang_getArgType(canonical, index), parenthesised)
-                for index, parameter in enumerate(parameters)
+                self._typing(each, lib.clang_getArgType(canonical, n), spelled_out, n in restricted)
+                for n, each in enumerate(parameters)
             ]
             # A signature of built-in types means the same in any file.
             if _BUILT_IN_ONLY.fullmatch(signature) and not self._types.met_records:
@@ -51,32 +53,33 @@ class Arguments:
             for parameter, typing in zip(parameters, typings, strict=True)
         )
 
-    def _typing(self, parameter: Cursor, decayed: CXType, parenthesised: bool) -> _Typing:
+    def _typing(
+        self, parameter: Cursor, decayed: CXType, spelled_out: bool, restrict: bool
+    ) -> _Typing:
         written = lib.clang_getCursorType(parameter)
-        if not parenthesised and (typing := self._typings.get(written.data[0])):
+        printed = libclang.pretty_printed(parameter) if spelled_out else ""
+        if "(" not in printed and (typing := self._typings.get(written.data[0])):
             return typing
         owner = libclang.spelling(lib.clang_getCursorSemanticParent(parameter))
         place = f"{owner}.{libclang.spelling(parameter)}"
-        printed = libclang.pretty_printed(parameter) if parenthesised else ""
         if decayed._kind_id == types.POINTER:
-            declared, described = self._pointer(written, decayed, printed, place)
+            declared, described = self._pointer(written, decayed, printed, restrict, place)
         elif decayed._kind_id == types.PIPE:
             declared, described = self._pipe(parameter, written, decayed, place)
         else:
             declared, described = self._direct(written, decayed, printed, place)
         size = described.size if declared.form == "value" else None
         typing = (*qualifiers.derive(declared), size, described)
-        if not parenthesised:
+        if "(" not in printed:
             self._typings[written.data[0]] = typing
         return typing
 
     def _pointer(
-        self, written: CXType, decayed: CXType, printed: str, place: str
+        self, written: CXType, decayed: CXType, printed: str, restrict: bool, place: str
     ) -> tuple[Declared, Type]:
         plain, _ = types.desugared(written)
         if plain._kind_id in types.ARRAYS:
             subject = lib.clang_getArrayElementType(plain)
-            restrict = bool(re.match(r"[^\[]*\[[^\]]*restrict", libclang.type_spelling(plain)))
             wrapped = re.search(r"\w*\[[^\]]*\]\)", printed)
         else:
             subject = lib.clang_getPointeeType(plain)
@@ -119,6 +122,18 @@ class Arguments:
             packet = self._types.describe(named, place)
         access = _access(libclang.type_spelling(canonical))
         return declared._replace(access=access), Type("pipe", element=packet)
+
+
+def _restricted(signature: str, parameters: list[Cursor]) -> set[int]:
+    """Which parameters the signature calls restrict: the only place where `a[restrict]` shows."""
+    if "restrict" not in signature:
+        return set()
+    pieces, found = iter(signature.split(",")), set()
+    for index, parameter in enumerate(parameters):
+        commas = libclang.type_spelling(lib.clang_getCursorType(parameter)).count(",")
+        if "restrict __private" in "".join(islice(pieces, commas + 1)):
+            found.add(index)
+    return found
 
 
 def _subject(form: Form, written: CXType, canonical: CXType, parenthesised: bool) -> Declared:
