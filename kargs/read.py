@@ -1,13 +1,51 @@
 """A request to its programs, by whichever reader it needs. Runs only in a worker."""
 
-from kargs.errors import BuildError
+import re
+from typing import Literal
+
+from kargs.errors import BuildError, KargsError
 from kargs.model import Program
-from kargs.request import Failure, Request
+from kargs.request import Failure, File, Request
+
+Kind = Literal["source", "llvm", "spirv", "manifest"]
+
+COMPILED_SUFFIXES = (".ll", ".bc", ".spv")
+_BITCODE = (b"BC\xc0\xde", b"\xde\xc0\x17\x0b")  # bare, and in its wrapper
+_SPIRV = (b"\x03\x02\x23\x07", b"\x07\x23\x02\x03")
+_SUFFIXES: dict[str, Kind] = {"ll": "llvm", "bc": "llvm", "spv": "spirv", "json": "manifest"}
+# Past any comments, the first words of a module. No source starts so.
+_IR_START = (
+    rb"(;.*\n\s*)*(source_filename =|target (datalayout|triple) =|define [^(\n]*@|%\S+ = type)"
+)
 
 
 def read(request: Request) -> tuple[Program, ...]:
     """One program, unless the file is a manifest. Bad input is an error among its diagnostics."""
+    for file in request.files:
+        if (kind := kind_of(file)) == "source":
+            continue
+        try:
+            if len(request.files) > 1:
+                raise KargsError("it is not source, so it cannot be joined to other files")
+            return _read_other(file, kind)
+        except KargsError as error:
+            return (Program.failure(file.path, "unreadable", str(error)),)
     return (read_source(request),)
+
+
+def kind_of(file: File) -> Kind:
+    """By content, which stdin has too; failing that by name, so that the error is the right one."""
+    start = file.data[:4096].removeprefix(b"\xef\xbb\xbf").lstrip()
+    if start.startswith(_SPIRV):
+        return "spirv"
+    if start.startswith(b"{"):
+        return "manifest"
+    # The first test spares most source the compiling of a pattern.
+    is_text = start.startswith((b";", b"so", b"ta", b"de", b"%")) and re.match(_IR_START, start)
+    if is_text or start.startswith(_BITCODE):
+        return "llvm"
+    _, dot, suffix = file.path.lower().rpartition(".")
+    return _SUFFIXES.get(suffix, "source") if dot else "source"
 
 
 def programs_of(request: Request, result: tuple[Program, ...] | Failure) -> tuple[Program, ...]:
@@ -26,3 +64,19 @@ def read_source(request: Request) -> Program:
     except BuildError as error:
         return Program(request.path, (), {}, error.diagnostics)
     return program._replace(diagnostics=notes + program.diagnostics)
+
+
+def _read_other(file: File, kind: Kind) -> tuple[Program, ...]:
+    if not file.data:
+        raise KargsError("the file is empty")
+    if kind == "manifest":
+        from kargs.manifest.read import read_manifest
+
+        return read_manifest(file.data)
+    if kind == "spirv":
+        from kargs.readers.spirv import read_spirv
+
+        return (read_spirv(file),)
+    from kargs.readers.llvm import read_llvm
+
+    return (read_llvm(file, file.data.startswith(_BITCODE)),)

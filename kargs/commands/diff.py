@@ -1,0 +1,58 @@
+"""`kargs diff`"""
+
+import sys
+
+import click
+
+from kargs import report
+from kargs.commands import console, findings
+from kargs.commands.inputs import Inputs, ReadingCommand
+from kargs.errors import UsageError
+from kargs.model import Diagnostic, Program
+from kargs.read import programs_of, read
+from kargs.text import counted
+
+
+@click.command("diff", cls=ReadingCommand)
+@click.argument("old", type=click.Path(readable=False))
+@click.argument("new", type=click.Path(readable=False))
+@findings.format_option
+@console.output_option
+def command(inputs: Inputs, old: str, new: str, output_format: str, output: str | None) -> None:
+    """Find changes that would break host code written for OLD.
+
+    OLD and NEW are each a source file, a compiled module (.ll, .bc, .spv), a manifest, - for
+    stdin, or a folder: its sources, or if it has none its compiled modules. Build options hold
+    for both. Exits 1 for a break, or for an input with errors.
+
+    \b
+    Examples:
+      kargs diff kernels.json kernels/
+      kargs diff shipped/blur.spv blur.cl -DRADIUS=4
+    """
+    from kargs.comparison.changes import RULES
+    from kargs.comparison.programs import compare
+
+    if old == new == "-":
+        raise UsageError("only one of OLD and NEW can be stdin")
+    notes: list[Diagnostic] = []
+    before, after = (_side(inputs, path, notes) for path in (old, new))
+    if inputs.status:  # the kernels of a file that could not be opened would seem removed
+        raise click.exceptions.Exit(inputs.status)
+    rules = {name: rule.summary for name, rule in RULES.items()}
+    found = findings.emit([*compare(before, after), *notes], output_format, output, rules)
+    if output_format == "text":
+        was, now = (sum(len(each.kernels) for each in side) for side in (before, after))
+        counts = f"{counted(was, 'kernel')} in OLD, {now} in NEW"
+        console.write(f"{counts}: {report.tally(found)}\n", sys.stderr)
+    raise click.exceptions.Exit(findings.status(found))
+
+
+def _side(inputs: Inputs, path: str, notes: list[Diagnostic]) -> list[Program]:
+    from kargs.comparison.sides import suffixes_for, without_excluded
+
+    suffixes, left_out = suffixes_for(path, inputs._exclude)
+    notes += left_out
+    results = inputs.run(read, [path], suffixes)
+    programs = [program for each in results for program in programs_of(*each)]
+    return without_excluded(programs, inputs._exclude)

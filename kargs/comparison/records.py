@@ -1,0 +1,124 @@
+"""The structs, unions and enums that two kernels' arguments reach, at any depth."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from kargs.comparison.changes import Changes, Place, listed
+from kargs.comparison.pairing import pair
+from kargs.comparison.types import differ, match, spelled
+from kargs.model import Field, Program, Record
+
+Keys = tuple[str, str]
+
+
+class _Outcome(NamedTuple):
+    breaks: list[tuple[str, Place, str]]
+    inner: list[Keys]
+
+
+class Records:
+    """Compares the records of two programs, each pair once however many kernels reach it."""
+
+    def __init__(self, old: Program, new: Program, changes: Changes) -> None:
+        self._programs, self._changes = (old, new), changes
+        self._users: dict[Keys, dict[str, None]] = {}
+        self._outcomes: dict[Keys, _Outcome] = {}
+
+    def use(self, keys: Keys, kernel: str) -> None:
+        self._users.setdefault(keys, {})[kernel] = None
+
+    def compare(self) -> None:
+        holders: dict[Keys, list[Keys]] = {}
+        for keys in (waiting := list(self._users)):  # it grows: records may link to any depth
+            if keys not in self._outcomes:
+                self._outcomes[keys] = outcome = self._compare(keys)
+                waiting += outcome.inner
+                for inner in outcome.inner:
+                    holders.setdefault(inner, []).append(keys)
+        for keys, outcome in self._outcomes.items():
+            for rule, place, message in outcome.breaks:
+                self._changes.add(rule, place, f"{message}; used by", self._reaching(keys, holders))
+
+    def _reaching(self, keys: Keys, holders: dict[Keys, list[Keys]]) -> Iterator[str]:
+        seen = {keys}
+        for each in (waiting := [keys]):
+            yield from self._users.get(each, ())
+            waiting += [holder for holder in holders.get(each, ()) if holder not in seen]
+            seen.update(holders.get(each, ()))
+
+    def _compare(self, keys: Keys) -> _Outcome:
+        old, new = (program.records[key] for program, key in zip(self._programs, keys, strict=True))
+        title = f"{new.kind} '{keys[1]}'" + (f" (was '{keys[0]}')" if keys[0] != keys[1] else "")
+        place, inner = Place.of(new.location, Place(self._programs[1].path)), list[Keys]()
+        if new.kind == "enum":
+            rule, details = "enum-values", list(self._enumerators(old, new, title, place))
+        else:
+            rule, details = "record-layout", list(self._fields(old, new, title, place, inner))
+        if old.size != new.size:
+            details.insert(0, f"its size is {new.size} bytes (was {old.size})")
+        elif differ(old.align, new.align):
+            details.insert(0, f"its alignment is {new.align} (was {old.align})")
+        breaks = [(rule, place, f"{title} changed: {listed(details)}")] if details else []
+        return _Outcome(breaks, inner)
+
+    def _enumerators(self, old: Record, new: Record, title: str, place: Place) -> Iterator[str]:
+        before, after = old.enumerators, new.enumerators
+        paired = pair(before, after, lambda each: each[0], lambda each: each[1])
+        for (name, value), (new_name, new_value) in (
+            (before[i], after[j]) for i, j in paired.pairs
+        ):
+            if value != new_value:
+                yield f"'{name}' is {new_value} (was {value})"
+            elif name != new_name:
+                self._changes.add("member-renamed", place, f"{title}: '{name}' is now '{new_name}'")
+        yield from (f"'{before[index][0]}' was removed" for index in paired.removed)
+        if added := [f"'{after[index][0]}'" for index in paired.added]:
+            self._changes.add("member-added", place, f"{title} gained", added)
+
+    def _fields(
+        self, old: Record, new: Record, title: str, place: Place, inner: list[Keys]
+    ) -> Iterator[str]:
+        before, after = _flat(old, self._programs[0]), _flat(new, self._programs[1])
+        paired = pair(
+            before, after, lambda f: f.name, lambda f: (_position(f), f.type), _position
+        )  # fmt: skip
+        for was, field in ((before[i], after[j]) for i, j in paired.pairs):
+            if was.name != field.name:
+                message = f"{title}: '{was.name}' is now '{field.name}'"
+                self._changes.add("member-renamed", Place.of(field.location, place), message)
+            if _position(was) != _position(field):
+                yield f"'{field.name}' is at {_position(field)} (was {_position(was)})"
+            found = match(was.type, field.type, self._programs)
+            inner += [found.records] if found.records else []
+            if found.differs:
+                yield f"'{field.name}' is {spelled(field.type)} (was {spelled(was.type)})"
+            elif differ(was.size, field.size) and not field.bits:
+                yield f"'{field.name}' takes {field.size} bytes (was {was.size})"
+            elif found.unknown:
+                path = self._programs[not found.in_old].path
+                self._changes.unknown(path, found.unknown, f"{title} field '{field.name}'")
+        yield from (f"'{before[index].name}' was removed" for index in paired.removed)
+        # A host need not fill in another view of bytes that it fills in already.
+        kept = [after[j] for _, j in paired.pairs if not after[j].bits]
+        for field in (after[index] for index in paired.added):
+            if any(0 <= field.offset - each.offset < (each.size or 0) for each in kept):
+                self._changes.add("member-added", place, f"{title} gained", [f"'{field.name}'"])
+            else:
+                yield f"'{field.name}' was added at {_position(field)}"
+
+
+def _flat(record: Record, program: Program) -> list[Field]:
+    """Its named fields, with those of anonymous members and base classes in their place."""
+    fields, waiting = [], list(reversed(record.fields))
+    while waiting:
+        field = waiting.pop()
+        if field.name is not None:
+            fields.append(field)
+        elif inner := program.records.get(field.type.record or ""):
+            waiting += [f._replace(offset=field.offset + f.offset) for f in reversed(inner.fields)]
+    return fields
+
+
+def _position(field: Field) -> str:
+    first, width = field.bits or (0, 0)
+    return f"offset {field.offset}" + (f" bits {first} to {first + width - 1}" if width else "")

@@ -1,0 +1,146 @@
+"""OpenCL SPIR-V, from Clang's own back end or from llvm-spirv."""
+
+from typing import Any, get_args
+
+from kargs import type_names
+from kargs.errors import KargsError
+from kargs.model import (
+    Argument,
+    ArgumentKind,
+    Attributes,
+    Build,
+    Kernel,
+    Program,
+    Type,
+    TypeQualifier,
+    built_in_type,
+)
+from kargs.readers import is_block_kernel
+from kargs.readers.spirv_module import Decoration, Module, Op, Parameter, Words, string
+from kargs.readers.spirv_types import UNKNOWN, describe_types
+from kargs.request import File
+
+_ADDRESS_BITS = {(1, 2): 32, (2, 2): 64}  # Physical32 and Physical64, with the OpenCL memory model
+_KERNEL_MODEL, _OPENCL_C, _BY_VALUE = 6, 3, 2
+# LocalSize, LocalSizeHint, VecTypeHint, SubgroupSize, LocalSizeId and LocalSizeHintId.
+_MODES = {
+    17: "reqd_work_group_size", 18: "work_group_size_hint", 30: "vec_type_hint",
+    35: "intel_reqd_sub_group_size", 38: "reqd_work_group_size", 39: "work_group_size_hint",
+}  # fmt: skip
+_HINTED_FLOATS = {4: "half", 5: "float", 6: "double"}  # 0 to 3 are integers, of no known sign
+
+
+def read_spirv(file: File) -> Program:
+    module = Module(file.data)
+    models = module.all(Op.MemoryModel)
+    bits = _ADDRESS_BITS.get((models[0][0], models[0][1])) if models else None
+    if bits is None:
+        raise KargsError("not OpenCL SPIR-V: it lacks OpenCL's memory model, as a shader does")
+    reader = _Reader(module, bits)
+    entries = {string(e[2:]): e[1] for e in module.all(Op.EntryPoint) if e[0] == _KERNEL_MODEL}
+    kernels = []
+    for name, function in entries.items():
+        try:
+            kernels += [] if is_block_kernel(name) else [reader.kernel(name, function)]
+        except KargsError as error:
+            raise KargsError(f"kernel '{name}': {error}") from None
+    versions = (each[1] for each in module.all(Op.Source) if each[0] == _OPENCL_C and each[1])
+    language = next((f"CL{each // 100_000}.{each // 1000 % 100}" for each in versions), None)
+    return Program(file.path, tuple(kernels), {}, build=Build(f"spirv{bits}", bits, language))
+
+
+class _Reader:
+    def __init__(self, module: Module, address_bits: int) -> None:
+        self._module, self._address_bits = module, address_bits
+        self._types = describe_types(module, address_bits)
+        self._modes: dict[int, list[tuple[str, list[int | None]]]] = {}
+        for op in (Op.ExecutionMode, Op.ExecutionModeId):
+            for function, mode, *operands in module.all(op):
+                values = [
+                    e if op == Op.ExecutionMode else module.constants.get(e) for e in operands
+                ]
+                if mode in _MODES:
+                    self._modes.setdefault(function, []).append((_MODES[mode], values))
+        # llvm-spirv can keep two of Clang's lists, as in "kernel_arg_type.saxpy.float*,float,".
+        strings = (string(each[1:]).split(".", 2) for each in module.all(Op.String))
+        self._lists = {(each[0], each[1]): each[2] for each in strings if len(each) == 3}
+
+    def kernel(self, name: str, function: int) -> Kernel:
+        parameters = self._module.functions[function]
+
+        def listed(kind: str) -> list[Any]:
+            items = type_names.split_list(self._lists.get((kind, name), ""))[:-1]
+            return items if len(items) == len(parameters) else [None] * len(parameters)
+
+        rows = zip(
+            parameters, listed("kernel_arg_type"), listed("kernel_arg_type_qual"), strict=True
+        )
+        arguments = tuple(self._argument(*row) for row in rows)
+        modes = {name: _attribute(name, values) for name, values in self._modes.get(function, ())}
+        return Kernel(name, arguments, Attributes(**modes))
+
+    def _argument(self, parameter: Parameter, type_name: str | None, words: str | None) -> Argument:
+        described, access, pointee_id = self._types.get(parameter.type_id, UNKNOWN)
+        kind: ArgumentKind = "value"
+        space = described.address_space or "private"
+        if [_BY_VALUE] in self._module.decorations(parameter.id, Decoration.FuncParamAttr):
+            stated = self._module.decorations(parameter.id, Decoration.Alignment)
+            align = stated[0][0] if stated and stated[0] and stated[0][0] else None
+            described = self._types.get(pointee_id or 0, UNKNOWN).type._replace(align=align)
+            space = "private"
+        elif described.kind == "pointer":
+            if space == "private":
+                raise KargsError("an argument points to memory that a host cannot give")
+            kind = "local" if space == "local" else "buffer"
+        elif described.kind in ("image", "sampler", "pipe", "queue"):
+            kind = described.kind
+            space = "global" if kind in ("image", "pipe") else "private"
+
+        qualifiers: Any = ("pipe",) if kind == "pipe" else ()
+        if kind in ("buffer", "local"):  # decorations are the optimiser's findings too
+            known = get_args(TypeQualifier)
+            qualifiers = None if words is None else tuple(w for w in known if w in words.split())
+        # With typedefs resolved, each of these has only one spelling.
+        certain = kind in ("image", "sampler", "queue") or described.name in ("float", "double")
+        base_type = described.name if certain else None
+        if type_name:
+            named = type_names.argument_type(type_name, kind, space, self._address_bits)
+            described = _with_name(described, named)
+            base_type = base_type or _base_type(type_name)
+        name = string(self._module.names.get(parameter.id, ())) or None
+        size = described.size if kind == "value" else None
+        return Argument(
+            name, kind, space, access, type_name, base_type, qualifiers, size, described
+        )
+
+
+def _with_name(described: Type, named: Type | None) -> Type:
+    """Add what a type's name says, unless it may be a typedef of anything."""
+    inner = named
+    while inner and inner.element:
+        inner = inner.element
+    if named is None or inner is None or inner.kind == "other":
+        return described
+    if named.kind == "enum":
+        return described._replace(kind="enum", name=named.name, element=described)
+    return described._replace(name=named.name) if named.record else named
+
+
+def _base_type(type_name: str) -> str | None:
+    """Of a built-in type, a tagged type, or a pointer to one."""
+    subject = type_name.removesuffix("*")
+    found = built_in_type(subject)
+    if found and found.element:
+        vector = f"{found.element.name} __attribute__((ext_vector_type({found.length})))"
+        return vector + type_name.removeprefix(subject)
+    return type_name if found or subject.startswith(("struct ", "union ", "enum ")) else None
+
+
+def _attribute(name: str, values: list[int | None]) -> Any:
+    numbers: Words = [value for value in values if value is not None]
+    if len(numbers) != (3 if "work_group" in name else 1):
+        raise KargsError(f"its {name} is not given as constants")
+    if name != "vec_type_hint":
+        return tuple(numbers) if len(numbers) == 3 else numbers[0]
+    lanes, lane = divmod(numbers[0], 1 << 16)
+    return f"{_HINTED_FLOATS[lane]}{lanes if lanes > 1 else ''}" if lane in _HINTED_FLOATS else None

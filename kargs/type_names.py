@@ -1,0 +1,118 @@
+"""What a type's name, as Clang prints it, says of the type."""
+
+import re
+from functools import lru_cache
+from typing import cast
+
+from kargs.model import ADDRESS_SIZED, AddressSpace, ArgumentKind, Type, TypeKind, built_in_type
+
+_FIXED = {
+    "void": Type("void", "void"),
+    "bool": Type("bool", "bool", 1, 1),
+    "sampler_t": Type("sampler", "sampler_t"),
+    "queue_t": Type("queue", "queue_t"),
+}
+_IMAGE = re.compile(r"image[123]d(_buffer|(_array)?(_msaa)?(_depth)?)_t")
+_SPACE = re.compile(r"\b__(global_device|global_host|global|constant|local|generic|private)\b")
+_QUALIFIER = re.compile(rf"\b(const|volatile|restrict|__restrict)\b|{_SPACE.pattern}")
+_PLACE = re.compile(r"\((?:unnamed|anonymous)(?: \w+)? at .*?:\d+:\d+\)")
+_EXT_VECTOR = re.compile(r"__attribute__\(\(ext_vector_type\((\d+)\)\)\)")
+_GNU_VECTOR = re.compile(r"__attribute__\(\(__vector_size__\((\d+) \* sizeof\([\w ]+\)\)\)\)")
+_PUNCTUATION = re.compile(r'"[^"]*"|[,()<>\[\]{}]')
+_LONGEST = 4096  # of a name that is worth taking apart
+
+
+def without_places(name: str) -> str:
+    """Clang names an unnamed record after its file, line and column."""
+    return _PLACE.sub("(unnamed)", name)
+
+
+def split_list(text: str) -> list[str]:
+    """Split at the commas that are outside brackets and quotes."""
+    items, start, depth = [], 0, 0
+    for mark in _PUNCTUATION.finditer(text):
+        depth += (mark[0] in "(<[{") - (mark[0] in ")>]}")
+        if mark[0] == "," and depth == 0:
+            items.append(text[start : mark.start()].strip())
+            start = mark.end()
+    return [*items, text[start:].strip()] if text else []
+
+
+def is_reference(base_type: str) -> bool:
+    return "&" in without_places(base_type).rpartition(">")[2]
+
+
+def space_referred_to(base_type: str) -> AddressSpace:
+    """For a reference: the address space nearest before its `&`."""
+    return _last_space(base_type.rpartition("&")[0]) or "private"
+
+
+@lru_cache(maxsize=4096)
+def argument_type(
+    name: str, kind: ArgumentKind, space: AddressSpace, address_bits: int | None
+) -> Type | None:
+    """The type of an argument with this type name or base type.
+
+    A name that is no built-in type and has no tag gives a type of kind `other`.
+    """
+    name = without_places(name) if len(name) < _LONGEST else ""
+    width = address_bits and address_bits // 8
+    if kind == "pipe":  # its name is that of its packets
+        return Type("pipe", element=_parse(name, width))
+    if kind not in ("buffer", "local"):
+        return _parse(name, width)
+    if is_reference(name):
+        subject = _parse(re.sub(r"\(&+\)|&+(?!.*>)", "", name), width)
+        return Type("reference", None, width, width, None, subject, None, space)
+    subject = _parse(name.removesuffix("*"), width)
+    return Type("pointer", None, width, width, None, subject, None, space)
+
+
+def _parse(name: str, width: int | None) -> Type | None:
+    """Clang prints a vector's lanes apart from their type: `float[2] __attribute__((...))`."""
+    lanes = ""
+    if "<" not in name and (vector := _EXT_VECTOR.search(name) or _GNU_VECTOR.search(name)):
+        name, lanes = name.replace(vector[0], "", 1), vector[1]
+    head, *levels = name.split("*") if "<" not in name and "(*" not in name else [name]
+    found = _array(head, lanes, width)
+    for level in levels:
+        if _QUALIFIER.sub("", level).strip():
+            return None
+        found = Type("pointer", None, width, width, None, found, None, _last_space(head))
+        head = level
+    return found
+
+
+def _array(name: str, lanes: str, width: int | None) -> Type | None:
+    subject, bracket, rest = (name if "<" in name else _QUALIFIER.sub("", name)).partition("[")
+    if not re.fullmatch(r"(\[[0-9]{0,20}\])*", lengths := (bracket + rest).strip()):
+        return None
+    found = _named(" ".join(subject.split()), lanes, width)
+    for digits in reversed(re.findall(r"\[(\d*)\]", lengths)):
+        if found:
+            length = int(digits) if digits else None
+            size = None if length is None or found.size is None else length * found.size
+            found = Type("array", None, size, found.align, element=found, length=length)
+    return found
+
+
+def _named(name: str, lanes: str, width: int | None) -> Type | None:
+    if atomic := re.fullmatch(r"_Atomic\(([\w ]+)\)", name):
+        value = _named(atomic[1], lanes, width)
+        return value and Type("atomic", None, value.size, value.align, element=value)
+    short = re.sub(r"^unsigned ", "u", name).removeprefix("signed ").replace("_Float16", "half")
+    if (found := built_in_type(short + lanes) or _FIXED.get(name)) or lanes:
+        return found
+    if name in ADDRESS_SIZED:
+        return Type("integer", name, width, width, name in ("ptrdiff_t", "intptr_t"))
+    if _IMAGE.fullmatch(name):
+        return Type("image", name)
+    tag, _, rest = name.partition(" ")
+    if tag in ("struct", "union", "enum") and rest:
+        return Type(cast(TypeKind, tag), rest)
+    return Type("other", name) if re.fullmatch(r"[\w: ]+(<.*>[\w:]*)?", name) else None
+
+
+def _last_space(text: str) -> AddressSpace | None:
+    spaces = _SPACE.findall(text)
+    return spaces[-1] if spaces else None
