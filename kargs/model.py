@@ -171,6 +171,12 @@ class Kernel(NamedTuple):
     """Bytes of the `__local` variables it declares or reaches; None unless bodies were read."""
     location: Location | None = None
 
+    def get_arg_info(self, index: int, param: int) -> int | str:
+        """Answer a CL_KERNEL_ARG_* query as `pyopencl.Kernel` does. Raises `ArgInfoError`."""
+        from kargs.arg_info import get_arg_info
+
+        return get_arg_info(self, index, param)
+
 
 class Build(NamedTuple):
     """How a program was compiled."""

@@ -1,0 +1,51 @@
+"""The macros on which a driver's compiler and the device's own description disagree."""
+
+import re
+from contextlib import suppress
+from typing import TYPE_CHECKING
+
+from kargs.driver import building
+from kargs.driver.session import DriverError
+from kargs.errors import UsageError
+from kargs.model import Program
+from kargs.prepare import under_headers
+from kargs.read import read_source
+from kargs.request import File, Request, read_file
+
+if TYPE_CHECKING:
+    from kargs.driver.opencl import Session
+
+_CONDITION = rb"#[ \t]*(?:el)?if(?:n?def)?\b((?:\\\r?\n|[^\r\n])*)"
+_PREFIX = "kargs_defined_"
+
+
+def corrections(session: "Session", request: Request, program: Program) -> tuple[str, ...]:
+    """Options that give Clang the driver's view of each macro that the source tests.
+
+    Both build a kernel for each macro that they define. That tells nothing of its value.
+    """
+    request = under_headers(request)
+    files = list(request.files)
+    for path in program.includes:
+        with suppress(UsageError):
+            files.append(read_file(path, request.limits))
+    conditions = b" ".join(line for file in files for line in re.findall(_CONDITION, file.data))
+    tested = {word.decode() for word in re.findall(rb"\b[A-Za-z_]\w*", conditions)} - {"defined"}
+    if not tested:
+        return ()
+    text = "".join(f"#ifdef {n}\nkernel void {_PREFIX}{n}(int x) {{}}\n#endif\n" for n in tested)
+    options = (*request.options, *building.same_language(program))
+    probe = request._replace(files=(File("macros.cl", text.encode()),), options=options)
+    ours = read_source(probe)
+    try:
+        theirs = building.build(session, probe).names
+    except DriverError:
+        return ()
+    found: list[str] = []
+    for name in () if ours.errors else sorted(tested):
+        defined = _PREFIX + name in theirs
+        if defined != (_PREFIX + name in ours):
+            found.append(f"-D{name}" if defined else f"-U{name}")
+            if name.startswith("cl_"):
+                found.append(f"-cl-ext={'+' if defined else '-'}{name}")
+    return tuple(found)

@@ -1,0 +1,215 @@
+"""Every call to pyopencl and to the driver beneath it. Runs only in a worker."""
+
+import ctypes
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from ctypes import POINTER, byref, c_char_p, c_int, c_size_t, c_uint, c_void_p
+from typing import Any
+
+import pyopencl
+
+from kargs.arg_info import Reply
+from kargs.device import Device
+from kargs.driver.session import Driver, DriverError
+from kargs.errors import UsageError
+from kargs.piglit.arguments import TestArgument
+from kargs.piglit.tests import Test
+
+cl: Any = pyopencl  # its annotations differ from release to release
+
+# pyopencl hides a query's sizes, and builds with options and a cache of its own, which would lose
+# the argument information. These calls go straight to the loader that it is linked with.
+_c = ctypes.CDLL("OpenCL" if os.name == "nt" else cl._cl.__file__)
+_c.clCreateProgramWithSource.argtypes = [c_void_p, c_uint, c_void_p, c_void_p, POINTER(c_int)]
+_c.clCreateProgramWithSource.restype = c_void_p
+_c.clBuildProgram.argtypes = [c_void_p, c_uint, c_void_p, c_char_p, c_void_p, c_void_p]
+_c.clGetProgramBuildInfo.argtypes = [c_void_p, c_void_p, c_uint, c_size_t, c_void_p, c_void_p]
+_c.clGetKernelArgInfo.argtypes = [c_void_p, c_uint, c_uint, c_size_t, c_void_p, c_void_p]
+
+_UNWRITTEN = b"\xa5"  # no answer ends in this byte
+_SPARE_BYTES = 4096  # after a buffer, for a driver that writes past its end
+_NO_SIZE = c_size_t(-1).value
+_DEVICE_INFO = (
+    *("NAME", "VERSION", "OPENCL_C_VERSION", "PROFILE", "EXTENSIONS", "ADDRESS_BITS"),
+    *("ENDIAN_LITTLE", "IMAGE_SUPPORT", "NON_UNIFORM_WORK_GROUP_SUPPORT"),
+    *("MAX_WORK_GROUP_SIZE", "MAX_WORK_ITEM_SIZES", "MAX_MEM_ALLOC_SIZE"),
+    *("OPENCL_C_FEATURES", "OPENCL_C_ALL_VERSIONS"),
+)
+
+
+def status_name(code: int) -> str:
+    try:
+        return f"CL_{cl.status_code.to_string(code)}"
+    except ValueError:
+        return f"error {code}"
+
+
+@contextmanager
+def _calling() -> Iterator[None]:
+    try:
+        yield
+    except cl.Error as error:
+        raise DriverError(f"{error.routine} returned {status_name(error.code)}") from None
+
+
+class Session:
+    """One device, chosen as `PYOPENCL_CTX` chooses it, with a context and a queue."""
+
+    status_name = staticmethod(status_name)
+
+    def __init__(self, choice: str | None) -> None:
+        self._device = device = _choose(choice)
+        try:
+            with _calling():
+                self._context = cl.Context([device])
+                self._queue = cl.CommandQueue(self._context)
+                self.driver = Driver(
+                    Device.from_info(_info(device)),
+                    device.platform.name.strip(),
+                    device.driver_version.strip(),
+                    tuple(device.platform.extensions.split()),
+                )
+        except DriverError as error:
+            raise UsageError(f"cannot use {device.name}: {error}") from None
+
+    def build(self, text: bytes, options: bytes) -> "Built":
+        status, device = c_int(), c_void_p(self._device.int_ptr)
+        strings = byref(c_char_p(text))
+        handle = _c.clCreateProgramWithSource(self._context.int_ptr, 1, strings, None, status)
+        if status.value:
+            raise DriverError(f"clCreateProgramWithSource returned {status_name(status.value)}")
+        program = cl.Program.from_int_ptr(handle, retain=False)
+        if code := _c.clBuildProgram(handle, 1, byref(device), options, None, None):
+            size, query = c_size_t(), cl.program_build_info.LOG
+            _c.clGetProgramBuildInfo(handle, device, query, 0, None, byref(size))
+            log = ctypes.create_string_buffer(size.value + 1)  # it quotes source, in any encoding
+            _c.clGetProgramBuildInfo(handle, device, query, size, log, None)
+            message = f"clBuildProgram returned {status_name(code)}"
+            raise DriverError(message, log.value.decode(errors="surrogateescape"))
+        return Built(program, self._queue)
+
+    @staticmethod
+    def ask(kernel: Any, index: int, param: int, size: int | None) -> Reply:
+        """`clGetKernelArgInfo`, with the arguments of `arg_info.get_kernel_arg_info`."""
+        room, returned = _UNWRITTEN * ((size or 0) + _SPARE_BYTES), c_size_t(_NO_SIZE)
+        buffer = ctypes.create_string_buffer(room, len(room))
+        status = _c.clGetKernelArgInfo(
+            kernel and kernel.int_ptr,
+            *(index, param, size or 0, None if size is None else buffer, byref(returned)),
+        )
+        reported = None if returned.value == _NO_SIZE else returned.value
+        return Reply(status, buffer.raw.rstrip(_UNWRITTEN), reported)
+
+
+class Built:
+    """A program that the driver has built."""
+
+    def __init__(self, program: Any, queue: Any) -> None:
+        self._program, self._queue = program, queue
+        with _calling():
+            self.names: list[str] = program.kernel_names.split(";") if program.num_kernels else []
+
+    def kernels(self) -> dict[str, Any]:
+        with _calling():
+            return {name: cl.Kernel(self._program, name) for name in self.names}
+
+    def launch(self, test: Test, contents: dict[int, bytes]) -> dict[int, bytearray]:
+        """Run a test whose arguments start with these contents, and read its results back."""
+        with _calling():
+            kernel = cl.Kernel(self._program, str(test.kernel_name))
+        held = {}
+        for argument in {each.position: each for each in test.args_out + test.args_in}.values():
+            position = argument.position
+            if position >= kernel.num_args:
+                raise DriverError(f"there is no argument {position} (CL_INVALID_ARG_INDEX)")
+            try:
+                with _calling():
+                    held[position] = self._set(kernel, argument, contents.get(position))
+            except DriverError as error:
+                raise DriverError(f"{error} for argument {position}") from None
+        sizes = (test.global_size, test.local_size, test.global_offset)
+        whole, group, offset = (each and each[: test.dimensions] for each in sizes)
+        results = {each.position: bytearray(each.size) for each in test.args_out}
+        with _calling():
+            cl.enqueue_nd_range_kernel(self._queue, kernel, whole, group, offset).wait()
+            for each in test.args_out:
+                image = each.image
+                part = {"origin": (0, 0), "region": (image.width, image.height)} if image else {}
+                cl.enqueue_copy(self._queue, results[each.position], held[each.position], **part)
+        return results
+
+    def _set(self, kernel: Any, argument: TestArgument, data: bytes | None) -> Any:
+        context, flags = self._queue.context, cl.mem_flags
+        value: Any = data
+        if sampler := argument.sampler:
+            addressing = getattr(cl.addressing_mode, sampler.addressing_mode)
+            filtering = getattr(cl.filter_mode, sampler.filter_mode)
+            value = cl.Sampler(context, sampler.normalized_coords, addressing, filtering)
+        elif image := argument.image:
+            layout = cl.ImageFormat(
+                getattr(cl.channel_order, image.channel_order),
+                getattr(cl.channel_type, image.channel_data_type),
+            )
+            access = flags.READ_ONLY if argument.line.key == "arg_in" else flags.WRITE_ONLY
+            shape = (image.width, image.height)
+            value = cl.create_image(
+                context, access | flags.COPY_HOST_PTR, layout, shape, None, data
+            )
+        elif data is None:
+            value = cl.LocalMemory(argument.size)  # a size and a null pointer
+            if argument.kind == "buffer":
+                # Local memory takes any size. A null global pointer takes only that of a cl_mem.
+                pointer = ctypes.sizeof(c_void_p)
+                with suppress(cl.LogicError):
+                    return kernel.set_arg(
+                        argument.position, cl.LocalMemory(max(argument.size, pointer))
+                    )
+                value = cl.LocalMemory(pointer)
+        elif argument.kind == "buffer":
+            value = cl.Buffer(context, flags.READ_WRITE | flags.COPY_HOST_PTR, hostbuf=data)
+        kernel.set_arg(argument.position, value)
+        return value
+
+
+def _choose(choice: str | None) -> Any:
+    found = []
+    with suppress(cl.Error):
+        for number, platform in enumerate(cl.get_platforms()):
+            with suppress(cl.Error):
+                found += [
+                    f"\n  {number}:{index}  {platform.name}: {device.name}"
+                    for index, device in enumerate(platform.get_devices())
+                ]
+    if not found:
+        raise UsageError(
+            "found no OpenCL device; install a driver: your GPU's, or PoCL for the CPU "
+            "(apt install pocl-opencl-icd, or pip install 'pyopencl[pocl]')"
+        )
+    try:
+        devices = cl.choose_devices(False, None if choice is None else choice.split(":"))
+    except (RuntimeError, cl.Error) as error:
+        problem = str(error)
+    else:
+        if len(devices) == 1:
+            return devices[0]
+        problem = "it names several"
+    advice = f"give --context or PYOPENCL_CTX one of:{''.join(found)}"
+    raise UsageError(f"cannot choose a device ({problem}); {advice}")
+
+
+def _info(device: Any) -> dict[str, Any]:
+    """The device's values as `clinfo --json` gives them."""
+    info = {}
+    for name in _DEVICE_INFO:
+        with suppress(cl.Error):  # a query of a later version than the device's
+            value = device.get_info(getattr(cl.device_info, name))
+            if name in ("OPENCL_C_FEATURES", "OPENCL_C_ALL_VERSIONS"):
+                value = {
+                    each.name if name == "OPENCL_C_FEATURES" else index: {
+                        "version": f"{each.version >> 22}.{each.version >> 12 & 0x3FF}.0"
+                    }
+                    for index, each in enumerate(value)
+                }
+            info[f"CL_DEVICE_{name}"] = value
+    return info

@@ -1,0 +1,33 @@
+"""Whether a driver's type name means the type that ours does."""
+
+import re
+
+from kargs.model import Argument
+
+_NOT_THE_TYPE = (
+    r"\b(?:__)?(?:global|constant|local|private|generic|const|volatile|restrict|pipe"
+    r"|read_only|write_only|read_write)\b|__attribute__\(\(address_space\(\d+\)\)\)"
+)
+_INTEGER = r"\b(?:(?:unsigned|signed|char|short|int|long)\b\s*)+"
+_VECTOR = r"\s*__attribute__\(\(ext_vector_type\((\d+)\)\)\)"
+_UNNAMED = r"\((?:unnamed|anonymous)\b.*\)"  # it holds a path, and the driver has its own
+
+
+def same_type(argument: Argument, theirs: str) -> bool:
+    """A driver may resolve a typedef, or leave out a tag's keyword."""
+    ours = [argument.type_name, argument.base_type, argument.type and str(argument.type)]
+    names = [name for name in ours if name]
+    names += [re.sub(r"\b(?:struct|union|enum) ", "", name) for name in names]
+    return _plain(theirs) in map(_plain, names)
+
+
+def _plain(name: str) -> str:
+    name = re.sub(_UNNAMED, "(unnamed)", name)
+    name = re.sub(_INTEGER, _integer, re.sub(_NOT_THE_TYPE, "", name))
+    return "".join(re.sub(_VECTOR, r"\1", name).replace("(*)", "*").split())
+
+
+def _integer(found: re.Match[str]) -> str:
+    words = found[0].split()
+    width = "".join(word for word in words if word in ("char", "short", "long")) or "int"
+    return f"u{width}" if "unsigned" in words else width

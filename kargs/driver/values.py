@@ -1,0 +1,86 @@
+"""A test's numbers as bytes for the device, and the device's bytes against them."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from kargs.piglit.arguments import TestArgument, Tolerance
+
+Array = NDArray[Any]
+
+
+class Values:
+    """One argument's elements, as rows of lanes. A row of three takes the room of four."""
+
+    def __init__(self, argument: TestArgument, little_endian: bool) -> None:
+        assert argument.type
+        lane = argument.type.element or argument.type
+        letter = "f" if lane.kind == "float" else "i" if lane.signed else "u"
+        self._argument, self._lanes = argument, argument.type.length or 1
+        self._type = np.dtype(f"{letter}{lane.size}")
+        self._stored = self._type.newbyteorder("<" if little_endian else ">")
+        self._shape = (argument.length, 4 if self._lanes == 3 else self._lanes)
+
+    def to_bytes(self) -> bytes:
+        if self._argument.fill == "random":
+            return np.random.default_rng(self._argument.position).bytes(self._argument.size)
+        rows = np.zeros(self._shape, self._stored)
+        rows[:, : self._lanes] = self._given()
+        return rows.tobytes()
+
+    def unlike(self) -> bytes:
+        """What a result starts as, so that a value that the kernel leaves alone cannot pass."""
+        return (~np.frombuffer(self.to_bytes(), np.uint8)).tobytes()
+
+    def mismatch(self, data: bytearray) -> str | None:
+        """The first value that is out of tolerance, and how many are."""
+        rows = np.frombuffer(data, self._stored).reshape(self._shape)
+        actual, expected = rows[:, : self._lanes].astype(self._type), self._given()
+        amount, in_ulp = tolerance = self._argument.tolerance
+        with np.errstate(all="ignore"):
+            close = _reals_close if self._type.kind == "f" else _integers_close
+            wrong = ~close(actual, expected, tolerance)
+        if not (count := np.count_nonzero(wrong)):
+            return None
+        row, lane = divmod(int(wrong.argmax()), self._lanes)
+        place = f"index {row}" + (f", lane {lane}" if self._lanes > 1 else "")
+        within = f" within {amount}{' ulp' * in_ulp}" if amount else ""
+        message = f"{place}: expected {expected[row, lane]!s}{within}, got {actual[row, lane]!s}"
+        if actual[row, lane].tobytes() == bytes(
+            ~byte & 0xFF for byte in expected[row, lane].tobytes()
+        ):
+            message += ", which the kernel may not have written"
+        return f"{message} ({count} of {wrong.size} values {'differs' if count == 1 else 'differ'})"
+
+    def _given(self) -> Array:
+        """The header's numbers, narrowed as C narrows them, and repeated to fill the argument."""
+        numbers = self._argument.values
+        if self._type.kind == "f":
+            wide: Array = np.array(numbers, np.float64)
+        else:
+            wide = np.array([int(number) % (1 << 64) for number in numbers], np.uint64)
+        with np.errstate(over="ignore"):
+            narrow = wide.astype(self._type)
+        total = self._argument.length * self._lanes
+        return np.tile(narrow, -(-total // len(narrow)))[:total].reshape(-1, self._lanes)
+
+
+def _integers_close(actual: Array, expected: Array, tolerance: Tolerance) -> Array:
+    distance = np.maximum(actual, expected) - np.minimum(actual, expected)
+    unsigned: Array = distance.view(f"u{distance.itemsize}")  # in which it cannot overflow
+    return unsigned.astype(np.uint64) <= np.uint64(tolerance.amount)
+
+
+def _reals_close(actual: Array, expected: Array, tolerance: Tolerance) -> Array:
+    allowed: Any = tolerance.amount
+    if tolerance.in_ulp:
+        kind = np.finfo(expected.dtype)
+        if allowed >= 2 << kind.nmant:  # piglit's way to say that any value will do
+            return np.ones(expected.shape, bool)
+        # An ulp is the step away from zero, which the largest number does not have.
+        size = np.minimum(abs(expected), np.nextafter(kind.max, expected.dtype.type(0)))
+        allowed = np.spacing(size).astype(np.float64) * allowed
+    near = np.isfinite(expected) & (abs(actual.astype(np.float64) - expected) <= allowed)
+    close: Array = near | (actual == expected) | (np.isnan(actual) & np.isnan(expected))
+    return close

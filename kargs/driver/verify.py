@@ -1,0 +1,118 @@
+"""Building a file on a driver, and comparing every answer with ours."""
+
+from collections.abc import Iterator
+from functools import partial
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from kargs.driver import building, compare, macros
+from kargs.driver.session import CRASH, DriverError, connect, in_fresh_worker, settled
+from kargs.errors import BuildError
+from kargs.model import Diagnostic, Kernel, Location, Program, Severity
+from kargs.piglit.config import read_config
+from kargs.read import read_source
+from kargs.request import Failure, Request
+from kargs.text import counted
+
+if TYPE_CHECKING:
+    from kargs.driver.opencl import Session
+
+RULES = {
+    **compare.RULES,
+    "kernel-list": "The driver builds the kernels, and the arguments, that the source declares.",
+    "driver-build": "The driver builds the file.",
+    "driver-macros": "The driver's compiler defines other macros than its device reports.",
+    "driver-crash": "The driver does not crash.",
+    "skipped": "The file's piglit header rules this device out, or expects no build.",
+}
+ARG_INFO = "-cl-kernel-arg-info"
+
+
+class Verified(NamedTuple):
+    findings: tuple[Diagnostic, ...]
+    kernels: int = 0
+    arguments: int = 0
+
+
+def verify(choice: str | None, request: Request) -> Verified:
+    """Runs in a worker."""
+    session = connect(choice)
+    try:
+        request = building.on_device(request, session.driver)
+        for config in filter(None, map(read_config, request.files)):
+            reason = session.driver.why_skipped(config)
+            if reason or config.expect_build_fail:
+                message = f"not verified: {reason or 'it is meant not to build'}"
+                return Verified((Diagnostic("note", "skipped", message, request.path),))
+        return _verified(session, request)
+    except BuildError as error:
+        return Verified(error.diagnostics)
+
+
+def concluded(choice: str | None, request: Request, result: Verified | Failure) -> Verified:
+    """For the caller. An optimiser's crash need not cost the answers, which do not depend on it."""
+    job = partial(verify, choice)
+    result = settled(job, request, result)
+    if result == CRASH and "-cl-opt-disable" not in request.options:
+        plain = request._replace(options=(*request.options, "-cl-opt-disable"))
+        if isinstance(second := in_fresh_worker(job, plain), Verified):
+            message = "the driver crashed on it, so it was built again with -cl-opt-disable"
+            warning = Diagnostic("warning", CRASH.rule, message, request.path)
+            return second._replace(findings=(warning, *second.findings))
+    if isinstance(result, Failure):
+        return Verified(Program.failure(request.path, *result).diagnostics)
+    return result
+
+
+def _verified(session: "Session", request: Request) -> Verified:
+    program = read_source(request)
+    try:
+        built = building.build(session, request, ARG_INFO, *building.same_language(program))
+        kernels = built.kernels()
+    except DriverError as error:  # if Clang refuses it too, ours are the errors with positions
+        return Verified(program.errors or error.diagnostics("driver-build", request.path))
+    findings = program.errors or tuple(_findings(session, program, kernels))
+    failed = any(finding.severity == "error" for finding in findings)
+    if failed and (options := macros.corrections(session, request, program)):
+        program = read_source(request._replace(options=(*request.options, *options)))
+        message = f"read with {' '.join(options)}, since the driver's compiler sees it so"
+        note = Diagnostic("note", "driver-macros", message, request.path)
+        findings = (note, *(program.errors or _findings(session, program, kernels)))
+    both = [kernel for kernel in program.kernels if kernel.name in kernels]
+    return Verified(findings, len(both), sum(len(kernel.arguments) for kernel in both))
+
+
+def _findings(session: "Session", program: Program, built: dict[str, Any]) -> Iterator[Diagnostic]:
+    def finding(severity: Severity, rule: str, message: str, at: Location | None) -> Diagnostic:
+        return Diagnostic(severity, rule, message, *(at or (program.path,)))
+
+    hint = "the value of one of the driver's own macros can cause this: give it with -D"
+    ours = {kernel.name for kernel in program.kernels}
+    for name in sorted(built.keys() - ours):
+        message = f"the driver has a kernel '{name}', which the source does not define"
+        yield finding("error", "kernel-list", message, None)._replace(hint=hint)
+    if not ours and not built:
+        yield finding("note", "no-kernels", "defines no kernels", None)
+    for kernel in program.kernels:
+        if reason := misfit(kernel, built):
+            yield finding("error", "kernel-list", reason, kernel.location)._replace(hint=hint)
+            continue
+        for each in differences(session, kernel, built):
+            argument = kernel.arguments[each.position]
+            message = f"argument {each.position} '{argument.name}' of '{kernel.name}': {each}"
+            yield finding(each.severity, each.rule, message, argument.location)
+
+
+def misfit(kernel: Kernel, built: dict[str, Any]) -> str | None:
+    """Why the driver's kernel cannot be compared with ours."""
+    if kernel.name not in built:
+        return f"the driver has no kernel '{kernel.name}'"
+    if (theirs := built[kernel.name].num_args) != (ours := len(kernel.arguments)):
+        return f"'{kernel.name}' has {counted(ours, 'argument')}, but the driver gives it {theirs}"
+    return None
+
+
+def differences(
+    session: "Session", kernel: Kernel, built: dict[str, Any]
+) -> Iterator[compare.Difference]:
+    ask = partial(session.ask, built[kernel.name])
+    return compare.differences(kernel, ask, session.status_name)
