@@ -17,7 +17,6 @@ _LANGUAGE_ALIASES = {"CL": "CL1.0", "CLC++": "CLC++1.0"}
 WITH_VALUE = {"-D": "-D", "-U": "-U", "-I": "-I", "-include": "-include=", "--target": "--target="}
 _CLANG_FLAGS = (
     "-w",
-    "-cl-denorms-are-zero",
     "-cl-fast-relaxed-math",
     "-cl-finite-math-only",
     "-cl-fp32-correctly-rounded-divide-sqrt",
@@ -30,7 +29,8 @@ _CLANG_FLAGS = (
     "-cl-uniform-work-group-size",
     "-cl-unsafe-math-optimizations",
 )
-_DRIVER_FLAGS = ("-g", "-cl-no-subgroup-ifp")  # in the specification, and nothing to a parse
+# In the specification, but nothing to a parse: Clang would refuse them, or warn.
+_DRIVER_FLAGS = ("-g", "-cl-denorms-are-zero", "-cl-no-subgroup-ifp")
 _JOINED = r"(-[DU][^\W\d]|-I.|-include=.).*|-W[\w+=-]+|--target=[\w.-]+|-cl-ext=[+-]\w+(,[+-]\w+)*"
 _VENDOR = (
     r"-O[0-5sz]?|-save-temps(-all)?(=.*)?|-f(no-)?bin-\w+"

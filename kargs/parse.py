@@ -9,7 +9,7 @@ from kargs.frontend import diagnostics, headers, libclang
 from kargs.frontend.kernels import read_kernels
 from kargs.frontend.libclang import SKIP_BODIES
 from kargs.frontend.preamble import parse_reusing
-from kargs.frontend.skipping import Scan, scan
+from kargs.frontend.skipping import Scan, can_skip, scan
 from kargs.frontend.unit import Parsed, parse_once
 from kargs.model import Build, Program
 from kargs.source import Source
@@ -41,7 +41,7 @@ def parse(
     if bodies and not full.has_errors:
         return _program(full, source, build, diagnostics.everything(full), True, corrected)
     skipped = parse_once(source, arguments, SKIP_BODIES, corrected)
-    balanced = not full.has_errors or all(each.balanced for each in _scans(full, source, build))
+    balanced = not full.has_errors or all(s.balanced for s in _scans(full, source, build).values())
     outside = diagnostics.outside_bodies(full, skipped, balanced)
     program = _program(full, source, build, outside, False, corrected)
     if bodies:
@@ -56,19 +56,19 @@ def _quick_parse(source: Source, build: Build, bodies: bool) -> Parsed | None:
     else:
         ended = source._replace(text=source.text + _END)
         parsed = parse_reusing(ended, _arguments(build), SKIP_BODIES)
-    if parsed.has_errors or headers.corrected(parsed.includes):
+    if parsed.has_errors or parsed.includes_itself or headers.corrected(parsed.includes):
         return None
     if bodies:
         return parsed
     reached_end = any(function.name == _SENTINEL for function in parsed.functions[-1:])
-    sure = reached_end and all(each.skippable for each in _scans(parsed, source, build))
+    sure = reached_end and can_skip(_scans(parsed, source, build), parsed.inclusions())
     return parsed if sure else None
 
 
-def _scans(parsed: Parsed, source: Source, build: Build) -> list[Scan]:
+def _scans(parsed: Parsed, source: Source, build: Build) -> dict[str, Scan]:
     macros = [option for option in build.options or () if option.startswith("-D")]
     text = "\n".join(["", *macros]).encode(errors="surrogateescape")
-    return [scan(source.text + text), *headers.scans(parsed.includes)]
+    return {"": scan(source.text + text), **headers.scans(parsed.includes)}
 
 
 def _program(

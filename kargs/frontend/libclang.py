@@ -214,16 +214,17 @@ def file_contents(unit: Unit, file: int, start: int = 0, end: int | None = None)
     return string_at(address + start, max(end - start, 0)) if address else b""
 
 
-def included_files(unit: Unit) -> list[int]:
-    found: list[int] = []
+def inclusions(unit: Unit) -> list[tuple[int, list[CXLocation]]]:
+    """Each included file, as often as it is read, with the includes that led to it."""
+    found: list[tuple[int, list[CXLocation]]] = []
     _inclusions(unit, _collect_inclusion, found)
     return found
 
 
-@CFUNCTYPE(None, c_void_p, c_void_p, c_uint, cindex.py_object)
-def _collect_inclusion(file: int, _stack: int, depth: int, found: list[int]) -> None:
+@CFUNCTYPE(None, c_void_p, POINTER(cindex.SourceLocation), c_uint, cindex.py_object)
+def _collect_inclusion(file: int, chain: Any, depth: int, found: list[object]) -> None:
     if depth:
-        found.append(file)
+        found.append((file, list(map(cindex.SourceLocation.from_buffer_copy, chain[:depth]))))
 
 
 _inclusions = _declare("getInclusions", None, cindex.TranslationUnit, c_void_p, cindex.py_object)

@@ -9,8 +9,9 @@ import os
 import re
 from collections import Counter
 
+from kargs import batch
 from kargs.frontend import libclang
-from kargs.frontend.unit import Parsed, parse_once
+from kargs.frontend.unit import Parsed, main_file_name, parse_once
 from kargs.source import Source
 
 # The first token that is no directive ends the preamble.
@@ -22,31 +23,38 @@ _LEADING_DIRECTIVE = re.compile(
 )
 _MOST_UNITS, _MOST_HEADS, _MOST_DIRECTIVES = 8, 4096, 64
 
-_units: dict[object, libclang.Unit] = {}
+_units: dict[object, tuple[libclang.Unit, str]] = {}
 _heads_seen: Counter[tuple[object, bytes]] = Counter()
 
 
 def parse_reusing(source: Source, arguments: tuple[str, ...], flags: int) -> Parsed:
-    """Parse like `parse_once`. The result is good until the next call."""
+    """Parse like `parse_once`. The result is good until the next call.
+
+    It is wrong if `includes_itself`: the main file may then bear another source's name.
+    """
+    # Clang builds a preamble only for a main file that is on the disk, and looks for includes
+    # beside it. Any file's name will do for a source that has none.
+    name = __file__
+    setting: object = (arguments, flags)
     has_includes = b"include" in source.text or b"embed" in source.text
-    folder = os.path.dirname(source.paths[0]) if has_includes else ""
-    setting = (os.getcwd(), folder, arguments, flags)
+    if has_includes or "-include" in arguments:
+        name = main_file_name(source)
+        setting = (arguments, flags, batch.number, os.path.dirname(name))
     shared = _shared_head(setting, source.text if has_includes else b"")
-    if shared is None or b"\r" in source.text.replace(b"\r\n", b""):
+    if shared is None or (b"\r" in source.text and re.search(rb"\r(?!\n)", source.text)):
         return parse_once(source, arguments, flags)
 
     head, end = shared
-    name = os.path.join(folder or ".", "<kargs>")
     lines_cut = source.text.count(b"\n", 0, end)
-    path = b"".join(b"\\%03o" % byte for byte in os.fsencode(source.paths[0]))
+    path = re.sub(rb"[^\w./-]", lambda c: b"\\%03o" % c[0][0], os.fsencode(source.paths[0]))
     top = b'%s%s#line %d "%s"\n' % (head, _END_OF_PREAMBLE, lines_cut + 1, path)
+    unit, name = _units.pop((setting, head), (None, name))
     files = {name: top + source.text[end:]}
-    unit = _units.pop((setting, head), None)
     if unit is None or not libclang.reparse(unit, files):
         unit = libclang.parse(name, files, arguments, flags | libclang.PRECOMPILE_PREAMBLE)
     if unit is None:
         return parse_once(source, arguments, flags)
-    _units[setting, head] = unit
+    _units[setting, head] = unit, name
     if len(_units) > _MOST_UNITS:
         del _units[next(iter(_units))]
     return Parsed(unit, source, name, shift=top.count(b"\n") - lines_cut)

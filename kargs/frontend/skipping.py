@@ -6,39 +6,65 @@ Every doubt, such as a bracket that differs between `#if` branches, costs only a
 """
 
 import re
+from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
-_COMMENT_OR_LITERAL = re.compile(
-    rb"""//[^\r\n]*|/\*[^*]*(?:\*+[^*/][^*]*)*\**/?|"(?:\\.|[^"\\\n])*"?|'(?:\\.|[^'\\\n])*'?"""
-)
-_MARK = b"\0"
-# A pragma that outlives the body, an include that may hold one, and a kernel that a missing
-# brace has put inside another. Each starts with a literal, which `re` finds fastest.
-_NOT_FOR_BODIES = (
-    re.compile(rb"#[ \t]*(?:pragma\b(?![ \t]*(?:unroll|nounroll|clang loop))|include)"),
-    re.compile(rb"void\s+\w+\s*(?=\()"),
-)
-_PRAGMA_OPERATOR = re.compile(rb'_Pragma(?!\s*\(\s*"(?:unroll|nounroll|clang loop))')
-_ALL_BUT_BRACKETS = bytes(set(range(256)) - set(b"()[]{}" + _MARK))
+# Every pattern starts with a literal or a set of them, which `re` finds fastest.
+_COMMENT = rb"/(?:/[^\r\n]*|\*[^*]*(?:\*+[^*/][^*]*)*\**/?)"
+_LITERALS = rb""""(?:\\.|[^"\\\n])*"?|'(?:\\.|[^'\\\n])*'?"""
+_LOOP_HINT = rb"(?:unroll|nounroll|clang loop)"
+_PRAGMA = rb"#[ \t]*pragma\b(?![ \t]*%s)" % _LOOP_HINT
+_PRAGMA_OPERATOR = rb'_Pragma(?!\s*\(\s*"%s)' % _LOOP_HINT
+_KERNEL_HEAD = rb"void\s+\w+\s*(?=\()"  # which a missing brace can put inside another body
+_INCLUDE = rb"#[ \t]*include"
+_LASTING, _INCLUDED = b"\0", b"\1"
+_ALL_BUT_BRACKETS = bytes(set(range(256)) - set(b"()[]{}" + _LASTING + _INCLUDED))
 _CLANG_BRACKET_DEPTH = 256
 
 
 class Scan(NamedTuple):
     balanced: bool
     skippable: bool
+    """Its own bodies hold nothing that outlives them."""
+    fits_in_a_body: bool
+    """Nor does the rest of it."""
+    body_includes_from: int | None
+    """If a body includes a file, a line before which none does."""
 
 
 def scan(text: bytes) -> Scan:
-    if b"\\" in text:
-        text = text.replace(b"\\\r\n", b"").replace(b"\\\n", b"")
-    code = _COMMENT_OR_LITERAL.sub(b" ", text)
-    for pattern in _NOT_FOR_BODIES:
-        code = pattern.sub(_MARK, code)
-    marked = _without_pairs(code.translate(None, _ALL_BUT_BRACKETS))
-    brackets = marked.replace(_MARK, b"")
+    code = text.replace(b"\\\r\n", b"").replace(b"\\\n", b"") if b"\\" in text else text
+    has_operator = b"_Pragma" in code and re.search(_PRAGMA_OPERATOR, code)
+    has_quotes = b'"' in code or b"'" in code
+    code = re.sub(_COMMENT + b"|" + _LITERALS if has_quotes else _COMMENT, b" ", code)
+    for pattern, mark in ((_PRAGMA, _LASTING), (_KERNEL_HEAD, _LASTING), (_INCLUDE, _INCLUDED)):
+        code = re.sub(pattern, mark, code)
+    left = _without_pairs(code.translate(None, _ALL_BUT_BRACKETS))
+    lasting = _without_pairs(left.replace(_INCLUDED, b""))
+    brackets = lasting.replace(_LASTING, b"")
+    includes_inside = bool(left.translate(None, _LASTING + _INCLUDED))
     return Scan(
         balanced=not _without_pairs(brackets),
-        skippable=not brackets and not _PRAGMA_OPERATOR.search(text),
+        skippable=not brackets and not has_operator,
+        fits_in_a_body=not lasting,
+        body_includes_from=text.count(b"\n", 0, max(text.find(b"{"), 0))
+        if includes_inside
+        else None,
+    )
+
+
+def can_skip(
+    scans: Mapping[str, Scan], inclusions: Iterable[tuple[str, Iterable[tuple[str, int]]]]
+) -> bool:
+    """`inclusions` has each included file, with the file and line of each include that led there."""
+    if not all(each.skippable for each in scans.values()):
+        return False
+    starts = {path: each.body_includes_from for path, each in scans.items()}
+    return all(start is None for start in starts.values()) or not any(
+        (start := starts.get(includer)) is not None and line > start
+        for path, chain in inclusions
+        if path in scans and not scans[path].fits_in_a_body
+        for includer, line in chain
     )
 
 

@@ -1,6 +1,7 @@
 """One parse of a source, and the way back from Clang's positions to the user's files."""
 
 import os
+from collections.abc import Iterator
 from functools import cached_property
 
 from kargs.errors import UsageError
@@ -25,8 +26,26 @@ class Parsed:
     @cached_property
     def includes(self) -> tuple[str, ...]:
         """The user's files that the source includes, each once."""
-        paths = dict.fromkeys(map(self._path, libclang.included_files(self.unit)))
+        paths = dict.fromkeys(self._path(file) for file, _ in self._inclusions)
         return tuple(path for path in paths if path and not path.startswith(libclang.HEADERS))
+
+    @property
+    def includes_itself(self) -> bool:
+        return any(not self._path(file) for file, _ in self._inclusions)
+
+    def inclusions(self) -> Iterator[tuple[str, Iterator[tuple[str, int]]]]:
+        """Each included file, with the includes that led to it. The source's own path is empty."""
+        for file, chain in self._inclusions:
+            yield self._path(file), self._lines(chain)
+
+    def _lines(self, chain: list[libclang.CXLocation]) -> Iterator[tuple[str, int]]:
+        for file, line, _, _ in map(libclang.position, chain):
+            if file:
+                yield (path, line) if (path := self._path(file)) else ("", line - self._shift)
+
+    @cached_property
+    def _inclusions(self) -> list[tuple[int, list[libclang.CXLocation]]]:
+        return libclang.inclusions(self.unit)
 
     @cached_property
     def address_bits(self) -> int:
@@ -67,13 +86,16 @@ class Parsed:
         return self._paths[file]
 
 
+def main_file_name(source: Source) -> str:
+    path = source.paths[0]
+    return os.path.join(".", path) if path.startswith("-") else path  # or it would be an option
+
+
 def parse_once(
     source: Source, arguments: tuple[str, ...], flags: int, headers: dict[str, bytes] | None = None
 ) -> Parsed:
     """Parse as Clang would a file, reading `headers` in place of the disk's."""
-    name = source.paths[0]
-    if name.startswith("-"):  # or Clang would take it for an option
-        name = os.path.join(".", name)
+    name = main_file_name(source)
     unit = libclang.parse(name, {**(headers or {}), name: source.text}, arguments, flags)
     if unit is None:
         target = [word for word in arguments if word.startswith("--target=")][-1]

@@ -6,10 +6,11 @@ rejects the last, and FileCheck patterns written for Clang miss the others.
 
 import re
 from collections.abc import Sequence
+from typing import TypeAlias
 
 from llvmlite import ir
 
-Operand = str | int | ir.Constant
+Operand: TypeAlias = str | int | ir.Constant
 
 
 def quoted(text: str) -> str:

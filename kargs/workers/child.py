@@ -10,6 +10,7 @@ from importlib import import_module
 from queue import SimpleQueue
 from typing import Any, NoReturn
 
+from kargs import batch
 from kargs.errors import KargsError
 
 _STACK_BYTES = 16 << 20  # Clang recurses deeply, and a thread's default can be 512 KiB
@@ -45,9 +46,10 @@ def _work(waiting: "SimpleQueue[Any]", results_fd: int) -> None:
         os._exit(1)
 
 
-def _run(folder: str, job: bytes) -> bytes:
+def _run(folder: str, batch_number: int, job: bytes) -> bytes:
     try:
         os.chdir(folder)
+        batch.number = batch_number
         function, argument = pickle.loads(job)
         return pickle.dumps((function(argument), None))
     except KargsError as error:

@@ -5,6 +5,7 @@ import os
 import threading
 from collections import deque
 from collections.abc import Callable, Generator, Iterable
+from itertools import count
 from typing import TypeVar
 
 from kargs.request import MIB, Failure, Request
@@ -17,6 +18,7 @@ _AHEAD_PER_WORKER = 64  # keeps the others busy past a slow file, and memory fla
 _idle: list[Worker] = []
 _alive: set[Worker] = set()
 _lock = threading.Lock()
+_batches = count(1)
 
 
 def cores() -> int:
@@ -24,24 +26,26 @@ def cores() -> int:
     return len(usable) if usable else os.cpu_count() or 1
 
 
-def run(
-    function: Callable[[Request], Result], request: Request, busy: set[Worker] | None = None
-) -> Result | Failure:
+def run(function: Callable[[Request], Result], request: Request) -> Result | Failure:
     """`function(request)` in a worker, under the request's limits.
 
-    The function travels by name, so it is a module's own or a `partial` of one. `busy` holds
-    the worker while it runs.
+    The function travels by name, so it is a module's own or a `partial` of one.
     """
+    return _run(function, request, next(_batches), set())
+
+
+def _run(
+    function: Callable[[Request], Result], request: Request, batch: int, busy: set[Worker]
+) -> Result | Failure:
     if sum(len(file.data) for file in request.files) > request.limits.size_mib * MIB:
         message = f"it is larger than {request.limits.size_mib} MiB"
         return Failure("size-limit", message, "raise the limit with --size-limit")
-    busy = set() if busy is None else busy
     with _lock:
         worker = _idle.pop() if _idle else Worker()
         _alive.add(worker)
         busy.add(worker)
     try:
-        result: Result | Failure = worker.call(function, request, request.limits)
+        result: Result | Failure = worker.call(function, request, batch)
         return result
     finally:
         with _lock:
@@ -57,8 +61,9 @@ def run_all(
     function: Callable[[Request], Result], requests: Iterable[Request], workers: int
 ) -> Generator[tuple[Request, Result | Failure], None, None]:
     """Each request with its result, in order. Closing the iterator stops the jobs under way."""
+    batch = next(_batches)
     if workers == 1:
-        yield from ((request, run(function, request)) for request in requests)
+        yield from ((request, _run(function, request, batch, set())) for request in requests)
         return
     from concurrent.futures import Future, ThreadPoolExecutor, wait
 
@@ -67,7 +72,7 @@ def run_all(
     threads = ThreadPoolExecutor(workers)
     try:
         for request in requests:
-            pending.append((request, threads.submit(run, function, request, busy)))
+            pending.append((request, threads.submit(_run, function, request, batch, busy)))
             if len(pending) > workers * _AHEAD_PER_WORKER:
                 yield pending[0][0], pending[0][1].result()
                 pending.popleft()

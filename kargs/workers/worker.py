@@ -9,14 +9,14 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
 
-from kargs.request import MIB, Failure, Limits
+from kargs.request import MIB, Failure, Limits, Request
 from kargs.workers import process
 
 _TICK_SECONDS = 0.1
 _MOST_JOBS = 5000  # whatever native code leaks is given back this often
 
 
-_CRASH = Failure("crash", "the compiler crashed on it", "very deep nesting is the usual cause")
+_CRASH = Failure("crash", "the compiler crashed on it", "very deep nesting or a damaged file is the usual cause")
 
 
 class Worker:
@@ -31,10 +31,10 @@ class Worker:
     def usable(self) -> bool:
         return self._failure is None and self._jobs < _MOST_JOBS
 
-    def call(self, function: Callable[[Any], Any], argument: object, limits: Limits) -> Any:
+    def call(self, function: Callable[[Any], Any], request: Request, batch: int) -> Any:
         """The function's result or a `Failure`. A `KargsError` there is raised here."""
-        job = pickle.dumps((os.getcwd(), pickle.dumps((function, argument))))
-        self._jobs, self._limits = self._jobs + 1, limits
+        job = pickle.dumps((os.getcwd(), batch, pickle.dumps((function, request))))
+        self._jobs, self._limits = self._jobs + 1, request.limits
         self._busy.set()
         try:
             self._process.jobs.write(job)
