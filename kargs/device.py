@@ -114,16 +114,15 @@ def load_device(path: str | os.PathLike[str]) -> Device:
     """Read the output of `clinfo --json`. `FILE:NAME` or `FILE:NUMBER` picks one of several."""
     import json
 
-    path = os.fspath(path)
-    file, _, wanted = (path, "", "") if os.path.exists(path) else path.rpartition(":")
-    file, wanted = (file, wanted) if os.path.exists(file) else (path, "")
+    file, wanted = split_choice(os.fspath(path))
+    data = read_file(file, Limits()).data
     try:
-        document = json.loads(read_file(file, Limits()).data, object_pairs_hook=_with_repeats)
+        document = json.loads(data, object_pairs_hook=_with_repeats)
         devices = [Device.from_info(info) for info in _device_infos(document)]
     except (ValueError, RecursionError) as error:
         raise UsageError(f"{file} is not the output of `clinfo --json`: {error}") from None
     except UsageError as error:
-        raise UsageError(f"{file}: {error}" if os.path.isfile(file) else str(error)) from None
+        raise UsageError(f"{file}: {error}") from None
     if not devices:
         raise UsageError(f"{file} describes no device; make it with `clinfo --json`")
     chosen = {
@@ -137,6 +136,12 @@ def load_device(path: str | os.PathLike[str]) -> Device:
             f"pick one device of {file}, by its number or a part of its name:{choices}"
         )
     return chosen.pop()
+
+
+def split_choice(profile: str) -> tuple[str, str]:
+    """A profile's file, and what follows its name to pick a device."""
+    file, _, wanted = profile.rpartition(":")
+    return (file, wanted) if os.path.exists(file) and not os.path.exists(profile) else (profile, "")
 
 
 def language_name(version: int) -> str:

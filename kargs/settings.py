@@ -19,6 +19,8 @@ _KEYS = ("options", "paths", "device", "exclude", "select", "ignore")
 
 class Settings(NamedTuple):
     path: str
+    profile: str | None
+    """The file that `device` came from."""
     options: tuple[str, ...]
     paths: tuple[tuple[str, tuple[str, ...]], ...]
     """Each pattern with its build options, in the file's order."""
@@ -52,7 +54,7 @@ def read_settings(path: str) -> Settings | None:
     data = read_file(path, Limits()).data
     is_pyproject = os.path.basename(path) == "pyproject.toml"
     # Most have no such table, and loading the TOML parser takes longer than reading a kernel.
-    if is_pyproject and not re.search(rb"(?m)\btool\W+kargs|^\W*kargs\W*[.=]", data):
+    if is_pyproject and not re.search(rb"\btool\W+kargs|\[\s*tool\s*\]", data):
         return None
     if sys.version_info >= (3, 11):
         import tomllib
@@ -75,16 +77,18 @@ def _settings(path: str, table: Any) -> Settings:
         if key not in _KEYS:
             cure = did_you_mean(key, _KEYS) or f"; use {', '.join(_KEYS)}"
             raise UsageError(f"unknown setting '{key}'{cure}")
-    device = None
+    device, profile = None, None
     if "device" in table:
-        from kargs.device import load_device
+        from kargs.device import load_device, split_choice
 
         if not isinstance(table["device"], str):
             raise UsageError("'device' must be the path of a profile")
-        device = load_device(os.path.relpath(os.path.join(folder, table["device"])))
+        named = os.path.relpath(os.path.join(folder, table["device"]))
+        device, profile = load_device(named), split_choice(named)[0]
     patterns = _table(table.get("paths", {}), "paths")
     return Settings(
         path,
+        profile,
         _options(table, "options", folder),
         tuple((pattern, _options(patterns, pattern, folder)) for pattern in patterns),
         device,
@@ -114,7 +118,7 @@ def _options(table: dict[str, Any], key: str, folder: str) -> tuple[str, ...]:
 
 
 def _rooted(option: str, folder: str) -> str:
-    """Paths in the settings start from their own folder, wherever the command runs."""
+    """Paths start from the settings' folder. Kept relative, they read alike on every machine."""
     for prefix in ("-I", "-include="):
         if option.startswith(prefix) and not os.path.isabs(path := option.removeprefix(prefix)):
             return prefix + os.path.relpath(os.path.join(folder, path))

@@ -9,7 +9,7 @@ from kargs.checks import build, launches, limits, piglit, portability  # noqa: F
 from kargs.checks.rule import Launch, Sizes, Subject, apply_all
 from kargs.errors import BuildError, UsageError
 from kargs.model import Diagnostic, Program
-from kargs.read import read
+from kargs.read import kind_of, read
 from kargs.request import PIGLIT_SUFFIX, SOURCE_SUFFIXES, Request, read_file
 
 if TYPE_CHECKING:
@@ -54,9 +54,8 @@ class Job(NamedTuple):
         device = request.device
         try:
             header = _header(request)
-            if header and device and (why := piglit.why_skipped(header.config, device)):
-                message = f"not checked for {device.name}: {why}"
-                return [Checked((Diagnostic("note", piglit.SKIPPED, message, request.path),))]
+            if header and device and (note := piglit.skipped(header.config, device, request.path)):
+                return [Checked((note,))]
         except BuildError as error:
             return [Checked(error.diagnostics)]
         return [self._check(request, program, header) for program in read(request)]
@@ -67,10 +66,8 @@ class Job(NamedTuple):
         names = tuple(kernel.name for kernel in program.kernels)
         readable = names if names or not program.errors else None
         if self.kernel is not None:
-            program, header = (
-                program.only([self.kernel]),
-                header and piglit.only(header, self.kernel),
-            )
+            program = program.only([self.kernel])
+            header = header and piglit.only(header, self.kernel)
         planned = piglit.launches(header, program) if header else ()
         if self.global_size is not None:
             sizes = self.global_size, self.local_size, self.global_offset
@@ -85,7 +82,7 @@ def _header(request: Request) -> "Header | None":
     for file in filter(may_have_header, request.files):
         from kargs.piglit.tests import read_header
 
-        if header := read_header(file):
+        if kind_of(file) == "source" and (header := read_header(file)):
             return header
     return None
 
@@ -96,7 +93,7 @@ def _findings(request: Request, subject: Subject) -> Iterator[Diagnostic]:
 
     @cache
     def lines(path: str) -> list[bytes]:
-        if request.path.lower().endswith((".ll", ".bc", ".spv", ".json")):
+        if kind_of(request.files[0]) != "source":  # what a manifest names may have changed since
             return []
         try:
             data = given[path] if path in given else read_file(path, request.limits).data

@@ -33,15 +33,22 @@ def _dimension_fault(subject: Subject, launch: Launch) -> str | None:
     device, count = subject.device, len(launch.global_size)
     most = (device and device.limit("CL_DEVICE_MAX_WORK_ITEM_DIMENSIONS")) or 3
     if not 1 <= count <= most:
-        return f"a range has 1 to {most} dimensions, not {count}"
+        return f"a range must have 1 to {most} dimensions"
     for what, sizes in (("local size", launch.local_size), ("offset", launch.global_offset)):
         if sizes is not None and len(sizes) != count:
             return f"the global size has {counted(count, 'dimension')}, and the {what} {len(sizes)}"
     return None
 
 
-def _well_formed(subject: Subject) -> Iterator[Launch]:
-    return (each for each in subject.launches if not _dimension_fault(subject, each))
+def _does_nothing(subject: Subject, launch: Launch) -> bool:
+    """From OpenCL 2.1 on an empty range succeeds at once, whatever its work-groups."""
+    return bool(subject.device and subject.device.version >= 210 and 0 in launch.global_size)
+
+
+def _with_work_groups(subject: Subject) -> Iterator[Launch]:
+    for launch in subject.launches:
+        if not _dimension_fault(subject, launch) and not _does_nothing(subject, launch):
+            yield launch
 
 
 def _work_groups(subject: Subject) -> Iterator[tuple[str, Sizes, Location | None]]:
@@ -49,7 +56,7 @@ def _work_groups(subject: Subject) -> Iterator[tuple[str, Sizes, Location | None
     for kernel in subject.program.kernels:
         if required := kernel.attributes.reqd_work_group_size:
             yield f"the reqd_work_group_size of kernel '{kernel.name}'", required, kernel.location
-    for launch in _well_formed(subject):
+    for launch in _with_work_groups(subject):
         kernel, sizes = launch.kernel, launch.local_size
         if sizes and _in_three(sizes) != kernel.attributes.reqd_work_group_size:
             yield f"the local size for kernel '{kernel.name}'", sizes, launch.location
@@ -62,23 +69,29 @@ def _work_dimensions(subject: Subject) -> Iterator[Finding]:
             yield _refusal(launch, fault, "CL_INVALID_WORK_DIMENSION")
 
 
-# Each size, and each size plus its offset, must fit the device's size_t. An empty range is an
-# error before OpenCL 2.1, and does nothing from then on.
+# Each size, and each size plus its offset, must fit the device's size_t.
 @rule("global-size", "A launch's global range is empty, or too large for size_t.")
 def _global_size(subject: Subject) -> Iterator[Finding]:
     device, bits = subject.device, subject.program.build.address_bits or 64
-    for launch in _well_formed(subject):
+    for launch in subject.launches:
         sizes, offsets = launch.global_size, launch.global_offset
+        if _dimension_fault(subject, launch):
+            continue
         if max(sizes) >> bits:
             why = f"the global size {_shown(sizes)} does not fit a {bits}-bit size_t"
             yield _refusal(launch, why, "CL_INVALID_GLOBAL_WORK_SIZE")
         elif offsets and max(map(sum, zip(sizes, offsets, strict=True))) >> bits:
             why = f"the global size plus its offset does not fit a {bits}-bit size_t"
             yield _refusal(launch, why, "CL_INVALID_GLOBAL_OFFSET")
-        elif 0 in sizes and not (device and device.version >= 210):
-            why = f"the global size {_shown(sizes)} is empty, which needs OpenCL 2.1"
-            severity: Severity = "error" if device else "warning"
-            yield _refusal(launch, why, "CL_INVALID_GLOBAL_WORK_SIZE", severity)
+        elif 0 in sizes:
+            why = f"the global size {_shown(sizes)} is empty"
+            severity: Severity = "error" if launch.has_results else "warning"
+            if _does_nothing(subject, launch):
+                message = f"kernel '{launch.kernel.name}' would not run: {why}"
+                yield Finding(severity, message, launch.location)
+            else:
+                why, severity = f"{why}, which needs OpenCL 2.1", "error" if device else severity
+                yield _refusal(launch, why, "CL_INVALID_GLOBAL_WORK_SIZE", severity)
 
 
 # Work-groups may be uneven only if the device supports that, and the program is built as OpenCL C
@@ -97,7 +110,7 @@ def _uniform_work_groups(subject: Subject) -> Iterator[Finding]:
         reason, severity = "a device may need uniform work-groups", "warning"
     else:
         return
-    for launch in _well_formed(subject):
+    for launch in _with_work_groups(subject):
         whole, group = launch.global_size, launch.local_size
         if group and any(part and size % part for size, part in zip(whole, group, strict=True)):
             why = f"the global size {_shown(whole)} is not divisible by the local size"
@@ -109,7 +122,7 @@ def _uniform_work_groups(subject: Subject) -> Iterator[Finding]:
 # editions call that an error, and drivers such as PoCL refuse it.
 @rule("required-work-group-size", "A launch's local size is not the kernel's reqd_work_group_size.")
 def _required_work_group_size(subject: Subject) -> Iterator[Finding]:
-    for launch in _well_formed(subject):
+    for launch in _with_work_groups(subject):
         required, given = launch.kernel.attributes.reqd_work_group_size, launch.local_size
         if required and (given is None or _in_three(given) != required):
             why = f"its reqd_work_group_size is {_shown(required)}, but the local size is"

@@ -1,6 +1,5 @@
 """Piglit's program tests, held to the kernels that they launch."""
 
-import re
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
@@ -8,7 +7,7 @@ from kargs.checks.build import BUILD_OPTIONS, is_clangs
 from kargs.checks.launches import unknown_kernel
 from kargs.checks.rule import Finding, Launch, Subject, declare, rule
 from kargs.device import Device
-from kargs.model import Argument, Kernel, Program
+from kargs.model import Argument, Diagnostic, Kernel, Program
 from kargs.text import counted
 
 if TYPE_CHECKING:
@@ -19,6 +18,7 @@ if TYPE_CHECKING:
 HEADER = declare("piglit-header", "A piglit header cannot be read.")
 SKIPPED = declare("piglit-skipped", "A piglit test is not for this device, and was not checked.")
 
+_MOST_SUGGESTIONS = 10  # each one searches every kernel's name
 _KINDS = {
     "buffer": "a buffer", "local": "local memory", "value": "a value", "image": "an image",
     "sampler": "a sampler", "pipe": "a pipe", "queue": "a queue",
@@ -29,9 +29,8 @@ def launches(header: "Header", program: Program) -> tuple[Launch, ...]:
     """Tests that take their range from `[config]` make one launch between them."""
     found = {}
     for test, kernel in _with_kernels(header, program):
-        count = test.dimensions
-        ranges = [
-            sizes and (*sizes, 1)[:count]  # a fourth dimension stands for any more
+        whole, group, offset = [
+            sizes and (*sizes, 1)[: test.dimensions]  # a fourth dimension stands for any more
             for sizes in (test.global_size, test.local_size, test.global_offset)
         ]
         own = [test.lines.get(key) for key in ("dimensions", "global_size", "local_size")]
@@ -42,7 +41,8 @@ def launches(header: "Header", program: Program) -> tuple[Launch, ...]:
             if given.kind == "value" and given.fill == "null"
             if (wanted := _parameter(kernel, given)) and wanted.kind == "local"
         )
-        launch = Launch(kernel, ranges[0] or (), ranges[1], ranges[2], location, local_bytes)
+        has_results = bool(test.args_out) and not test.expect_test_fail
+        launch = Launch(kernel, whole or (), group, offset, location, local_bytes, has_results)
         found[kernel.name, launch[1:]] = launch
     return tuple(found.values())
 
@@ -50,6 +50,13 @@ def launches(header: "Header", program: Program) -> tuple[Launch, ...]:
 def only(header: "Header", kernel: str) -> "Header":
     tests = tuple(test for test in header.tests if test.kernel_name == kernel)
     return header._replace(config=header.config._replace(kernel_name=None), tests=tests)
+
+
+def skipped(config: "Config", device: Device, path: str) -> Diagnostic | None:
+    from kargs.piglit.skips import why_skipped
+
+    why = why_skipped(config, device)
+    return Diagnostic("note", SKIPPED, f"not checked for this device: {why}", path) if why else None
 
 
 def excused(config: "Config", program: Program, device: Device | None) -> Program | None:
@@ -92,13 +99,17 @@ def _kernel_names(subject: Subject) -> Iterator[Finding]:
     header, program = subject.header, subject.program
     if header is None or (program.errors and not program.kernels):
         return
-    names = [kernel.name for kernel in program.kernels]
+    names = {kernel.name for kernel in program.kernels}
     # piglit creates the kernel that [config] names even if no test uses it.
     sections: list[Config | Test] = [header.config, *header.tests]
-    for section in sections:
-        if section.kernel_name and section.kernel_name not in names:
-            message = unknown_kernel(section.kernel_name, names)
-            yield Finding("error", message, section.lines["kernel_name"].location)
+    wrong = {
+        each.lines["kernel_name"].location: each.kernel_name
+        for each in sections
+        if each.kernel_name and each.kernel_name not in names
+    }
+    for index, (location, name) in enumerate(wrong.items()):
+        near = names if index < _MOST_SUGGESTIONS else ()
+        yield Finding("error", unknown_kernel(name, near), location)
     for test in header.tests:
         if test.kernel_name is None:
             yield Finding("error", "this test has no kernel_name", test.line().location)
@@ -188,27 +199,11 @@ def _reinterpreted(wanted: Argument, given: "TestArgument") -> str | None:
     held = wanted.type.element if wanted.type and wanted.kind == "buffer" else wanted.type
     if held is None or given.type is None or given.fill == "null" or given.image:
         return None
-    if wanted.kind == "buffer":
-        if held.size and given.size < held.size:
-            return f"points to {held.size} bytes or more, but the test's buffer has {given.size}"
-        return None
-    kinds = {(each.element or each).kind for each in (held, given.type)}
-    if kinds == {"integer", "float"}:
-        return f"is given {given.type}, whose bits it would read as {held}"
-    return None
-
-
-def why_skipped(config: "Config", device: Device) -> str | None:
-    """Why piglit would not run a file on this device."""
-    if config.clc_version(device.c_version // 10) is None:
-        return f"it needs OpenCL C {config.clc_version_min / 10}"
-    if lacking := [e for e in config.require_device_extensions if e not in device.extensions]:
-        return f"it needs {', '.join(lacking)}"
-    if config.need_image_support and not device.images:
-        return "it needs images"
-    try:
-        if config.device_regex and not re.search(config.device_regex, device.name):
-            return f"it is for devices that match '{config.device_regex}'"
-    except re.error as error:
-        raise config.lines["device_regex"].error(f"device_regex: {error}") from None
+    if held.size and given.size < held.size:
+        return f"points to {held.size} bytes or more, but the test's buffer has {given.size}"
+    lane, given_lane = held.element or held, given.type.element or given.type
+    # Halves are commonly given as their bits.
+    is_alike = lane.size == given_lane.size and (lane.kind == given_lane.kind or lane.size == 2)
+    if lane.kind in ("integer", "float") and not is_alike:
+        return f"is given {given.type}, whose bytes it would read as {held}"
     return None

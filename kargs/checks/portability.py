@@ -26,11 +26,9 @@ def _shared(program: Program) -> Iterator[tuple[Type, str, Location | None, bool
     for kernel in program.kernels:
         for argument in kernel.arguments:
             held = argument.type
-            if held is None or argument.kind not in ("buffer", "value", "pipe"):
-                continue
-            if argument.kind != "value":
+            if held and argument.kind != "value":
                 held = held.element
-            if held is None or (held.kind in ("float", "vector") and held.size):
+            if held is None or argument.kind == "local":
                 continue
             name = f"argument '{argument.name}' of kernel '{kernel.name}'"
             waiting = [(held, name, argument.location, False)]
@@ -52,17 +50,16 @@ def _shared(program: Program) -> Iterator[tuple[Type, str, Location | None, bool
 def _unportable_type(subject: Subject) -> Iterator[Finding]:
     for held, holder, location, _ in _shared(subject.program):
         if held.kind in ("pointer", "reference"):
-            what = "a pointer", "which means nothing there without shared virtual memory"
+            fault = "a pointer, which the host can use only with shared virtual memory"
             cure = "store an offset into a buffer"
         elif held.kind == "bool":
-            what, cure = ("a bool", "whose size each device chooses"), "use uchar or int"
+            fault, cure = "a bool, whose size each device chooses", "use uchar or int"
         elif held.kind == "integer" and held.name in ADDRESS_SIZED:
-            what = f"a {held.name}", "whose size follows the device's address width"
+            fault = f"a {held.name}, whose size follows the device's address width"
             cure = "use int or long" if held.signed else "use uint or ulong"
         else:
             continue
-        message = f"{holder} shares {what[0]} with the host, {what[1]}"
-        yield Finding("warning", message, location, cure)
+        yield Finding("warning", f"{holder} shares with the host {fault}", location, cure)
 
 
 # Without cl_khr_fp16, half may only be what a pointer points to. Clang lets a field pass.

@@ -10,6 +10,10 @@ if TYPE_CHECKING:
     from kargs.piglit.tests import Header
 
 Sizes = tuple[int, ...]
+_C_VERSIONS = {
+    "CL1.0": 100, "CL1.1": 110, "CL1.2": 120, "CL2.0": 200, "CL3.0": 300,
+    "CLC++1.0": 200, "CLC++2021": 300,
+}  # fmt: skip
 
 
 class Launch(NamedTuple):
@@ -21,6 +25,8 @@ class Launch(NamedTuple):
     global_offset: Sizes | None
     location: Location | None
     local_argument_bytes: int = 0
+    has_results: bool = False
+    """Whether a test reads back what the kernel wrote."""
 
 
 class Subject(NamedTuple):
@@ -32,12 +38,7 @@ class Subject(NamedTuple):
     @property
     def c_version(self) -> int | None:
         """The version of OpenCL C that the program is in, or that its C++ builds on."""
-        language = self.program.build.language
-        if language is None:
-            return None
-        if "++" in language:
-            return 300 if "2021" in language else 200
-        return int(language[2] + language[4]) * 10
+        return _C_VERSIONS.get(self.program.build.language or "")
 
 
 class Finding(NamedTuple):

@@ -110,7 +110,8 @@ def command(
 def _summary(job: Job, outcome: Outcome, found: list[Diagnostic]) -> str:
     counts = f"{counted(outcome.kernels, 'kernel')} in {counted(outcome.files, 'file')}"
     summary = f"checked {counts}: {report.tally(found)}"
-    if job.global_size is not None and outcome.all_clear and not found:
+    may_fail = not outcome.all_clear or any("(CL_" in each.message for each in found)
+    if job.global_size is not None and not may_fail:
         summary += "\nnothing here makes clEnqueueNDRangeKernel refuse the launch"
         if outcome.lacks_device:
             summary += "; only --device gives the limits on work-groups"

@@ -51,8 +51,8 @@ def command(inputs: Inputs, old: str, new: str, output_format: str, output: str 
 def _side(inputs: Inputs, path: str, notes: list[Diagnostic]) -> list[Program]:
     from kargs.comparison.sides import suffixes_for, without_excluded
 
-    suffixes, left_out = suffixes_for(path, inputs._exclude)
+    suffixes, left_out = suffixes_for(path, inputs.exclude)
     notes += left_out
     results = inputs.run(read, [path], suffixes)
     programs = [program for each in results for program in programs_of(*each)]
-    return without_excluded(programs, inputs._exclude)
+    return without_excluded(programs, inputs.exclude)

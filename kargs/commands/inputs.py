@@ -42,10 +42,14 @@ class Inputs:
         workers: int,
         output: str | None,
         settings_of: Callable[[str], "Settings | None"],
+        profile: str | None,
     ) -> None:
         self.template, self.settings_of, self.status = template, settings_of, 0
-        self._concat, self._exclude, self._workers, self._output = concat, exclude, workers, output
+        self._concat, self.exclude, self._workers, self._output = concat, exclude, workers, output
         self._said: set[Diagnostic] = set()
+        self.files_read: list[str] = []
+        """Each input, profile and settings file, but not what source includes."""
+        self._note_read([profile])
 
     def run(
         self,
@@ -88,7 +92,7 @@ class Inputs:
 
     def _find(self, path: str, suffixes: tuple[str, ...]) -> list[str]:
         try:
-            files = find_files([path], suffixes, self._exclude)
+            files = find_files([path], suffixes, self.exclude)
         except UsageError as error:
             self._unreadable(error)
             return []
@@ -96,11 +100,18 @@ class Inputs:
         settings = {file: self.settings_of(file) for file in files}
         if files != [path]:
             files = [f for f in files if not ((found := settings[f]) and found.excludes(f))]
+        self._note_read(files)
+        for each in dict.fromkeys(filter(None, settings.values())):
+            self._note_read([each.path, each.profile])
+        return files
+
+    def _note_read(self, paths: Iterable[str | None]) -> None:
+        files = [path for path in paths if path and path != "-"]
+        self.files_read += files
         if self._output and os.path.isfile(self._output):
             for file in filter(os.path.exists, files):
                 if os.path.samefile(file, self._output):
                     raise UsageError(f"-o would overwrite the input {file}")
-        return files
 
     def _requests(self, groups: list[list[str]], bodies: bool) -> Iterator[Request]:
         for group in groups:
@@ -155,9 +166,9 @@ class ReadingCommand(click.Command):
         limits = Limits(take("time_limit"), take("memory_limit"), take("size_limit"))
         device = None
         if profile := take("device"):
-            from kargs.device import load_device
+            from kargs.device import load_device, split_choice
 
-            device = load_device(profile)
+            device, profile = load_device(profile), split_choice(profile)[0]
         ctx.params["inputs"] = Inputs(
             Request((), tuple(options), device, limits=limits),
             take("concat"),
@@ -165,6 +176,7 @@ class ReadingCommand(click.Command):
             take("jobs") or pool.cores(),
             ctx.params.get("output"),
             _settings_finder(take("settings"), take("no_settings")),
+            profile,
         )
         return super().invoke(ctx)
 
