@@ -1,0 +1,4 @@
+kernel void precise(global REAL *data, REAL factor)
+{
+    data[get_global_id(0)] *= factor;
+}
