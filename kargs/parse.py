@@ -1,7 +1,7 @@
 """OpenCL source to a `Program`, through libclang. Runs only in a worker."""
 
+import os
 from collections.abc import Iterable
-from functools import lru_cache
 from typing import Any
 
 from kargs import options as build_options
@@ -32,31 +32,33 @@ def parse(
     target = build_options.last_value(options, "--target=") or "spir64"
     build = Build(target, None, language, options)
     if shortcuts and (parsed := _quick_parse(source, build, bodies)):
-        return _program(parsed, source, build, diagnostics.everything(parsed), bodies, {})
+        return _program(parsed, source, build, parsed.diagnostics, bodies, {})
 
-    arguments = _arguments(build)
+    arguments = _arguments(build, source)
     full = parse_once(source, arguments, 0)
     if corrected := headers.corrected(full.includes):
         full = parse_once(source, arguments, 0, corrected)
     if bodies and not full.has_errors:
-        return _program(full, source, build, diagnostics.everything(full), True, corrected)
+        return _program(full, source, build, full.diagnostics, True, corrected)
     skipped = parse_once(source, arguments, SKIP_BODIES, corrected)
     balanced = not full.has_errors or all(s.balanced for s in _scans(full, source, build).values())
     outside = diagnostics.outside_bodies(full, skipped, balanced)
     program = _program(full, source, build, outside, False, corrected)
     if bodies:
-        return program._replace(diagnostics=diagnostics.report(full, diagnostics.everything(full)))
+        return program._replace(diagnostics=diagnostics.report(full, full.diagnostics))
     return program
 
 
 def _quick_parse(source: Source, build: Build, bodies: bool) -> Parsed | None:
     """A parse with every shortcut, or None at the first doubt that it equals the full one."""
-    if bodies:
-        parsed = parse_reusing(source, _arguments(build), 0)
-    else:
-        ended = source._replace(text=source.text + _END)
-        parsed = parse_reusing(ended, _arguments(build), SKIP_BODIES)
-    if parsed.has_errors or parsed.includes_itself or headers.corrected(parsed.includes):
+    arguments, flags = _arguments(build, source), 0 if bodies else SKIP_BODIES
+    ended = source if bodies else source._replace(text=source.text + _END)
+    # Some warnings that are off by default depend on which file is the main one.
+    more_warnings = any(o[:2] == "-W" and o != "-Werror" for o in build.options or ())
+    parsed = None if more_warnings else parse_reusing(ended, arguments, flags)
+    if parsed is None and not bodies:
+        parsed = parse_once(ended, arguments, flags)
+    if parsed is None or parsed.has_errors or headers.corrected(parsed.includes):
         return None
     if bodies:
         return parsed
@@ -81,7 +83,7 @@ def _program(
 ) -> Program:
     def parse_with(text: bytes) -> Parsed:
         longer = source._replace(text=source.text + b"\n" + text)
-        return parse_once(longer, _arguments(build), SKIP_BODIES, corrected)
+        return parse_once(longer, _arguments(build, source), SKIP_BODIES, corrected)
 
     build = build._replace(address_bits=parsed.address_bits)
     reported = diagnostics.report(parsed, found)
@@ -93,9 +95,11 @@ def _program(
     return program._replace(kernels=kernels, records=records)
 
 
-@lru_cache(maxsize=64)
-def _arguments(build: Build) -> tuple[str, ...]:
+def _arguments(build: Build, source: Source) -> tuple[str, ...]:
+    # Clang looks for includes beside the first file by itself.
+    folders = dict.fromkeys(os.path.dirname(path) or "." for path in source.paths)
     return (
+        *(f"-iquote{folder}" for folder in list(folders)[1:]),
         *("-x", "clcpp" if "++" in str(build.language) else "cl"),
         *("-isystem", libclang.HEADERS),
         f"--target={build.target}",

@@ -14,18 +14,14 @@ _LONGEST_LINE = 400
 _BROKEN_BRACES = re.compile(r"expected '}'|function definition is not allowed here")
 
 
-def everything(parsed: Parsed) -> Iterator[Any]:
-    return libclang.diagnostics(parsed.unit)
-
-
 def outside_bodies(full: Parsed, skipped: Parsed, balanced: bool) -> Iterator[Any]:
     """The diagnostics of a full parse, less those that concern only a function's body.
 
     Whatever the parse that skipped bodies found too is outside them, or the preprocessor's. After
     a fatal error or an unmatched bracket, nobody can say where a body ends.
     """
-    certain = {_identity(skipped, found) for found in everything(skipped)}
-    for found in everything(full):
+    certain = {_identity(skipped, found) for found in skipped.diagnostics}
+    for found in full.diagnostics:
         is_error = found.severity >= found.Error
         if (
             found.severity == found.Fatal
@@ -53,7 +49,10 @@ def report(parsed: Parsed, found: Iterable[Any]) -> tuple[Diagnostic, ...]:
                 if (cure := hint(first.message, first.source_line)) not in hints:
                     hints.add(cure)
                     first = first._replace(hint=cure)
-            reported += [first, *(_converted(parsed, note, "note") for note in each.children)]
+            reported += [
+                first,
+                *(_converted(parsed, note, "note") for note in libclang.notes(each)),
+            ]
     for severity, count in counts.items():
         if count > MOST_OF_A_SEVERITY:
             message = f"only the first {MOST_OF_A_SEVERITY} of {count} {severity}s are shown"

@@ -33,6 +33,8 @@ _HINTS = (
 def hint(message: str, source_line: str | None) -> str | None:
     if source_line and re.match(r"\s*#\s*error", source_line):
         return "the source may expect a macro from the host: pass it with -D"
+    if message.startswith("type specifier missing") and re.search(r"\bpipe\b", source_line or ""):
+        message = "unknown type name 'pipe'"  # before 2.0, it is taken for a name
     for pattern, cure in _HINTS:
         if found := re.match(pattern, message):
             return cure.format(*found.groups())

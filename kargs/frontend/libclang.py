@@ -180,11 +180,16 @@ def address_bits(unit: Unit) -> int:
     return bits
 
 
-def diagnostics(unit: Unit) -> Iterator[Any]:
+def diagnostics(unit: Unit) -> list[Any]:
     # clang_getDiagnostic would copy the whole set again for each one that has notes.
     found = _diagnostic_set(unit)
-    for index in range(lib.clang_getNumDiagnosticsInSet(found)):
-        yield cindex.Diagnostic(lib.clang_getDiagnosticInSet(found, index))
+    count = lib.clang_getNumDiagnosticsInSet(found)
+    return [cindex.Diagnostic(lib.clang_getDiagnosticInSet(found, n)) for n in range(count)]
+
+
+def notes(diagnostic: Any) -> list[Any]:
+    """Less the chain of includes, which can be 200 long and adds nothing to the file's name."""
+    return [n for n in diagnostic.children if not diagnostic_text(n).startswith("in file included")]
 
 
 _diagnostic_set = _declare("getDiagnosticSetFromTU", cindex.c_object_p, cindex.TranslationUnit)
@@ -215,7 +220,7 @@ def file_contents(unit: Unit, file: int, start: int = 0, end: int | None = None)
 
 
 def inclusions(unit: Unit) -> list[tuple[int, list[CXLocation]]]:
-    """Each included file, as often as it is read, with the includes that led to it."""
+    """Each file, as often as it is read, with the includes that led to it."""
     found: list[tuple[int, list[CXLocation]]] = []
     _inclusions(unit, _collect_inclusion, found)
     return found
@@ -223,8 +228,7 @@ def inclusions(unit: Unit) -> list[tuple[int, list[CXLocation]]]:
 
 @CFUNCTYPE(None, c_void_p, POINTER(cindex.SourceLocation), c_uint, cindex.py_object)
 def _collect_inclusion(file: int, chain: Any, depth: int, found: list[object]) -> None:
-    if depth:
-        found.append((file, list(map(cindex.SourceLocation.from_buffer_copy, chain[:depth]))))
+    found.append((file, list(map(cindex.SourceLocation.from_buffer_copy, chain[:depth]))))
 
 
 _inclusions = _declare("getInclusions", None, cindex.TranslationUnit, c_void_p, cindex.py_object)

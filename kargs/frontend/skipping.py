@@ -17,13 +17,14 @@ _PRAGMA = rb"#[ \t]*pragma\b(?![ \t]*%s)" % _LOOP_HINT
 _PRAGMA_OPERATOR = rb'_Pragma(?!\s*\(\s*"%s)' % _LOOP_HINT
 _KERNEL_HEAD = rb"void\s+\w+\s*(?=\()"  # which a missing brace can put inside another body
 _INCLUDE = rb"#[ \t]*include"
-_LASTING, _INCLUDED = b"\0", b"\1"
-_ALL_BUT_BRACKETS = bytes(set(range(256)) - set(b"()[]{}" + _LASTING + _INCLUDED))
+_LASTING, _KERNEL, _INCLUDED = b"\0", b"\1", b"\2"
+_ALL_BUT_BRACKETS = bytes(set(range(256)) - set(b"()[]{}" + _LASTING + _KERNEL + _INCLUDED))
 _CLANG_BRACKET_DEPTH = 256
 
 
 class Scan(NamedTuple):
     balanced: bool
+    """Its brackets match, and none of them holds a kernel."""
     skippable: bool
     """Its own bodies hold nothing that outlives them."""
     fits_in_a_body: bool
@@ -37,16 +38,17 @@ def scan(text: bytes) -> Scan:
     has_operator = b"_Pragma" in code and re.search(_PRAGMA_OPERATOR, code)
     has_quotes = b'"' in code or b"'" in code
     code = re.sub(_COMMENT + b"|" + _LITERALS if has_quotes else _COMMENT, b" ", code)
-    for pattern, mark in ((_PRAGMA, _LASTING), (_KERNEL_HEAD, _LASTING), (_INCLUDE, _INCLUDED)):
+    for pattern, mark in ((_PRAGMA, _LASTING), (_KERNEL_HEAD, _KERNEL), (_INCLUDE, _INCLUDED)):
         code = re.sub(pattern, mark, code)
+    # A mark keeps the brackets around it from pairing, so take the kinds of mark out in turn.
     left = _without_pairs(code.translate(None, _ALL_BUT_BRACKETS))
-    lasting = _without_pairs(left.replace(_INCLUDED, b""))
-    brackets = lasting.replace(_LASTING, b"")
-    includes_inside = bool(left.translate(None, _LASTING + _INCLUDED))
+    declaring = _without_pairs(left.replace(_INCLUDED, b""))
+    kernels = _without_pairs(declaring.replace(_LASTING, b""))
+    includes_inside = bool(left.translate(None, _LASTING + _KERNEL + _INCLUDED))
     return Scan(
-        balanced=not _without_pairs(brackets),
-        skippable=not brackets and not has_operator,
-        fits_in_a_body=not lasting,
+        balanced=not kernels.replace(_KERNEL, b""),
+        skippable=not declaring.translate(None, _LASTING + _KERNEL) and not has_operator,
+        fits_in_a_body=not declaring,
         body_includes_from=text.count(b"\n", 0, max(text.find(b"{"), 0))
         if includes_inside
         else None,
