@@ -29,7 +29,7 @@ def emit_ir(programs: Program | Sequence[Program], arg_names: bool = True) -> st
             if kernel.name in defined_in:
                 raise KargsError(
                     f"kernel '{kernel.name}' is in both {defined_in[kernel.name]} and "
-                    f"{program.path}; one module cannot hold two"
+                    f"{program.path}; for a module each, write to a folder with -o FOLDER/"
                 )
             defined_in[kernel.name] = program.path
             try:

@@ -40,6 +40,8 @@ def program_tables(program: Program, terminal: Terminal | None, layout: bool, me
     blocks = [_kernel(kernel, program.path, terminal, memory) for kernel in program.kernels]
     if layout:
         blocks += [_record(key, program, terminal) for key in _named_records(program)]
+        unknown = ["the input does not record its layout"]
+        blocks += [_title(name, "", unknown, terminal) for name in _unrecorded(program)]
     return "\n".join(blocks)
 
 
@@ -56,7 +58,7 @@ def _kernel(kernel: Kernel, path: str, terminal: Terminal | None, memory: bool) 
     title = _title(f"kernel {kernel.name}", place, notes, terminal)
     if not kernel.arguments:
         return f"{title}  no arguments\n"
-    return title + _arguments(tuple(each[:8] for each in kernel.arguments), terminal)
+    return title + _arguments(tuple(each[:-1] for each in kernel.arguments), terminal)
 
 
 @lru_cache(maxsize=1024)  # generated kernels repeat their signatures
@@ -72,6 +74,7 @@ def _arguments(arguments: tuple[tuple[object, ...], ...], terminal: Terminal | N
 def _argument(index: int, argument: Argument, narrow: bool) -> Row:
     written = argument.type_name or _UNKNOWN
     base = _SPELLED_OUT_VECTOR.sub(r"\1\3\2", argument.base_type or "")
+    base = base or (str(argument.type) if argument.type else "")  # a binary may know only this
     resolved = (base,) if base and base != written else ()
     qualifiers = (_UNKNOWN,) if argument.type_qualifiers is None else argument.type_qualifiers
     size = _UNKNOWN if argument.size is None else str(argument.size)
@@ -97,6 +100,17 @@ def _named_records(program: Program) -> list[str]:
         if _is_drawn_inside(field)
     }
     return [key for key in program.records if key not in inside]
+
+
+def _unrecorded(program: Program) -> list[str]:
+    found = {}
+    for argument in (each for kernel in program.kernels for each in kernel.arguments):
+        inner = argument.type
+        while inner and inner.element and not inner.record:
+            inner = inner.element
+        if inner and inner.record and inner.record not in program.records:
+            found[f"{inner.kind} {inner.record}"] = None
+    return list(found)
 
 
 def _is_drawn_inside(field: Field) -> bool:

@@ -40,6 +40,10 @@ def show(diagnostics: Iterable[Diagnostic], err: bool = True) -> None:
         write(text + "\n", stream)
 
 
+def no_kernels(path: str) -> Diagnostic:
+    return Diagnostic("note", "no-kernels", "defines no kernels", path)
+
+
 def write(text: str, stream: TextIO | None = None) -> None:
     stream = stream or sys.stdout
     if stream is sys.stderr:

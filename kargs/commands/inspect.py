@@ -79,9 +79,7 @@ def _texts(inputs: Inputs, paths: tuple[str, ...], view: View) -> Iterator[str]:
         for shown in result:
             inputs.report(shown.diagnostics)
             if not shown.kernel_names and all(d.severity != "error" for d in shown.diagnostics):
-                inputs.report(
-                    [Diagnostic("note", "no-kernels", "defines no kernels", request.path)]
-                )
+                inputs.report([console.no_kernels(request.path)])
             matched += shown.kernels_shown
             names.update(shown.kernel_names if view.patterns and not matched else ())
             yield shown.text
