@@ -1,0 +1,105 @@
+"""Files as people save them, and several files as one program."""
+
+import json
+
+import pytest
+
+import kargs
+
+from support import run_kargs
+
+SOURCE = """// {}
+typedef struct {{ char c; float3 v; }} s;
+#define T \\
+  uint
+kernel void k(s a, global T *b) {{}}
+"""
+CLEAN = SOURCE.format("plain").encode()
+SAVED = {
+    "bom": b"\xef\xbb\xbf" + CLEAN,
+    "crlf": CLEAN.replace(b"\n", b"\r\n"),
+    "cr": CLEAN.replace(b"\n", b"\r"),
+    "latin-1": SOURCE.format("déjà").encode("latin-1"),
+    "shift-jis": SOURCE.format("性能").encode("shift_jis"),  # its last byte is a backslash's
+    "no final newline": CLEAN.rstrip(),
+    "final NUL": CLEAN + b"\0",
+}
+
+
+@pytest.mark.parametrize("variant", SAVED)
+def test_the_answer_is_that_of_a_clean_file(variant, tmp_path):
+    path = tmp_path / "k.cl"
+    path.write_bytes(CLEAN)
+    expected = kargs.load(path)
+    path.write_bytes(SAVED[variant])
+    assert [kargs.load(path) for _ in range(3)] == [expected] * 3
+
+
+@pytest.mark.parametrize("variant", SAVED)
+def test_an_included_file_too(variant, tmp_path):
+    (tmp_path / "k.h").write_bytes(SAVED[variant])
+    (tmp_path / "k.cl").write_text('#include "k.h"\n')
+    program = kargs.load(tmp_path / "k.cl")
+    assert [a.type_name for a in program["k"].arguments] == ["s", "uint*"]
+    assert program.includes == (str(tmp_path / "k.h"),)
+
+
+@pytest.mark.parametrize("encoding", ["utf-16", "utf-16-be"])
+def test_utf_16_is_named(encoding):
+    with pytest.raises(kargs.BuildError, match="UTF-16"):
+        kargs.loads(CLEAN.decode().encode(encoding))
+
+
+@pytest.mark.parametrize("locale", ["C", "C.UTF-8"])
+@pytest.mark.parametrize("name", ["a b [1] (é)", 'q"uo\\te', "-dash", "caf\udce9", "[bold]{x}%s"])
+def test_odd_paths_in_any_locale(name, locale, tmp_path):
+    (tmp_path / name).mkdir()
+    (tmp_path / name / "t.h").write_text("typedef short t;\n")
+    for copy in "123":
+        (tmp_path / name / f"{name}{copy}.cl").write_text(
+            '#include "t.h"\nkernel void k(t ä) {}\n', "utf-8"
+        )
+    env = {"LC_ALL": locale, "PYTHONCOERCECLOCALE": "0", "PYTHONUTF8": "0"}
+    done = run_kargs("inspect", "--format=json", "-j1", "--", name, cwd=tmp_path, env=env)
+    programs = json.loads(done.stdout)["programs"]
+    assert [p["kernels"][0]["arguments"][0]["size"] for p in programs] == [2, 2, 2]
+    assert all(p["kernels"][0]["location"]["path"] == p["path"] for p in programs)
+    table = run_kargs("inspect", "--", name, cwd=tmp_path, env=env)
+    assert (table.returncode, table.stdout.count("short"), table.stderr) == (0, 3, "")
+
+
+def test_concat_joins_files_and_keeps_their_positions(tmp_path):
+    texts = {
+        "a.cl": "typedef float real;\n#if 1 // closed in the next file, with no final newline",
+        "b.cl": "\ufeff#endif\n\nkernel void k(real x) {}\n",
+        "c.cl": "\nkernel void l(imaginary x) {}\n",
+    }
+    for name, text in texts.items():
+        (tmp_path / name).write_text(text, "utf-8")
+    program = kargs.load([tmp_path / "a.cl", tmp_path / "b.cl"])
+    assert program["k"].location == (str(tmp_path / "b.cl"), 3, 13)
+    done = run_kargs("inspect", "--concat", *texts, cwd=tmp_path)
+    assert (done.returncode, done.stdout) == (1, "")
+    assert done.stderr.startswith("c.cl:2:15: error: unknown type name 'imaginary'")
+
+
+def test_concat_finds_includes_beside_each_file(tmp_path):
+    (tmp_path / "sub").mkdir()
+    (tmp_path / "a.cl").write_text("#define N 3\n")
+    (tmp_path / "sub" / "t.h").write_text("typedef struct { int v[N]; } t;\n")
+    (tmp_path / "sub" / "b.cl").write_text('#include "t.h"\nkernel void k(t x) {}\n')
+    assert kargs.load([tmp_path / "a.cl", tmp_path / "sub" / "b.cl"])["k"].arguments[0].size == 12
+
+
+def test_strings_are_joined_with_nothing_between():
+    assert kargs.loads(["kernel void k(flo", "at x) {}"])["k"].arguments[0].type_name == "float"
+
+
+def test_a_file_that_is_a_raw_string():
+    text = r"""// Included by C++.
+R"cl(
+kernel void k(int x) { printf(")\""); }
+)cl" // and
+R"(kernel void l() {})"
+"""
+    assert [(k.name, k.location.line) for k in kargs.loads(text).kernels] == [("k", 3), ("l", 5)]
