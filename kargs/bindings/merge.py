@@ -1,0 +1,105 @@
+"""Several programs as one: equal records and kernels once, and unequal namesakes told apart."""
+
+import os
+from collections.abc import Iterator, Mapping, Sequence
+from graphlib import CycleError, TopologicalSorter
+from typing import NamedTuple
+
+from kargs.bindings.names import Scope, told_apart
+from kargs.errors import KargsError
+from kargs.model import Kernel, Program, Record, Type
+
+
+class Merged(NamedTuple):
+    records: dict[str, Record]
+    """The complete ones, each after those that it holds, under keys that are now unique."""
+    kernels: list[tuple[str, Kernel]]
+    """Each with the name that its bindings should have."""
+    incomplete: set[str]
+
+
+def merge(programs: Sequence[Program]) -> Merged:
+    stems = Scope(None).all([os.path.splitext(file_name(each))[0] for each in programs])
+    numbers: dict[object, int] = {}
+    origins: list[tuple[str, int]] = []  # for each distinct record: its key, and its first program
+    aliases: list[dict[str, None]] = []
+    numbering: list[dict[str, int]] = []
+    for index, program in enumerate(programs):
+        own: dict[str, int] = {}
+        for key in _held_first(program):
+            record = program.records[key]
+            fields = tuple((*field[:5], own.get(_held(field.type))) for field in record.fields)
+            meaning = (key, record._replace(fields=(), aliases=(), location=None), fields)
+            own[key] = numbers.setdefault(meaning, len(numbers))
+            if own[key] == len(origins):
+                origins.append((key, index))
+                aliases.append({})
+            aliases[own[key]] |= dict.fromkeys(record.aliases)
+        numbering.append(own)
+
+    claims = [(key, stems[index]) for key, index in origins]
+    claims += [
+        (name, claim[1]) for claim, names in zip(claims, aliases, strict=True) for name in names
+    ]
+    labels = iter(Scope(None).all(told_apart(claims)))
+    keys = [next(labels) for _ in origins]
+    renamings = [{key: keys[number] for key, number in own.items()} for own in numbering]
+
+    records = {}
+    for label, (key, index), names in zip(keys, origins, aliases, strict=True):
+        record = programs[index].records[key]
+        records[label] = record._replace(
+            fields=tuple(
+                f._replace(type=_renamed(f.type, renamings[index])) for f in record.fields
+            ),
+            aliases=tuple(next(labels) for _ in names),
+        )
+
+    kernels: dict[object, tuple[Kernel, str]] = {}
+    for program, renaming, stem in zip(programs, renamings, stems, strict=True):
+        for kernel in program.kernels:
+            arguments = tuple(
+                each._replace(type=each.type and _renamed(each.type, renaming))
+                for each in kernel.arguments
+            )
+            passed = tuple((*each[:4], each.type_qualifiers, each.type) for each in arguments)
+            call = (kernel.name, passed, kernel.attributes.reqd_work_group_size)
+            kernels.setdefault(call, (kernel._replace(arguments=arguments), stem))
+    named = told_apart((kernel.name, stem) for kernel, stem in kernels.values())
+    incomplete = {key for p in programs for key, each in p.records.items() if each.size is None}
+    distinct = [kernel for kernel, _ in kernels.values()]
+    return Merged(records, list(zip(named, distinct, strict=True)), incomplete)
+
+
+def file_name(program: Program) -> str:
+    """Without its folder: bindings are the same wherever they are generated."""
+    return os.path.basename(program.path)
+
+
+def _held(found: Type) -> str:
+    """The key of the record that a field of this type holds by value, or nothing."""
+    while found.kind in ("array", "atomic") and found.element:
+        found = found.element
+    return found.record or ""
+
+
+def _held_first(program: Program) -> Iterator[str]:
+    complete = {key: each for key, each in program.records.items() if each.size is not None}
+    graph = {key: [_held(field.type) for field in each.fields] for key, each in complete.items()}
+    try:
+        yield from filter(complete.__contains__, TopologicalSorter(graph).static_order())
+    except CycleError as error:
+        raise KargsError(f"{program.path}: '{error.args[1][0]}' contains itself") from None
+
+
+def _renamed(found: Type, keys: Mapping[str, str]) -> Type:
+    """A record with no layout here loses its size, whatever another program calls by its name."""
+    if found.element:
+        found = found._replace(element=_renamed(found.element, keys))
+    if not found.record:
+        return found
+    if found.record in keys:
+        return found._replace(name=keys[found.record])
+    if found.kind == "enum" and found.element:
+        return found.element  # only the enumerators are missing
+    return found._replace(size=None)

@@ -1,0 +1,316 @@
+"""What bindings hold in any language: fields, padding, parameters, and a safe name for each."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from typing import NamedTuple
+
+from kargs.bindings.forms import NoHostForm, Unknown, host_form
+from kargs.bindings.merge import Merged, file_name, merge
+from kargs.bindings.names import Language, Scope, comment, told_apart
+from kargs.errors import BuildError
+from kargs.model import (
+    ADDRESS_SIZED,
+    Argument,
+    Diagnostic,
+    Field,
+    Kernel,
+    Location,
+    Program,
+    RecordKind,
+    Severity,
+    Type,
+)
+
+_MOST_BYTES = 2**31 - 1  # for an object on a 32-bit host, and for a NumPy dtype
+
+
+class Member(NamedTuple):
+    name: str
+    offset: int
+    size: int
+    form: "Type | Layout | None"
+    """A layout is an anonymous struct or union; None is padding."""
+    misaligned: bool = False
+    """Whether a host's compiler, left to itself, would move it or align the record further."""
+    note: str = ""
+
+
+class Layout(NamedTuple):
+    """A struct or union. Every byte of it belongs to a member."""
+
+    kind: RecordKind
+    name: str
+    size: int
+    align: int
+    members: tuple[Member, ...]
+    aliases: tuple[str, ...] = ()
+
+    def fields(self, offset: int = 0) -> Iterator[tuple[Member, Type]]:
+        """What can be reached by name, through anonymous members too, at offsets from the start."""
+        for member in self.members:
+            if isinstance(member.form, Layout):
+                yield from member.form.fields(offset + member.offset)
+            elif member.form:
+                yield member._replace(offset=offset + member.offset), member.form
+
+
+class Enum(NamedTuple):
+    name: str
+    integer: Type
+    enumerators: tuple[tuple[str, int], ...]
+    aliases: tuple[str, ...]
+
+
+class Parameter(NamedTuple):
+    name: str
+    argument: Argument
+    form: Type | None
+    """A value's type, or what a pointer points to; None for void, the unknown, and handles."""
+    declaration: str
+    """As OpenCL C would have it, safe in a comment."""
+
+    @property
+    def label(self) -> str:
+        """What messages call it."""
+        return self.argument.name or self.name
+
+
+class Setter(NamedTuple):
+    name: str
+    kernel: Kernel
+    parameters: tuple[Parameter, ...]
+    local_size_name: str | None
+    """The constant that holds the required work-group size, if there is one."""
+
+
+class Plan(NamedTuple):
+    files: tuple[str, ...]
+    prefix: str
+    enums: tuple[Enum, ...]
+    layouts: tuple[Layout, ...]
+    """Each after those that it holds."""
+    setters: tuple[Setter, ...]
+    names: Mapping[str, str]
+    """The host's name for the record that a form names."""
+    address_bits: int | None
+    """The device's address width, if a layout or a parameter's type depends on it."""
+    warnings: tuple[Diagnostic, ...]
+
+
+def make_plan(programs: Sequence[Program], language: Language, prefix: str) -> Plan:
+    """Raises `BuildError`, naming every type that has no faithful host form."""
+    files = tuple(comment(file_name(program)) for program in programs)
+    return _Planner(merge(programs), language, prefix).plan(files)
+
+
+class _Planner:
+    def __init__(self, merged: Merged, language: Language, prefix: str) -> None:
+        self._records, self._kernels, self._incomplete = merged
+        self._language, self._prefix = language, prefix
+        self._file = Scope(language.file_scope, language.unicode)
+        self._found: list[Diagnostic] = []
+        self._address_bits: int | None = None
+        self._integers: dict[str, Type] = {}  # only a use of an enum says what it is made of
+
+    def plan(self, files: tuple[str, ...]) -> Plan:
+        anonymous = {
+            field.type.record
+            for record in self._records.values()
+            for field in record.fields
+            if field.name is None and str(field.type.record).rpartition(".")[2].isdigit()
+        }
+        records = {key: each for key, each in self._records.items() if key not in anonymous}
+        enumerators = [(name, key) for key, each in records.items() for name, _ in each.enumerators]
+        aliases = [alias for record in records.values() for alias in record.aliases]
+        given = iter(self._global([*records, *told_apart(enumerators), *aliases]))
+        names = {key: next(given) for key in records}
+        constants = {
+            key: tuple((next(given), value) for _, value in record.enumerators)
+            for key, record in records.items()
+        }
+        also = {key: tuple(next(given) for _ in each.aliases) for key, each in records.items()}
+
+        layouts = [
+            self._layout(key, names[key])._replace(aliases=also[key])
+            for key, record in records.items()
+            if record.kind != "enum"
+        ]
+        setters = self._setters()
+        if errors := [each for each in self._found if each.severity == "error"]:
+            raise BuildError(dict.fromkeys(errors))
+        enums = [
+            Enum(names[key], self._integers[key], constants[key], also[key])
+            for key in records
+            if key in self._integers
+        ]
+        contents = tuple(enums), tuple(layouts), setters
+        return Plan(files, self._prefix, *contents, names, self._address_bits, tuple(self._found))
+
+    def _global(self, wanted: list[str]) -> list[str]:
+        return self._file.all([self._prefix + name for name in wanted])
+
+    def _layout(self, key: str, name: str) -> Layout:
+        """Name the fields at once: those of anonymous members share the record's scope."""
+        scope = Scope(self._language.field, self._language.unicode)
+        fields = list(self._leaves(key))
+        if any(map(self._is_inline, self._records[key].fields)) and self._language.field:
+            scope.one(name)  # C++ lets no anonymous member's field be named as the record is
+        wanted = [field.name or f"field{index}" for index, field in enumerate(fields)]
+        given = scope.all(wanted[::-1])  # backwards: a class's own field hides its base's
+        return self._lay_out(key, name, scope, reversed(given))
+
+    def _lay_out(self, key: str, name: str, scope: Scope, names: Iterator[str]) -> Layout:
+        record, members, end = self._records[key], list[Member](), 0
+        size, align = record.size or 0, record.align or 1
+
+        def pad(start: int, stop: int) -> None:
+            if stop > start:
+                members.append(Member(scope.one(f"_pad{start}"), start, stop - start, None))
+
+        with self._reporting(f"{record.kind} '{key}'", record.location):
+            if record.align is None:
+                raise Unknown("the input does not record its alignment")
+            if not 0 < size <= _MOST_BYTES or size % align:
+                raise NoHostForm(f"a record of {size} bytes has no faithful host form")
+        for index, field in enumerate(self._spliced(key)):
+            label = scope.one(f"anon{index}") if self._is_inline(field) else next(names)
+            with self._reporting(f"field '{field.name or label}' of '{key}'", field.location):
+                form: Type | Layout
+                if field.bits:
+                    raise NoHostForm("a bit-field has no faithful host form")
+                if self._is_inline(field):
+                    inner = self._file.one(f"{name}_{label}")
+                    form = self._lay_out(str(field.type.record), inner, scope, names)
+                else:
+                    form = self._form(field.type)
+                stop, natural = field.offset + (form.size or 0), form.align or 1
+                if stop > size or (field.offset if record.kind == "union" else field.offset < end):
+                    raise NoHostForm("overlapping fields have no faithful host form")
+                pad(end, field.offset)
+                misaligned = bool(field.offset % natural) or natural > align
+                note = _note(field.type)
+                members.append(Member(label, field.offset, form.size or 0, form, misaligned, note))
+                end = max(end, stop)
+        if end < size:
+            pad(0 if record.kind == "union" else end, size)
+        return Layout(record.kind, name, size, align, tuple(members))
+
+    def _is_inline(self, field: Field) -> bool:
+        """Whether it is an anonymous member or a base class."""
+        held = field.type.kind in ("struct", "union") and field.type.name in self._records
+        return field.name is None and held and field.type.size is not None
+
+    def _spliced(self, key: str, offset: int = 0) -> Iterator[Field]:
+        """A record's fields, with those of its bases and of anonymous members of its own kind."""
+        for field in self._records[key].fields:
+            if self._is_inline(field) and field.type.kind == self._records[key].kind:
+                yield from self._spliced(str(field.type.record), offset + field.offset)
+            else:
+                yield field._replace(offset=offset + field.offset)
+
+    def _leaves(self, key: str) -> Iterator[Field]:
+        for field in self._records[key].fields:
+            yield from self._leaves(str(field.type.record)) if self._is_inline(field) else [field]
+
+    def _setters(self) -> tuple[Setter, ...]:
+        labels = [label for label, _ in self._kernels]
+        if self._language.kernels_are_methods:
+            names = Scope(self._language.parameter, self._language.unicode).all(labels)
+        else:
+            names = self._global([f"{label}_set_args" for label in labels])
+        sizes = [
+            kernel.attributes.reqd_work_group_size and self._global([f"{label}_local_size"])[0]
+            for label, kernel in self._kernels
+        ]
+        return tuple(
+            Setter(name, kernel, self._parameters(kernel), size or None)
+            for name, (_, kernel), size in zip(names, self._kernels, sizes, strict=True)
+        )
+
+    def _parameters(self, kernel: Kernel) -> tuple[Parameter, ...]:
+        language, arguments = self._language, kernel.arguments
+        unhidden = () if language.parameters_hide_constants else self._file.taken
+        scope = Scope(lambda name: language.parameter(name) or name in unhidden, language.unicode)
+        in_bytes = "" if language.kernels_are_methods else "_bytes"
+        names = scope.all(
+            [
+                (each.name or f"arg{index}") + (in_bytes if each.kind == "local" else "")
+                for index, each in enumerate(arguments)
+            ]
+        )
+        if any(each.name is None for each in arguments):
+            message = f"the input does not record the argument names of '{kernel.name}'"
+            self._say("warning", f"{message}: they are numbered, from arg0", kernel.location)
+        return tuple(
+            Parameter(name, each, self._passed(kernel, each, name), _declaration(each, name))
+            for name, each in zip(names, arguments, strict=True)
+        )
+
+    def _passed(self, kernel: Kernel, argument: Argument, name: str) -> Type | None:
+        what = f"argument '{argument.name or name}' of '{kernel.name}'"
+        with self._reporting(what, argument.location):
+            if argument.kind == "value":
+                return self._form(argument.type)
+            pointee = argument.type and argument.type.element
+            if argument.kind not in ("buffer", "local") or (pointee and pointee.kind == "void"):
+                return None
+            try:
+                return self._form(pointee)
+            except Unknown as why:  # the handle is right all the same
+                message = f"elements of {what} cannot be checked: {why}"
+                if not pointee or pointee.record not in self._incomplete:
+                    self._say("warning", message, argument.location)
+        return None
+
+    def _form(self, found: Type | None) -> Type:
+        form = host_form(found, self._records)
+        while found:
+            if found.kind in ("pointer", "reference") or found.name in ADDRESS_SIZED:
+                self._address_bits = found.size and found.size * 8
+                break
+            if found.kind == "enum":
+                self._integers[str(found.name)] = host_form(found.element, self._records)
+            found = found.element
+        return form
+
+    @contextmanager
+    def _reporting(self, what: str, location: Location | None) -> Iterator[None]:
+        try:
+            yield
+        except NoHostForm as why:
+            hint = (
+                "generate the bindings from the source"
+                if isinstance(why, Unknown)
+                else "change the type, or choose other kernels with --kernel"
+            )
+            self._say("error", f"cannot bind {what}: {why}", location, hint)
+
+    def _say(
+        self, severity: Severity, message: str, location: Location | None, hint: str | None = None
+    ) -> None:
+        path, line, column = location or (None, None, None)
+        self._found.append(
+            Diagnostic(severity, "host-form", message, path, line, column, hint=hint)
+        )
+
+
+def _note(declared: Type) -> str:
+    """The kernel's type for a field, where the host's does not show it."""
+    while declared.kind == "array" and declared.element:
+        declared = declared.element
+    if declared.kind in ("pointer", "reference"):
+        return comment(f"a device address: {declared}")
+    hidden = declared.kind in ("bool", "atomic") or declared.name in ADDRESS_SIZED
+    return comment(str(declared)) if hidden else ""
+
+
+def _declaration(argument: Argument, name: str) -> str:
+    """From the structured type: an unnamed struct's `type_name` holds its file's path."""
+    words: list[str] = []
+    if argument.kind in ("buffer", "local"):
+        qualifiers = argument.type_qualifiers or ()
+        const = "const" in qualifiers and argument.address_space != "constant"
+        words = [argument.address_space, *["const"] * const]
+    elif argument.access not in (None, "none"):
+        words = [str(argument.access)]
+    return comment(" ".join([*words, str(argument.type or "?"), argument.name or name]))

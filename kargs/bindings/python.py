@@ -1,0 +1,156 @@
+"""A plan as a typed module for pyopencl."""
+
+import keyword
+import re
+from collections.abc import Iterator
+from symtable import SymbolTable, symtable
+
+from kargs.bindings.forms import dimensions
+from kargs.bindings.names import Language, one_of, quoted
+from kargs.bindings.plan import Enum, Layout, Parameter, Plan, Setter
+from kargs.bindings.printing import indented, listed, opening, signature, support
+from kargs.model import Type
+
+
+def _globals_of(table: SymbolTable) -> Iterator[str]:
+    yield from (each.get_name() for each in table.get_symbols() if each.is_global())
+    for inner in table.get_children():
+        yield from _globals_of(inner)
+
+
+_SUPPORT = support("support.py")
+_SEAM = "\n\n# The rest checks launches"
+_IMPORTS, _, _CHECKS = _SUPPORT[_SUPPORT.index("from __future__") :].partition(_SEAM)
+# A record may hide any builtin that the module does not use.
+_USED = " ".join(_globals_of(symtable(_SUPPORT, "support.py", "exec")))
+_KEYWORDS = " ".join(keyword.kwlist)
+_LAUNCH = "self queue global_size local_size global_offset wait_for g_times_l allow_empty_ndrange"
+LANGUAGE = Language(
+    one_of(f"{_KEYWORDS} {_USED} Kernels _SIGNATURES"),
+    None,
+    one_of(f"{_KEYWORDS} {_LAUNCH} cl _thread"),
+    unicode=True,
+    kernels_are_methods=True,
+)
+
+_USAGE = """\
+Each struct, union and enum is a NumPy dtype with the device's layout. Kernels launch as in
+pyopencl, from any thread, with arguments in order or by name, and return the event:
+
+    kernels = Kernels(pyopencl.Program(context, source).build())
+    event = kernels.NAME(queue, global_size, local_size, ARGUMENTS..., wait_for=None)
+
+    global, constant  a pyopencl Array or SVM array of the right dtype; a Buffer; None
+    local             pyopencl.LocalMemory(bytes)
+    scalar, enum      a Python or NumPy number, which is converted; no float for an integer
+    vector            a tuple of its lanes, or a pyopencl.cltypes value
+    struct, union     a dict or tuple of its fields, or one element of its dtype
+    image, sampler    the pyopencl object
+
+A local_size of None becomes the kernel's required work-group size, if it has one. A wrong
+argument raises TypeError or ValueError, and nothing is launched."""
+_HANDLES = {"sampler": "cl.Sampler", "pipe": "cl.Pipe", "queue": "cl.CommandQueue"}
+_ANNOTATIONS = {
+    **_HANDLES,
+    **{"buffer": "_Memory", "local": "cl.LocalMemory", "image": "cl.Image"},
+    **{"float": "_Real", "vector": "_Vector", "struct": "_Record", "union": "_Record"},
+}
+
+
+def render(plan: Plan) -> str:
+    parts = [f'"""{opening(plan, _USAGE, "")}\n"""\n\n{_IMPORTS.rstrip()}']
+    records = [*(_enum(plan, e) for e in plan.enums), *(_record(plan, e) for e in plan.layouts)]
+    parts += ["\n\n".join(records)] if records else []
+    start = (
+        '"""The kernels of a built program."""\n\n'
+        "def __init__(self, program: cl.Program) -> None:\n"
+        "    self._thread = _PerThread(program, _SIGNATURES)"
+    )
+    parts.append("class Kernels:\n" + indented("\n\n".join([start, *map(_method, plan.setters)])))
+    parts.append((_SEAM + _CHECKS).strip())
+    signatures = [_signature(plan, setter) for setter in plan.setters]
+    parts.append(listed("_SIGNATURES: dict[str, _Signature] = {", signatures, "}"))
+    return "\n\n\n".join(parts) + "\n"
+
+
+def _dtype(plan: Plan, form: Type | None) -> str:
+    if form is None:
+        return "None"
+    form, lengths = dimensions(form)
+    if form.record:
+        text = plan.names[form.record]
+    elif form.kind == "vector":
+        is_half = str(form.element) == "half"
+        text = f"_half_vector({form.length})" if is_half else f"cltypes.{form.name}"
+    elif form.kind == "bool":
+        text = "np.bool_"
+    else:
+        kind = "float" if form.kind == "float" else "int" if form.signed else "uint"
+        text = f"np.{kind}{(form.size or 0) * 8}"
+    return f"({text}, {tuple(lengths)})" if lengths else text
+
+
+def _with_aliases(record: Enum | Layout, dtype: str) -> list[str]:
+    return [f"{record.name} = {dtype}", *(f"{alias} = {record.name}" for alias in record.aliases)]
+
+
+def _enum(plan: Plan, enum: Enum) -> str:
+    lines = _with_aliases(enum, f"np.dtype({_dtype(plan, enum.integer)})")
+    return "\n".join([*lines, *(f"{name} = {value}" for name, value in enum.enumerators)])
+
+
+def _record(plan: Plan, layout: Layout) -> str:
+    lines = [f"{layout.size},"]
+    for member, form in layout.fields():
+        note = f"  # {member.note}" if member.note else ""
+        lines.append(f"({_string(member.name)}, {member.offset}, {_dtype(plan, form)}),{note}")
+    return "\n".join(_with_aliases(layout, "_record(\n" + indented("\n".join(lines)) + "\n)"))
+
+
+def _method(setter: Setter) -> str:
+    parameters = [
+        "self, queue: cl.CommandQueue, global_size: _Size, local_size: _Size | None",
+        *(f"{each.name}: {_annotation(each)}" for each in setter.parameters),
+        "*, global_offset: _Size | None = None, wait_for: _Events = None",
+        "g_times_l: bool = False, allow_empty_ndrange: bool = False",
+    ]
+    names = [each.name for each in setter.parameters]
+    passed = [
+        "queue, global_size, local_size",
+        listed("(", names, ",)" if len(names) == 1 else ")", 13),
+        "global_offset, wait_for, g_times_l, allow_empty_ndrange",
+    ]
+    body = '"""' + "\n".join(signature(setter, 14)) + '"""\n'
+    body += listed(f'return self._thread.launchers["{setter.name}"](', passed, ")", 8)
+    return listed(f"def {setter.name}(", parameters, ") -> cl.Event:") + "\n" + indented(body)
+
+
+def _annotation(parameter: Parameter) -> str:
+    kind, form = parameter.argument.kind, parameter.form
+    return _ANNOTATIONS.get(form.kind if form and kind == "value" else kind, "_Integer")
+
+
+def _signature(plan: Plan, setter: Setter) -> str:
+    arguments = [_argument(plan, each) for each in setter.parameters]
+    items = [_string(setter.kernel.name), listed("[", arguments, "]", 9)]
+    if size := setter.kernel.attributes.reqd_work_group_size:
+        items.append(f"local_size={size}")
+    if plan.address_bits:
+        items.append(f"address_bits={plan.address_bits}")
+    return listed(f'"{setter.name}": _Signature(', items, ")", 5)
+
+
+def _argument(plan: Plan, parameter: Parameter) -> str:
+    argument, name = parameter.argument, _string(parameter.label)
+    if argument.kind in _HANDLES:
+        return f"_handle({name}, {_HANDLES[argument.kind]})"
+    if argument.kind == "image":
+        shape = re.match(r"image\dd(_array|_buffer)?", str(argument.type))
+        facts = [shape and shape[0].upper(), argument.access]
+        return f"_image({name}, {', '.join(_string(fact) if fact else 'None' for fact in facts)})"
+    const = argument.kind == "buffer" and "const" in (argument.type_qualifiers or ())
+    return f"_{argument.kind}({name}, {_dtype(plan, parameter.form)}{', const=True' * const})"
+
+
+def _string(text: str) -> str:
+    return quoted(text, lambda c: c if c.isalnum() else f"\\U{ord(c):08x}")

@@ -1,0 +1,399 @@
+"""What every generated Python module carries: its imports, and the code that checks a launch.
+
+kargs never imports this file: it copies the text. So it uses nothing of kargs, and few names that
+a kernel's record might want.
+"""
+
+from __future__ import annotations
+
+import numbers as _numbers
+import struct as _struct
+import threading as _threading
+import typing as _t
+from contextlib import suppress as _suppress
+
+import numpy as np
+import pyopencl as cl
+from pyopencl import cltypes
+from pyopencl.array import Array as _Array
+
+_Size: _t.TypeAlias = "int | tuple[int, ...]"
+_Events: _t.TypeAlias = "_t.Sequence[cl.Event] | None"
+_Integer: _t.TypeAlias = "int | np.integer[_t.Any]"
+_Real: _t.TypeAlias = "float | np.floating[_t.Any] | np.integer[_t.Any]"
+_Vector: _t.TypeAlias = "_t.Sequence[_Real] | np.void | np.ndarray[_t.Any, _t.Any]"
+_Record: _t.TypeAlias = (
+    "_t.Mapping[str, _t.Any] | tuple[_t.Any, ...] | np.void | np.ndarray[_t.Any, _t.Any]"
+)
+_Memory: _t.TypeAlias = "_Array | cl.MemoryObjectHolder | cl.SVMPointer | None"
+_DType: _t.TypeAlias = "np.dtype[_t.Any]"
+
+# Each vector's lane type and count. pyopencl has none of half, so they are made to match.
+_VECTORS = dict(cltypes.vec_type_to_scalar_and_count)
+
+
+def _half_vector(lanes: int) -> _DType:
+    model = cltypes.vec_types[np.dtype(np.ushort), lanes]
+    dtype = np.dtype([(field[0], np.float16) for field in model.descr])
+    _VECTORS[dtype] = np.dtype(np.float16), lanes
+    return dtype
+
+
+def _record(size: int, *fields: tuple[str, int, _t.Any]) -> _DType:
+    """A dtype of `size` bytes, from each field's name, offset and type."""
+    return np.dtype(
+        {
+            "names": [field[0] for field in fields],
+            "offsets": [field[1] for field in fields],
+            "formats": [field[2] for field in fields],
+            "itemsize": size,
+        }
+    )
+
+
+# The rest checks launches, and is the same in all modules that kargs generates.
+
+
+def _named(dtype: _DType) -> str:
+    if dtype.subdtype:
+        return _named(dtype.base) + "".join(f"[{length}]" for length in dtype.shape)
+    if dtype in _VECTORS:
+        return "{} x {}".format(*_VECTORS[dtype])
+    if dtype.names is None:
+        return str(dtype)
+    known = [
+        name for name, each in globals().items() if isinstance(each, np.dtype) and each == dtype
+    ]
+    return known[0] if known else f"{dtype.itemsize}-byte {dtype}"
+
+
+def _refusal(wanted: str, value: _t.Any, hint: str = "") -> TypeError:
+    got = type(value).__name__
+    if isinstance(value, np.ndarray | _Array | np.void):
+        got = f"{got} of {_named(value.dtype)}, shape {value.shape}"
+    return TypeError(f"expected {wanted}, got {got}" + (f"; {hint}" if hint else ""))
+
+
+def _within(place: str, error: Exception) -> Exception:
+    return (TypeError if isinstance(error, TypeError) else ValueError)(f"{place}: {error}")
+
+
+def _packer(dtype: _DType) -> _t.Callable[[_t.Any], bytes]:
+    """The function that turns a value into the bytes of `dtype`, or refuses it."""
+    if dtype.kind != "V":
+        return _number_packer(dtype)
+    if dtype.subdtype:
+        inner = np.dtype((dtype.base, dtype.shape[1:]))
+        return _sequence_packer(dtype, inner, dtype.shape[0])
+    if dtype in _VECTORS:
+        return _sequence_packer(dtype, *_VECTORS[dtype])
+    return _record_packer(dtype)
+
+
+def _number_packer(dtype: _DType) -> _t.Callable[[_t.Any], bytes]:
+    real = dtype.kind == "f"
+    code = {"l": "q", "L": "Q"}.get(dtype.char, dtype.char) if dtype.itemsize == 8 else dtype.char
+    pack = _struct.Struct("=" + {"?": "B"}.get(code, code)).pack
+    usual = {int, dtype.type, *([float] if real else [])} if dtype.kind != "b" else {bool}
+
+    def packed(value: _t.Any) -> bytes:
+        if type(value) not in usual:
+            if isinstance(value, np.ndarray | np.bool_) and not value.shape:
+                value = value.item()
+            if not isinstance(value, _numbers.Real if real else _numbers.Integral):
+                raise _refusal(f"{'a number' if real else 'an integer'} ({dtype})", value)
+            if dtype.kind == "b" and value not in (0, 1):
+                raise ValueError(f"{value} is out of range for bool")
+        try:
+            return pack(value)
+        except (_struct.error, OverflowError):
+            raise ValueError(f"{value} is out of range for {dtype}") from None
+
+    return packed
+
+
+def _is_one(value: _t.Any, dtype: _DType) -> bool:
+    is_numpy = isinstance(value, (np.ndarray, np.void))
+    return is_numpy and value.size == 1 and (value.dtype is dtype or value.dtype == dtype)
+
+
+def _sequence_packer(dtype: _DType, item: _DType, count: int) -> _t.Callable[[_t.Any], bytes]:
+    pack, padding = _packer(item), bytes(dtype.itemsize - count * item.itemsize)
+
+    def packed(value: _t.Any) -> bytes:
+        if not isinstance(value, (tuple, list)):
+            if _is_one(value, dtype):
+                return bytes(value.tobytes())
+            if not (isinstance(value, np.ndarray) and value.shape):
+                raise _refusal(f"{count} values of {_named(item)}", value)
+        if len(value) != count:
+            raise ValueError(f"expected {count} values of {_named(item)}, got {len(value)}")
+        return b"".join([pack(each) for each in value]) + padding
+
+    return packed
+
+
+def _record_packer(dtype: _DType) -> _t.Callable[[_t.Any], bytes]:
+    layout = {name: field[:2] for name, field in (dtype.fields or {}).items()}
+    spans = {name: (start, start + each.itemsize) for name, (each, start) in layout.items()}
+    packers = {name: _packer(each) for name, (each, _) in layout.items()}
+
+    def overlap(one: str, other: str) -> bool:
+        return spans[one][0] < spans[other][1] and spans[other][0] < spans[one][1]
+
+    shares = {name: {each for each in spans if overlap(name, each)} - {name} for name in spans}
+
+    def packed(value: _t.Any) -> bytes:
+        if _is_one(value, dtype):
+            return bytes(value.tobytes())
+        if isinstance(value, tuple):
+            names = getattr(value, "_fields", spans)  # a named tuple goes by its names
+            if len(value) != len(names):
+                raise ValueError(f"expected values for {', '.join(spans)}, got {len(value)}")
+            value = dict(zip(names, value, strict=True))
+        if not isinstance(value, _t.Mapping):
+            raise _refusal(f"one {_named(dtype)}, or a dict or tuple of its fields", value)
+        data = bytearray(dtype.itemsize)
+        for name, each in value.items():
+            if name not in spans:
+                raise ValueError(f"no field {name!r}: there are {', '.join(spans)}")
+            if clash := shares[name].intersection(value):
+                raise ValueError(f"fields {name!r} and {sorted(clash)[0]!r} share their bytes")
+            try:
+                data[spans[name][0] : spans[name][1]] = packers[name](each)
+            except (TypeError, ValueError) as error:
+                raise _within(f"field {name!r}", error) from None
+        for name, (start, stop) in spans.items():
+            if start < stop and name not in value and shares[name].isdisjoint(value):
+                raise ValueError(f"field {name!r} is missing")
+        return bytes(data)
+
+    return packed
+
+
+class _Argument(_t.NamedTuple):
+    name: str
+    check: _t.Callable[[_t.Any], _t.Any]
+    """Returns what pyopencl should be given, or raises."""
+    is_value: bool = False
+    is_written: bool = False
+    as_it_is: type | None = None
+    """A type that needs no check."""
+
+
+def _value(name: str, dtype: _t.Any) -> _Argument:
+    return _Argument(name, _packer(np.dtype(dtype)), is_value=True)
+
+
+def _buffer(name: str, element: _t.Any, const: bool = False) -> _Argument:
+    """`element` is None where the kernel does not say."""
+    dtype = None if element is None else np.dtype(element)
+
+    def check(value: _t.Any) -> _t.Any:
+        if isinstance(value, _Array):
+            if value.dtype is not dtype and dtype is not None:
+                _check_elements(value, dtype)
+            if value.offset or not value.flags.forc:
+                raise ValueError("the array is a view with an offset or with gaps; pass a copy")
+            return value.base_data
+        if isinstance(value, cl.SVM) and isinstance(value.mem, np.ndarray) and dtype is not None:
+            _check_elements(value.mem, dtype)
+        is_memory = isinstance(value, cl.MemoryObjectHolder | cl.SVMPointer)
+        if value is None or (is_memory and not isinstance(value, cl.Image | cl.Pipe)):
+            return value
+        hint = "copy it with pyopencl.array.to_device" if isinstance(value, np.ndarray) else ""
+        raise _refusal("a pyopencl Array, Buffer, SVM pointer or None", value, hint)
+
+    return _Argument(name, check, is_written=not const, as_it_is=cl.Buffer)
+
+
+def _check_elements(array: _t.Any, dtype: _DType) -> None:
+    """An array's last axes may stand for a C array's, and for a vector's lanes."""
+    base, axes = dtype.base, dtype.shape
+    if base in _VECTORS and array.dtype == _VECTORS[base][0]:
+        base, axes = array.dtype, (*axes, base.itemsize // array.dtype.itemsize)
+    if array.dtype != base:
+        raise _refusal(f"elements of {_named(dtype)}", array)
+    if axes and not (array.shape[-len(axes) :] == axes and array.flags.c_contiguous):
+        hint = f"it must be in C order, with a shape that ends in {axes}"
+        raise _refusal(f"elements of {_named(dtype)}", array, hint)
+
+
+def _local(name: str, element: _t.Any) -> _Argument:
+    size = 1 if element is None else np.dtype(element).itemsize or 1
+
+    def check(value: _t.Any) -> _t.Any:
+        if not isinstance(value, cl.LocalMemory):
+            raise _refusal("pyopencl.LocalMemory(bytes)", value)
+        if not value.size or value.size % size:
+            raise ValueError(f"{value.size} bytes are not one or more elements of {size} bytes")
+        return value
+
+    return _Argument(name, check)
+
+
+def _image(name: str, shape: str | None, access: str | None) -> _Argument:
+    """`shape` is a name in `cl.mem_object_type`."""
+    kinds = {each: getattr(cl.mem_object_type, each) for each in dir(cl.mem_object_type)}
+    wanted = shape and kinds[shape]
+    forbidden = int(cl.mem_flags.WRITE_ONLY) * (access in ("read_only", "read_write"))
+    forbidden |= int(cl.mem_flags.READ_ONLY) * (access in ("write_only", "read_write"))
+
+    def check(value: _t.Any) -> _t.Any:
+        if not isinstance(value, cl.Image):
+            raise _refusal("a pyopencl Image", value)
+        if wanted and value.type != wanted:
+            got = [each for each, number in kinds.items() if number == value.type]
+            raise TypeError(f"expected an {shape}, got an {got[0]}")
+        if value.flags & forbidden:
+            raise ValueError(f"the kernel's access is {access}, which the image's flags forbid")
+        return value
+
+    return _Argument(name, check)
+
+
+def _handle(name: str, kind: type) -> _Argument:
+    def check(value: _t.Any) -> _t.Any:
+        if not isinstance(value, kind):
+            raise _refusal(f"a pyopencl {kind.__name__}", value)
+        return value
+
+    return _Argument(name, check)
+
+
+class _Signature(_t.NamedTuple):
+    name: str
+    arguments: list[_Argument]
+    local_size: tuple[int, ...] | None = None
+    address_bits: int | None = None
+
+
+def _launcher(program: cl.Program, signature: _Signature) -> _t.Callable[..., cl.Event]:
+    name, arguments, required, _ = signature
+    kernel = _matching_kernel(program, signature)
+    # set_arg would do for bytes too, but takes microseconds to find out what they are.
+    set_bytes = getattr(kernel, "_set_arg_buf", kernel.set_arg)
+    steps: list[tuple[_t.Any, ...]] = [
+        (index, each.as_it_is, each.check, set_bytes if each.is_value else kernel.set_arg)
+        for index, each in enumerate(arguments)
+    ]
+    enqueue: _t.Callable[..., cl.Event] = cl.enqueue_nd_range_kernel
+
+    def launch(
+        queue: cl.CommandQueue,
+        global_size: _t.Any,
+        local_size: _t.Any,
+        values: tuple[_t.Any, ...],
+        offset: _t.Any,
+        wait_for: _t.Any,
+        g_times_l: bool,
+        allow_empty: bool,
+    ) -> cl.Event:
+        arrays: tuple[int, ...] = ()
+        try:
+            for index, as_it_is, check, set_arg in steps:
+                value = values[index]
+                if type(value) is as_it_is:
+                    set_arg(index, value)
+                    continue
+                checked = check(value)
+                set_arg(index, checked)
+                if type(checked) is not bytes and checked is not value:  # it was an Array
+                    arrays += (index,)
+                    if value.events:
+                        wait_for = [*(wait_for or ()), *value.events]
+        except (TypeError, ValueError, cl.Error) as error:
+            raise _within(f"{name}: argument '{arguments[index].name}'", error) from None
+        if type(global_size) is not tuple:
+            global_size = _axes(name, "global_size", global_size)
+        if local_size is not None and type(local_size) is not tuple:
+            local_size = _axes(name, "local_size", local_size)
+        if offset is not None:
+            offset = _axes(name, "global_offset", offset)
+        if required:
+            local_size = _required_size(name, required, len(global_size), local_size)
+        try:
+            event = enqueue(
+                queue, kernel, global_size, local_size, offset, wait_for, g_times_l, allow_empty
+            )
+        except cl.LogicError as error:
+            if error.code != cl.status_code.INVALID_WORK_GROUP_SIZE:
+                raise
+            sizes = f"global size {global_size} in work-groups of {local_size}"
+            raise ValueError(f"{name}: the device cannot run {sizes}") from error
+        for index in arrays:  # what the array does next must wait, if its queue will not see to it
+            if arguments[index].is_written and (
+                values[index].queue is not queue or queue.properties & _OUT_OF_ORDER
+            ):
+                values[index].add_event(event)
+        return event
+
+    return launch
+
+
+_OUT_OF_ORDER = int(cl.command_queue_properties.OUT_OF_ORDER_EXEC_MODE_ENABLE)
+
+
+def _axes(kernel: str, what: str, size: _t.Any) -> tuple[_t.Any, ...]:
+    if not isinstance(size, _numbers.Integral | tuple | list | np.ndarray):
+        raise _within(f"{kernel}: {what}", _refusal("an integer or a tuple of them", size))
+    return tuple(np.atleast_1d(np.asarray(size)).tolist())
+
+
+def _required_size(
+    kernel: str, required: tuple[int, ...], dimensions: int, given: tuple[int, ...] | None
+) -> tuple[int, ...]:
+    size = required[:dimensions]
+    if (*size, 1, 1)[:3] != required:
+        raise ValueError(f"{kernel}: work-groups are {required}, so global_size needs more axes")
+    if given is not None and (*given, 1, 1)[:3] != required:
+        raise ValueError(f"{kernel}: local_size must be {size} or None, not {given}")
+    return size
+
+
+def _matching_kernel(program: cl.Program, signature: _Signature) -> cl.Kernel:
+    """The kernel, unless the driver can tell that it is not the one these bindings are for."""
+    name, arguments, required, address_bits = signature
+    try:
+        kernel = cl.Kernel(program, name)
+    except cl.Error as error:
+        raise ValueError(f"{name}: the program is not built, or has no such kernel") from error
+    facts: list[tuple[str, _t.Any, _t.Any]] = [("argument count", len(arguments), kernel.num_args)]
+    for device in program.devices:
+        size = kernel.get_work_group_info(cl.kernel_work_group_info.COMPILE_WORK_GROUP_SIZE, device)
+        if required and 0 not in size:
+            facts.append(("work-group size", required, tuple(size)))
+        if address_bits:
+            facts.append(("address width", address_bits, device.address_bits))
+    with _suppress(cl.Error):  # most drivers keep names only under -cl-kernel-arg-info
+        names = [each.name for each in arguments]
+        found = [kernel.get_arg_info(at, cl.kernel_arg_info.NAME) for at, _ in enumerate(names)]
+        if set(found) == set(names):
+            facts.append(("order of arguments", names, found))
+    for what, ours, theirs in facts:
+        if ours != theirs:
+            raise ValueError(
+                f"{name}: the program's {what} is {theirs}, but the bindings' is {ours}; "
+                "generate them again, with the options that the program is built with"
+            )
+    return kernel
+
+
+class _Launchers(dict[str, _t.Callable[..., cl.Event]]):
+    """Each is made on first use: a module may cover more kernels than one program has."""
+
+    def __init__(self, program: cl.Program, signatures: _t.Mapping[str, _Signature]) -> None:
+        self._program, self._signatures = program, signatures
+
+    def __missing__(self, key: str) -> _t.Callable[..., cl.Event]:
+        self[key] = _launcher(self._program, self._signatures[key])
+        return self[key]
+
+
+class _PerThread(_threading.local):
+    """A cl_kernel holds its arguments, so no two threads may share one."""
+
+    def __init__(self, program: cl.Program, signatures: _t.Mapping[str, _Signature]) -> None:
+        if not isinstance(program, cl.Program):
+            raise _refusal("a built pyopencl.Program", program)
+        self.launchers = _Launchers(program, signatures)

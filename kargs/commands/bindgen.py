@@ -1,0 +1,126 @@
+"""`kargs bindgen`"""
+
+import os
+import re
+from collections.abc import Iterable
+from fnmatch import fnmatchcase
+
+import click
+
+from kargs.commands import console
+from kargs.commands.inputs import Inputs, ReadingCommand
+from kargs.errors import KargsError, UsageError
+from kargs.model import Diagnostic, Program
+from kargs.text import did_you_mean
+
+
+@click.command("bindgen", cls=ReadingCommand)
+@click.argument(
+    "paths", metavar="FILE...", nargs=-1, required=True, type=click.Path(readable=False)
+)
+@click.option(
+    "--lang",
+    "language",
+    type=click.Choice(["c", "python", "rust"]),
+    required=True,
+    help="The host's language; c serves C++ too.",
+)
+@click.option("--prefix", default="", metavar="TEXT", help="Put TEXT before each generated name.")
+@click.option("--kernel", metavar="GLOB", multiple=True, help="Bind only matching kernels.")
+@click.option("--check", is_flag=True, help="Write nothing; exit 1 if the -o file is stale.")
+@click.option(
+    "--depfile",
+    metavar="FILE",
+    type=click.Path(),
+    help="List what -o depends on, for a build tool.",
+)
+@console.output_option
+def command(
+    inputs: Inputs,
+    paths: tuple[str, ...],
+    language: str,
+    prefix: str,
+    kernel: tuple[str, ...],
+    check: bool,
+    depfile: str | None,
+    output: str | None,
+) -> None:
+    """Write host code with the kernels' structs and typed arguments.
+
+    Give the build options that the host gives the driver. The output needs no kargs to run.
+
+    \b
+    Examples:
+      kargs bindgen ray.cl --lang c -o ray.h --depfile ray.d
+      kargs bindgen kernels/ -DREAL=double --lang python -o kernels.py --check
+    """
+    from kargs.bindings import generate
+
+    if (check or depfile) and output in (None, "-"):
+        raise UsageError(f"{'--check' if check else '--depfile'} needs -o FILE")
+    programs = _chosen(inputs.programs(paths), kernel)
+    text, unknowns = generate(programs, language, prefix)
+    inputs.report(unknowns)
+    if not any(program.kernels for program in programs):
+        inputs.report([Diagnostic("warning", "no-kernels", "the input defines no kernels")])
+    if output is None or output == "-":
+        console.deliver(text.encode(), None)  # source code is UTF-8 in any locale
+    elif check:
+        inputs.report(_staleness(output, text))
+    else:
+        # A manifest lists the includes of its source, but the output depends on the manifest alone.
+        sources = {*inputs.files_read, *(["<stdin>"] if "-" in paths else [])}
+        included = [name for each in programs if each.path in sources for name in each.includes]
+        read = [*inputs.files_read, *included]
+        _refuse_to_overwrite([output, *([depfile] if depfile else [])], read)
+        if depfile:
+            console.deliver(_rules(output, read), depfile)
+        console.deliver(text, output)
+    raise click.exceptions.Exit(inputs.status)
+
+
+def _chosen(programs: list[Program], patterns: tuple[str, ...]) -> list[Program]:
+    if not patterns:
+        return programs
+    names = {kernel.name for program in programs for kernel in program.kernels}
+    wanted: set[str] = set()
+    for pattern in patterns:
+        if not (matching := {name for name in names if fnmatchcase(name, pattern)}):
+            raise KargsError(f"no kernel matches '{pattern}'{did_you_mean(pattern, sorted(names))}")
+        wanted |= matching
+    return [program.only(wanted) for program in programs]
+
+
+def _staleness(path: str, text: str) -> list[Diagnostic]:
+    try:
+        # A checkout may have changed the line ends.
+        with open(path, encoding="utf-8-sig", errors="replace") as file:
+            if file.read(len(text) + 1) == text:
+                return []
+        message = "is stale: it differs from what the source gives now"
+    except FileNotFoundError:
+        message = "is stale: it does not exist"
+    except OSError as error:
+        raise UsageError(f"cannot read {path}: {error.strerror}") from None
+    return [Diagnostic("error", "stale", message, path, hint="run this command without --check")]
+
+
+def _refuse_to_overwrite(outputs: list[str], read: list[str]) -> None:
+    used = set(map(os.path.realpath, read))
+    for path in outputs:
+        if os.path.realpath(path) in used:
+            raise UsageError(f"writing {path} would overwrite an input or the other output")
+        used.add(os.path.realpath(path))
+
+
+def _rules(target: str, files: Iterable[str]) -> bytes:
+    """As `cc -MD -MP` writes them: the empty rules let make go on when an include is deleted."""
+    names = [_escaped(name) for name in dict.fromkeys(files)]
+    rule = " \\\n  ".join([f"{_escaped(target)}:", *names])
+    return os.fsencode("\n\n".join([rule, *(f"{name}:" for name in names)]) + "\n")
+
+
+def _escaped(path: str) -> str:
+    if "\n" in path:
+        raise UsageError(f"a depfile cannot name {path!r}")
+    return re.sub(r"(\\*)([ \t#]|:(?![\\/]))", r"\1\1\\\2", path).replace("$", "$$")
