@@ -2,6 +2,8 @@
 
 import os
 import re
+from contextlib import ExitStack
+from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING
 
 from kargs.driver.session import Driver
@@ -32,37 +34,55 @@ def on_device(request: Request, driver: Driver) -> Request:
 
 def same_language(program: Program) -> tuple[str, ...]:
     """The version that we read, for the driver: PoCL's default is not the specification's."""
-    return (
-        () if program.build.language in (None, "CL1.0") else (f"-cl-std={program.build.language}",)
-    )
+    language = program.build.language
+    return () if language in (None, "CL1.0") else (f"-cl-std={language}",)
 
 
 def build(session: "Session", request: Request, *extra: str) -> "Built":
-    """Raises `DriverError`. Options that `clBuildProgram` does not have become directives."""
+    """Raises `DriverError`."""
     request = under_headers(request)
-    source, words, macros, includes = join(request.files), [], [], []
+    text = join(request.files).text
     # Clang looks for a header beside the file first, but a driver has no file.
-    beside = [f"-I{os.path.dirname(source.paths[0]) or '.'}"] if b"include" in source.text else []
-    for option in (*beside, *request.options, *extra):
+    beside = [f"-I{os.path.dirname(file.path)}" for file in request.files[:1] if b"include" in text]
+    words, directives = _translated([*beside, *request.options, *extra])
+    if directives:
+        text = os.fsencode("\n".join([*directives, "#line 1\n"])) + text
+    with ExitStack() as links:
+        words = [_search_option(w[2:], links) if w.startswith("-I") else w for w in words]
+        return session.build(text, os.fsencode(" ".join(words)))
+
+
+def _translated(options: list[str]) -> tuple[list[str], list[str]]:
+    """The options that `clBuildProgram` has, and directives that do the work of the others."""
+    words: list[str] = []
+    macros, includes = [], []
+    for option in options:
         value = option[2:]
         if option.startswith("-include="):
             path = option.removeprefix("-include=")
             includes.append(f'#include "{os.path.abspath(path) if os.path.exists(path) else path}"')
-        elif option.startswith("-I"):
-            folder = os.path.abspath(value)  # a driver's compiler may work in another folder
-            words.append(f"-I{folder}" if re.fullmatch(_PLAIN, folder) else f'-I "{folder}"')
         elif option.startswith("-U"):
             macros.append(f"#undef {value}")
         elif option.startswith("-D") and (macros or not re.fullmatch(_PLAIN, value)):
             name, equals, body = value.partition("=")
-            macros.append(f"#define {name} {body if equals else 1}")
+            macros += [
+                f"#undef {name.partition('(')[0]}",
+                f"#define {name} {body if equals else 1}",
+            ]
         elif option.startswith("-cl-std="):  # to Clang the last counts
             words = [*(word for word in words if not word.startswith("-cl-std=")), option]
         elif option == "-Werror" or not option.startswith(("-W", *DEVICE_OPTIONS)):
             words.append(option)
-    lines = source.text.splitlines(keepends=True)
-    for path, first in reversed(list(zip(source.paths, source.first_lines, strict=True))):
-        name = re.sub(r'["\\\x00-\x1f\x7f-\U0010ffff]', "_", path)
-        lines.insert(first - 1, f'#line 1 "{name}"\n'.encode())  # for the driver's log
-    directives = os.fsencode("".join(f"{line}\n" for line in macros + includes))
-    return session.build(directives + b"".join(lines), os.fsencode(" ".join(words)))
+    return words, macros + includes
+
+
+def _search_option(folder: str, links: ExitStack) -> str:
+    folder = os.path.abspath(folder)  # a driver's compiler may work in another folder
+    if re.fullmatch(_PLAIN, folder):
+        return f"-I{folder}"
+    if os.name == "nt":
+        return f'-I "{folder}"'
+    # PoCL takes no quoting of a space, so the folder gets a second name.
+    link = os.path.join(links.enter_context(TemporaryDirectory(prefix="kargs-")), "include")
+    os.symlink(folder, link)
+    return f"-I{link}"

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from kargs import arg_info
 from kargs.arg_info import Query, Reply, Status
-from kargs.driver.spelling import same_type
+from kargs.driver.spelling import same_name, same_type
 from kargs.model import Kernel, Severity
 
 Ask = Callable[[int, int, int | None], Reply]
@@ -20,7 +20,7 @@ RULES = {
     "type-qualifier": "const and volatile are those of the type pointed to, constant pointers are "
     "const, restrict is the pointer's, and values have none.",
     "name": "The name is the declared one.",
-    "type-spelling": "The type name means the declared type, but is not spelled as Clang's is.",
+    "spelling": "A name means the same as Clang's, but is spelled otherwise.",
     "reply-size": "The size returned is 4 for a cl_uint, 8 for a cl_bitfield, and a string's "
     "length with its NUL. A buffer of that size is enough.",
     "reply-status": "A valid query succeeds after a build with -cl-kernel-arg-info.",
@@ -37,11 +37,11 @@ class Difference(NamedTuple):
 
     @property
     def severity(self) -> Severity:
-        return "note" if self.rule == "type-spelling" else "error"
+        return "note" if self.rule == "spelling" else "error"
 
     def __str__(self) -> str:
         query = f"CL_KERNEL_ARG_{self.query.name}"
-        if self.rule == "type-spelling":
+        if self.rule == "spelling":
             return f"the driver spells {query} {self.theirs}, and Clang {self.ours}"
         return f"for {query} the driver gives {self.theirs}, but should give {self.ours}"
 
@@ -68,8 +68,9 @@ def _compare(
         return
     theirs = arg_info.decode(query, roomy.value)
     if theirs != ours:
-        alike = query is Query.TYPE_NAME and same_type(kernel.arguments[position], str(theirs))
-        rule = "type-spelling" if alike else query.name.lower().replace("_", "-")
+        same = same_type if query is Query.TYPE_NAME else same_name
+        alike = isinstance(theirs, str) and same(kernel.arguments[position], theirs)
+        rule = "spelling" if alike else query.name.lower().replace("_", "-")
         yield rule, _shown(query, theirs), _shown(query, ours)
     # Sizes are held to the driver's own answer, so that one fault is one finding.
     value = arg_info.encode(query, theirs)

@@ -144,9 +144,11 @@ def _try_cases(choice: str | None, cases: tuple[Case, ...], request: Request) ->
 
 
 def _kind(difference: compare.Difference) -> str:
-    """Wrong qualifiers are told apart by their values, and the rest only by their query."""
-    values = (difference.theirs, difference.ours) if difference.rule.endswith("qualifier") else ()
-    return str((difference.query, values))
+    """Qualifiers are told apart by their values, and type names by whether they hold an array."""
+    values = f"{difference.theirs} {difference.ours}"
+    return (
+        f"{difference.query} {values if difference.rule.endswith('qualifier') else '[' in values}"
+    )
 
 
 def _try_calls(choice: str | None, name: str, request: Request) -> list[Fault]:

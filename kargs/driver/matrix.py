@@ -120,6 +120,7 @@ def _spellings() -> Iterator[Case]:
     yield from (Case(f"global {name} *@") for name in ("void", "const void", "half", "size_t"))
     yield from (Case(f"{space} {array}") for space, array in product(_SPACES, _ARRAYS))
     yield Case("global float (*@)[4]")
+    yield from (Case(f"int {name}") for name in ("length", "_x", "a_long_name" * 12))
 
 
 def _named() -> Iterator[Case]:

@@ -46,11 +46,12 @@ def status_name(code: int) -> str:
 
 
 @contextmanager
-def _calling() -> Iterator[None]:
+def _calling(subject: str | None = None) -> Iterator[None]:
     try:
         yield
     except cl.Error as error:
-        raise DriverError(f"{error.routine} returned {status_name(error.code)}") from None
+        message = f"{error.routine} returned {status_name(error.code)}"
+        raise DriverError(f"{message} for {subject}" if subject else message) from None
 
 
 class Session:
@@ -111,23 +112,17 @@ class Built:
             self.names: list[str] = program.kernel_names.split(";") if program.num_kernels else []
 
     def kernels(self) -> dict[str, Any]:
-        with _calling():
-            return {name: cl.Kernel(self._program, name) for name in self.names}
+        return {name: self._kernel(name) for name in self.names}
 
-    def launch(self, test: Test, contents: dict[int, bytes]) -> dict[int, bytearray]:
+    def launch(self, test: Test, contents: dict[int, bytes]) -> dict[int, bytes]:
         """Run a test whose arguments start with these contents, and read its results back."""
-        with _calling():
-            kernel = cl.Kernel(self._program, str(test.kernel_name))
-        held = {}
+        kernel, held = self._kernel(str(test.kernel_name)), {}
         for argument in {each.position: each for each in test.args_out + test.args_in}.values():
             position = argument.position
             if position >= kernel.num_args:
                 raise DriverError(f"there is no argument {position} (CL_INVALID_ARG_INDEX)")
-            try:
-                with _calling():
-                    held[position] = self._set(kernel, argument, contents.get(position))
-            except DriverError as error:
-                raise DriverError(f"{error} for argument {position}") from None
+            with _calling(f"argument {position}"):
+                held[position] = self._set(kernel, argument, contents.get(position))
         sizes = (test.global_size, test.local_size, test.global_offset)
         whole, group, offset = (each and each[: test.dimensions] for each in sizes)
         results = {each.position: bytearray(each.size) for each in test.args_out}
@@ -137,7 +132,11 @@ class Built:
                 image = each.image
                 part = {"origin": (0, 0), "region": (image.width, image.height)} if image else {}
                 cl.enqueue_copy(self._queue, results[each.position], held[each.position], **part)
-        return results
+        return {position: bytes(data) for position, data in results.items()}
+
+    def _kernel(self, name: str) -> Any:
+        with _calling(f"'{name}'"):
+            return cl.Kernel(self._program, name)
 
     def _set(self, kernel: Any, argument: TestArgument, data: bytes | None) -> Any:
         context, flags = self._queue.context, cl.mem_flags

@@ -135,7 +135,7 @@ def _run(built: "Built", test: Test, device: Device) -> Iterator[Diagnostic]:
         yield test.line().diagnostic("driver-launch", str(error))
         return
     for each in test.args_out:
-        mismatch = expected[each.position].mismatch(results[each.position])
+        mismatch = expected[each.position].mismatch(contents[each.position], results[each.position])
         if mismatch and not test.expect_test_fail:
             yield each.line.diagnostic("wrong-value", f"argument {each.position}, {mismatch}")
         elif test.expect_test_fail and not mismatch:

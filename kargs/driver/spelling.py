@@ -1,9 +1,11 @@
-"""Whether a driver's type name means the type that ours does."""
+"""Whether a driver's name for a type or an argument means what ours does."""
 
 import re
 
 from kargs.model import Argument
 
+# PoCL renames built-in functions with macros, which rename whatever else is called `length`.
+_RENAMED = r"\b_cl_"
 _NOT_THE_TYPE = (
     r"\b(?:__)?(?:global|constant|local|private|generic|const|volatile|restrict|pipe"
     r"|read_only|write_only|read_write)\b|__attribute__\(\(address_space\(\d+\)\)\)"
@@ -11,6 +13,10 @@ _NOT_THE_TYPE = (
 _INTEGER = r"\b(?:(?:unsigned|signed|char|short|int|long)\b\s*)+"
 _VECTOR = r"\s*__attribute__\(\(ext_vector_type\((\d+)\)\)\)"
 _UNNAMED = r"\((?:unnamed|anonymous)\b.*\)"  # it holds a path, and the driver has its own
+
+
+def same_name(argument: Argument, theirs: str) -> bool:
+    return re.sub(_RENAMED, "", theirs) == argument.name
 
 
 def same_type(argument: Argument, theirs: str) -> bool:
@@ -22,7 +28,7 @@ def same_type(argument: Argument, theirs: str) -> bool:
 
 
 def _plain(name: str) -> str:
-    name = re.sub(_UNNAMED, "(unnamed)", name)
+    name = re.sub(_UNNAMED, "(unnamed)", re.sub(_RENAMED, "", name))
     name = re.sub(_INTEGER, _integer, re.sub(_NOT_THE_TYPE, "", name))
     return "".join(re.sub(_VECTOR, r"\1", name).replace("(*)", "*").split())
 

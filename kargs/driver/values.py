@@ -33,25 +33,26 @@ class Values:
         """What a result starts as, so that a value that the kernel leaves alone cannot pass."""
         return (~np.frombuffer(self.to_bytes(), np.uint8)).tobytes()
 
-    def mismatch(self, data: bytearray) -> str | None:
-        """The first value that is out of tolerance, and how many are."""
-        rows = np.frombuffer(data, self._stored).reshape(self._shape)
-        actual, expected = rows[:, : self._lanes].astype(self._type), self._given()
+    def mismatch(self, before: bytes, after: bytes) -> str | None:
+        """The first value that is out of tolerance after a launch, and how many are."""
+        actual, expected = self._from_bytes(after), self._given()
         amount, in_ulp = tolerance = self._argument.tolerance
         with np.errstate(all="ignore"):
             close = _reals_close if self._type.kind == "f" else _integers_close
             wrong = ~close(actual, expected, tolerance)
         if not (count := np.count_nonzero(wrong)):
             return None
-        row, lane = divmod(int(wrong.argmax()), self._lanes)
+        row, lane = at = divmod(int(wrong.argmax()), self._lanes)
         place = f"index {row}" + (f", lane {lane}" if self._lanes > 1 else "")
         within = f" within {amount}{' ulp' * in_ulp}" if amount else ""
-        message = f"{place}: expected {expected[row, lane]!s}{within}, got {actual[row, lane]!s}"
-        if actual[row, lane].tobytes() == bytes(
-            ~byte & 0xFF for byte in expected[row, lane].tobytes()
-        ):
-            message += ", which the kernel may not have written"
-        return f"{message} ({count} of {wrong.size} values {'differs' if count == 1 else 'differ'})"
+        message = f"{place}: expected {expected[at]!s}{within}, got {actual[at]!s}"
+        if actual[at].tobytes() == self._from_bytes(before)[at].tobytes():
+            message += ", as before the launch"
+        return f"{message} ({count} of {wrong.size} wrong)"
+
+    def _from_bytes(self, data: bytes) -> Array:
+        rows = np.frombuffer(data, self._stored).reshape(self._shape)
+        return rows[:, : self._lanes].astype(self._type, copy=False)
 
     def _given(self) -> Array:
         """The header's numbers, narrowed as C narrows them, and repeated to fill the argument."""

@@ -20,11 +20,13 @@ RULES = {
     **compare.RULES,
     "kernel-list": "The driver builds the kernels, and the arguments, that the source declares.",
     "driver-build": "The driver builds the file.",
+    "driver-kernel": "The driver creates each kernel that it has built.",
     "driver-macros": "The driver's compiler defines other macros than its device reports.",
     "driver-crash": "The driver does not crash.",
     "skipped": "The file's piglit header rules this device out, or expects no build.",
 }
 ARG_INFO = "-cl-kernel-arg-info"
+_UNOPTIMISED = "-cl-opt-disable"
 
 
 class Verified(NamedTuple):
@@ -49,27 +51,29 @@ def verify(choice: str | None, request: Request) -> Verified:
 
 
 def concluded(choice: str | None, request: Request, result: Verified | Failure) -> Verified:
-    """For the caller. An optimiser's crash need not cost the answers, which do not depend on it."""
+    """For the caller. An optimiser's fault need not cost the answers, which do not depend on it."""
     job = partial(verify, choice)
     result = settled(job, request, result)
-    if result == CRASH and "-cl-opt-disable" not in request.options:
-        plain = request._replace(options=(*request.options, "-cl-opt-disable"))
-        if isinstance(second := in_fresh_worker(job, plain), Verified):
-            message = "the driver crashed on it, so it was built again with -cl-opt-disable"
-            warning = Diagnostic("warning", CRASH.rule, message, request.path)
-            return second._replace(findings=(warning, *second.findings))
     if isinstance(result, Failure):
-        return Verified(Program.failure(request.path, *result).diagnostics)
+        result = Verified(Program.failure(request.path, *result).diagnostics)
+    faults = [each for each in result.findings if each.rule in (CRASH.rule, "driver-kernel")]
+    if faults and _UNOPTIMISED not in request.options:
+        second = in_fresh_worker(job, request._replace(options=(*request.options, _UNOPTIMISED)))
+        if isinstance(second, Verified) and second.kernels:
+            message = f"{faults[0].message}, so it was built again with {_UNOPTIMISED}"
+            warning = faults[0]._replace(severity="warning", message=message)
+            return second._replace(findings=(warning, *second.findings))
     return result
 
 
 def _verified(session: "Session", request: Request) -> Verified:
-    program = read_source(request)
+    program, built = read_source(request), None
     try:
         built = building.build(session, request, ARG_INFO, *building.same_language(program))
         kernels = built.kernels()
     except DriverError as error:  # if Clang refuses it too, ours are the errors with positions
-        return Verified(program.errors or error.diagnostics("driver-build", request.path))
+        rule = "driver-kernel" if built else "driver-build"
+        return Verified(program.errors or error.diagnostics(rule, request.path))
     findings = program.errors or tuple(_findings(session, program, kernels))
     failed = any(finding.severity == "error" for finding in findings)
     if failed and (options := macros.corrections(session, request, program)):
