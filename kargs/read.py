@@ -38,7 +38,7 @@ def kind_of(file: File) -> Kind:
     start = file.data[:4096].removeprefix(b"\xef\xbb\xbf").lstrip()
     if start.startswith(_SPIRV):
         return "spirv"
-    if start.startswith(b"{"):
+    if start.startswith(b"{") and start[1:].lstrip().startswith(b'"'):
         return "manifest"
     # The first test spares most source the compiling of a pattern.
     is_text = start.startswith((b";", b"so", b"ta", b"de", b"%")) and re.match(_IR_START, start)

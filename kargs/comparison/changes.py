@@ -61,7 +61,7 @@ class Changes:
         self._subjects.setdefault(finding, {}).update(dict.fromkeys(subjects))
 
     def unknown(self, path: str, what: str, subject: str) -> None:
-        message = f"could not compare {what}: it does not record them for"
+        message = f"could not compare {what}: this file does not record them for"
         self.add("not-compared", Place(path), message, [subject])
 
     def findings(self) -> list[Diagnostic]:

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Callable
+from functools import lru_cache
 from graphlib import CycleError, TopologicalSorter
 from typing import Any, get_args
 
@@ -149,7 +150,7 @@ _name, _size, _align = (_text, None), (_count, None), (_positive, None)
 _space = _one_of(model.AddressSpace)
 _location = (_object(model.Location, path=_text, line=_count, column=_count), None)
 _type: Read = _object(
-    Type,
+    lru_cache(maxsize=4096)(Type),  # as one object, equal types leave the worker only once
     kind=_one_of(model.TypeKind),
     name=_name,
     size=_size,

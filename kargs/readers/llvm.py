@@ -22,8 +22,8 @@ def read_llvm(file: File, is_bitcode: bool) -> Program:
             module = binding.parse_assembly(written, context)
         printed = str(module)
     except (RuntimeError, UnicodeError) as error:
-        form = "bitcode" if is_bitcode else "IR"
-        raise KargsError(f"LLVM cannot read it as {form}: {_reason(error)}") from None
+        what = "the bitcode is truncated, damaged or too new" if is_bitcode else "not whole LLVM IR"
+        raise KargsError(f"{what}: {_reason(error)}") from None
     with module, binding.create_target_data(module.data_layout) as layout:
 
         def size_of(struct_name: str) -> int | None:
