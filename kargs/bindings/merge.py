@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from kargs.bindings.names import Scope, told_apart
 from kargs.errors import KargsError
-from kargs.model import Kernel, Program, Record, Type
+from kargs.model import Kernel, Location, Program, Record, Type
 
 
 class Merged(NamedTuple):
@@ -64,7 +64,8 @@ def merge(programs: Sequence[Program]) -> Merged:
             )
             passed = tuple((*each[:4], each.type_qualifiers, each.type) for each in arguments)
             call = (kernel.name, passed, kernel.attributes.reqd_work_group_size)
-            kernels.setdefault(call, (kernel._replace(arguments=arguments), stem))
+            place = kernel.location or Location(program.path, 0, 0)  # a binary has no lines
+            kernels.setdefault(call, (kernel._replace(arguments=arguments, location=place), stem))
     named = told_apart((kernel.name, stem) for kernel, stem in kernels.values())
     incomplete = {key for p in programs for key, each in p.records.items() if each.size is None}
     distinct = [kernel for kernel, _ in kernels.values()]

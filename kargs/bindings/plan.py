@@ -248,7 +248,8 @@ class _Planner:
 
     def _passed(self, kernel: Kernel, argument: Argument, name: str) -> Type | None:
         what = f"argument '{argument.name or name}' of '{kernel.name}'"
-        with self._reporting(what, argument.location):
+        location = argument.location or kernel.location
+        with self._reporting(what, location):
             if argument.kind == "value":
                 return self._form(argument.type)
             pointee = argument.type and argument.type.element
@@ -259,7 +260,7 @@ class _Planner:
             except Unknown as why:  # the handle is right all the same
                 message = f"elements of {what} cannot be checked: {why}"
                 if not pointee or pointee.record not in self._incomplete:
-                    self._say("warning", message, argument.location)
+                    self._say("warning", message, location)
         return None
 
     def _form(self, found: Type | None) -> Type:
@@ -267,8 +268,7 @@ class _Planner:
         while found:
             if found.kind in ("pointer", "reference") or found.name in ADDRESS_SIZED:
                 self._address_bits = found.size and found.size * 8
-                break
-            if found.kind == "enum":
+            if found.kind == "enum" and found.element:
                 self._integers[str(found.name)] = host_form(found.element, self._records)
             found = found.element
         return form

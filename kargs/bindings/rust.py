@@ -20,8 +20,8 @@ _VALUES = r"""
 """
 # The types that support.rs uses, and its variables, which a constant would turn into patterns.
 _TYPES = r"""
-    [iu](8|16|32|64|size) f32 f64 str bool core std rustfmt c_void Result Default Clone Copy Debug Kernel
-    ArgError RawArg SetKernelArg clSetKernelArg offset_of size_of align_of zeroed
+    [iu](8|16|32|64|size) f32 f64 str bool core std rustfmt c_void Result Default Clone Copy Debug
+    Kernel ArgError RawArg SetKernelArg clSetKernelArg offset_of size_of align_of zeroed
     all argument bytes code f index name raw set_kernel_arg size value
 """
 LANGUAGE = Language(

@@ -53,6 +53,11 @@ def _record(size: int, *fields: tuple[str, int, _t.Any]) -> _DType:
 
 # The rest checks launches, and is the same in all modules that kargs generates.
 
+_OUT_OF_ORDER = int(cl.command_queue_properties.OUT_OF_ORDER_EXEC_MODE_ENABLE)
+# pyopencl lacks these where it is built for OpenCL 1.2, as on macOS.
+_SVM_POINTER: _t.Any = getattr(cl, "SVMPointer", ())
+_PIPE: _t.Any = getattr(cl, "Pipe", ())
+
 
 def _named(dtype: _DType) -> str:
     if dtype.subdtype:
@@ -196,10 +201,12 @@ def _buffer(name: str, element: _t.Any, const: bool = False) -> _Argument:
             if value.offset or not value.flags.forc:
                 raise ValueError("the array is a view with an offset or with gaps; pass a copy")
             return value.base_data
-        if isinstance(value, cl.SVM) and isinstance(value.mem, np.ndarray) and dtype is not None:
-            _check_elements(value.mem, dtype)
-        is_memory = isinstance(value, cl.MemoryObjectHolder | cl.SVMPointer)
-        if value is None or (is_memory and not isinstance(value, cl.Image | cl.Pipe)):
+        if isinstance(value, _SVM_POINTER):
+            if isinstance(getattr(value, "mem", None), np.ndarray) and dtype is not None:
+                _check_elements(value.mem, dtype)
+            return value
+        is_memory = isinstance(value, cl.MemoryObjectHolder)
+        if value is None or (is_memory and not isinstance(value, (cl.Image, _PIPE))):
             return value
         hint = "copy it with pyopencl.array.to_device" if isinstance(value, np.ndarray) else ""
         raise _refusal("a pyopencl Array, Buffer, SVM pointer or None", value, hint)
@@ -234,8 +241,7 @@ def _local(name: str, element: _t.Any) -> _Argument:
 
 def _image(name: str, shape: str | None, access: str | None) -> _Argument:
     """`shape` is a name in `cl.mem_object_type`."""
-    kinds = {each: getattr(cl.mem_object_type, each) for each in dir(cl.mem_object_type)}
-    wanted = shape and kinds[shape]
+    wanted = shape and getattr(cl.mem_object_type, shape)
     forbidden = int(cl.mem_flags.WRITE_ONLY) * (access in ("read_only", "read_write"))
     forbidden |= int(cl.mem_flags.READ_ONLY) * (access in ("write_only", "read_write"))
 
@@ -243,7 +249,8 @@ def _image(name: str, shape: str | None, access: str | None) -> _Argument:
         if not isinstance(value, cl.Image):
             raise _refusal("a pyopencl Image", value)
         if wanted and value.type != wanted:
-            got = [each for each, number in kinds.items() if number == value.type]
+            kinds = cl.mem_object_type
+            got = [each for each in dir(kinds) if getattr(kinds, each) == value.type]
             raise TypeError(f"expected an {shape}, got an {got[0]}")
         if value.flags & forbidden:
             raise ValueError(f"the kernel's access is {access}, which the image's flags forbid")
@@ -329,9 +336,6 @@ def _launcher(program: cl.Program, signature: _Signature) -> _t.Callable[..., cl
         return event
 
     return launch
-
-
-_OUT_OF_ORDER = int(cl.command_queue_properties.OUT_OF_ORDER_EXEC_MODE_ENABLE)
 
 
 def _axes(kernel: str, what: str, size: _t.Any) -> tuple[_t.Any, ...]:

@@ -1,17 +1,14 @@
 import os
-from glob import glob
 
 import pyopencl as cl
 import pytest
 
-from support import absent
+from support import opencl
 
 
 @pytest.fixture(scope="session")
 def pocl_only():
-    """An environment in which PoCL is the only OpenCL platform."""
-    found = glob("/etc/OpenCL/vendors/*pocl*.icd") or absent("PoCL")
-    return os.environ | {"OCL_ICD_VENDORS": found[0]}
+    return os.environ | opencl.environment("pocl")
 
 
 @pytest.fixture(scope="session")

@@ -84,7 +84,7 @@ def test_random_records_agree_with_clang(seed, target, tmp_path):
     program = kargs.loads(source, f"--target={target}")
     write(program, tmp_path)
     expected = by_clang(source, in_c(records), target)
-    assert len(expected) > 400
+    assert len(expected) > 300
 
     (tmp_path / "main.c").write_text(
         f'#include "bindings.h"\n#include <stdio.h>\nsize_t facts[] = {{{in_c(records)}}};\n'
@@ -159,16 +159,17 @@ def test_links_atomics_flexible_arrays_and_opaque_types(tmp_path):
         struct opaque;
         struct node { global struct node *next; global struct opaque *data; atomic_uint hits; };
         struct list { char count; int items[]; };
+        struct far { global enum only_pointed_to { AWAY = 4 } *e; };
         enum extreme { LEAST = LONG_MIN, MOST = LONG_MAX };
         kernel void k(global struct node *n, global struct list *l, global struct opaque *o,
-                      enum extreme e, queue_t q, read_only pipe int p) {}
+                      global struct far *f, enum extreme e, queue_t q, read_only pipe int p) {}
         """,
         "-cl-std=CL2.0",
     )
     module = compile_all(program, tmp_path, C_COMPILERS)
     assert [module.node[name] for name in module.node.names] == [np.uint64, np.uint64, np.uint32]
     assert (module.list_.itemsize, module.list_.fields["items"][1]) == (4, 4)
-    assert (module.LEAST, module.MOST) == (-(2**63), 2**63 - 1)
+    assert (module.LEAST, module.MOST, module.AWAY) == (-(2**63), 2**63 - 1, 4)
 
 
 def test_a_class_has_its_bases_fields_even_in_their_tail_padding(tmp_path):

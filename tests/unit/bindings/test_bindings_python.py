@@ -53,9 +53,8 @@ def ones(queue, shape=4, dtype=np.float32):
 def image(queue, flags=cl.mem_flags.READ_ONLY, shape=(2, 2)):
     form = cl.ImageFormat(cl.channel_order.RGBA, cl.channel_type.FLOAT)
     pixels = np.full((*shape, 4), 7, np.float32)
-    return cl.create_image(
-        queue.context, flags | cl.mem_flags.COPY_HOST_PTR, form, shape, None, pixels
-    )
+    create = getattr(cl, "create_image", cl.Image)
+    return create(queue.context, flags | cl.mem_flags.COPY_HOST_PTR, form, shape, None, pixels)
 
 
 @pytest.mark.parametrize("gain", [3, 3.0, np.int32(3), np.float64(3), np.float16(3), np.array(3.0)])
