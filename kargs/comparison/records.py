@@ -1,6 +1,6 @@
 """The structs, unions and enums that two kernels' arguments reach, at any depth."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from kargs.comparison.changes import Changes, Place, listed
@@ -28,23 +28,25 @@ class Records:
         self._users.setdefault(keys, {})[kernel] = None
 
     def compare(self) -> None:
-        holders: dict[Keys, list[Keys]] = {}
-        for keys in (waiting := list(self._users)):  # it grows: records may link to any depth
-            if keys not in self._outcomes:
-                self._outcomes[keys] = outcome = self._compare(keys)
-                waiting += outcome.inner
-                for inner in outcome.inner:
-                    holders.setdefault(inner, []).append(keys)
-        for keys, outcome in self._outcomes.items():
-            for rule, place, message in outcome.breaks:
-                self._changes.add(rule, place, f"{message}; used by", self._reaching(keys, holders))
+        if not any(self._outcome(keys).breaks for keys in self._reached(self._users)):
+            return
+        for used, kernels in self._users.items():
+            for keys in self._reached([used]):
+                for rule, place, message in self._outcome(keys).breaks:
+                    self._changes.add(rule, place, f"{message}; used by", kernels)
 
-    def _reaching(self, keys: Keys, holders: dict[Keys, list[Keys]]) -> Iterator[str]:
-        seen = {keys}
-        for each in (waiting := [keys]):
-            yield from self._users.get(each, ())
-            waiting += [holder for holder in holders.get(each, ()) if holder not in seen]
-            seen.update(holders.get(each, ()))
+    def _reached(self, start: Iterable[Keys]) -> list[Keys]:
+        found = list(start)
+        seen = set(found)
+        for keys in found:  # it grows, where recursion could not: records may link to any depth
+            found += [each for each in self._outcome(keys).inner if each not in seen]
+            seen.update(self._outcome(keys).inner)
+        return found
+
+    def _outcome(self, keys: Keys) -> _Outcome:
+        if keys not in self._outcomes:
+            self._outcomes[keys] = self._compare(keys)
+        return self._outcomes[keys]
 
     def _compare(self, keys: Keys) -> _Outcome:
         old, new = (program.records[key] for program, key in zip(self._programs, keys, strict=True))
@@ -59,7 +61,7 @@ class Records:
         elif differ(old.align, new.align):
             details.insert(0, f"its alignment is {new.align} (was {old.align})")
         breaks = [(rule, place, f"{title} changed: {listed(details)}")] if details else []
-        return _Outcome(breaks, inner)
+        return _Outcome(breaks, list(dict.fromkeys(inner)))
 
     def _enumerators(self, old: Record, new: Record, title: str, place: Place) -> Iterator[str]:
         before, after = old.enumerators, new.enumerators
@@ -99,9 +101,9 @@ class Records:
                 self._changes.unknown(path, found.unknown, f"{title} field '{field.name}'")
         yield from (f"'{before[index].name}' was removed" for index in paired.removed)
         # A host need not fill in another view of bytes that it fills in already.
-        kept = [after[j] for _, j in paired.pairs if not after[j].bits]
-        for field in (after[index] for index in paired.added):
-            if any(0 <= field.offset - each.offset < (each.size or 0) for each in kept):
+        overlaid = _overlaid(after, {j for _, j in paired.pairs})
+        for index, field in ((index, after[index]) for index in paired.added):
+            if index in overlaid:
                 self._changes.add("member-added", place, f"{title} gained", [f"'{field.name}'"])
             else:
                 yield f"'{field.name}' was added at {_position(field)}"
@@ -117,6 +119,17 @@ def _flat(record: Record, program: Program) -> list[Field]:
         elif inner := program.records.get(field.type.record or ""):
             waiting += [f._replace(offset=field.offset + f.offset) for f in reversed(inner.fields)]
     return fields
+
+
+def _overlaid(fields: list[Field], kept: set[int]) -> set[int]:
+    """The fields that start inside one of those kept, as only a union's members can."""
+    found, end = set(), 0
+    for index, field in sorted(enumerate(fields), key=lambda e: (e[1].offset, e[0] not in kept)):
+        if index in kept and not field.bits:
+            end = max(end, field.offset + (field.size or 0))
+        elif field.offset < end:
+            found.add(index)
+    return found
 
 
 def _position(field: Field) -> str:

@@ -1,7 +1,7 @@
 """A manifest back to its programs. Keys that this release does not know are passed over."""
 
 import json
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import lru_cache
 from graphlib import CycleError, TopologicalSorter
 from typing import Any, get_args
@@ -122,15 +122,28 @@ def _object(make: Callable[..., Any], **members: Read | tuple[Read, Any]) -> Rea
     return read
 
 
+@lru_cache(maxsize=4096)  # as one object, equal types leave the worker only once
+def _described(*fields: Any) -> Type:
+    described = Type(*fields)
+    if described.kind == "vector" and not (described.element and described.length):
+        raise _WrongError("is a vector, and must have an element and a length")
+    if described.kind in ("integer", "float", "vector") and described.size == 0:
+        raise _WrongError("is a number, and must have a size above 0")
+    return described
+
+
 def _field(name: str | None, offset: int, size: int | None, described: Any, *rest: Any) -> Any:
     return model.Field(name, offset, size, described or Type("other", size=size), *rest)
 
 
 def _program(*fields: Any) -> Program:
     program = Program(*fields)
-    if len({kernel.name for kernel in program.kernels}) < len(program.kernels):
-        raise _WrongError("has two kernels of one name")
-    held = {key: {_held(f.type) for f in record.fields} for key, record in program.records.items()}
+    if len({kernel.name for kernel in program.kernels} - {""}) < len(program.kernels):
+        raise _WrongError("has two kernels of one name, or one of none")
+    held = {
+        key: [name for field in record.fields for name in _held(field.type)]
+        for key, record in program.records.items()
+    }
     try:
         TopologicalSorter(held).prepare()
     except CycleError as error:
@@ -138,11 +151,12 @@ def _program(*fields: Any) -> Program:
     return program
 
 
-def _held(described: Type) -> str | None:
-    """The record that a field holds by value."""
-    while described.kind in ("array", "atomic") and described.element:
+def _held(described: Type | None) -> Iterator[str]:
+    """The records that a field holds by value."""
+    while described and described.kind not in ("pointer", "reference"):
+        if described.record:
+            yield described.record
         described = described.element
-    return described.record
 
 
 _count, _positive = _integer(0), _integer(1)
@@ -150,7 +164,7 @@ _name, _size, _align = (_text, None), (_count, None), (_positive, None)
 _space = _one_of(model.AddressSpace)
 _location = (_object(model.Location, path=_text, line=_count, column=_count), None)
 _type: Read = _object(
-    lru_cache(maxsize=4096)(Type),  # as one object, equal types leave the worker only once
+    _described,
     kind=_one_of(model.TypeKind),
     name=_name,
     size=_size,

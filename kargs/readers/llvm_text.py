@@ -25,7 +25,7 @@ from kargs.readers import is_block_kernel
 SizeOf = Callable[[str], int | None]
 """The size of the LLVM struct of a name."""
 
-_NAME = r'"[^"\n]*"|[-\w$.]+'
+_NAME = r'"[^"\n]+"|[-\w$.]+'
 _DEFINE = re.compile(rf"^define ([^@\n]*)@({_NAME})\((.*)", re.MULTILINE)
 _KERNEL_CONVENTION = re.compile(r"\b(spir|amdgpu|ptx)_kernel\b")
 _NODE = re.compile(r"^!([-\w$.]+) = (?:distinct )?!\{(.*)\}$", re.MULTILINE)

@@ -38,6 +38,8 @@ def read_spirv(file: File) -> Program:
         raise KargsError("not OpenCL SPIR-V: it lacks OpenCL's memory model, as a shader does")
     reader = _Reader(module, bits)
     entries = {string(e[2:]): e[1] for e in module.all(Op.EntryPoint) if e[0] == _KERNEL_MODEL}
+    if "" in entries:
+        raise KargsError("a kernel has no name")
     kernels = []
     for name, function in entries.items():
         try:

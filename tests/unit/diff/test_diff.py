@@ -140,7 +140,7 @@ def test_a_record_is_reported_once_with_its_users():
         "struct out { struct in i; };" + kernel("struct out o", "a") + kernel("struct in i", "b")
     )
     [found] = between("struct in { int x; };" + users, "struct in { float x; };" + users)
-    assert found.message == "struct 'in' changed: 'x' is 'float' (was 'int'); used by b, a"
+    assert found.message == "struct 'in' changed: 'x' is 'float' (was 'int'); used by a, b"
 
 
 def test_a_chain_of_any_length():

@@ -162,6 +162,8 @@ def edited(old, new):
         (edited('"kernels"', '"kernel"'), "programs[0].kernels must be a list"),
         (edited('"kernels": [', '"kernels": [{"name": "k", "arguments": []}, '), "two kernels"),
         (edited('"offset": 0', '"offset": 0, "type": {"kind": "struct", "name": "s"}'), "itself"),
+        (edited('"offset": 0', '"offset": 0, "type": {"kind": "vector"}'), "is a vector"),
+        (edited('"offset": 0', '"offset": 0, "type": {"kind": "float", "size": 0}'), "above 0"),
     ],
     ids=lambda value: value[:24],
 )

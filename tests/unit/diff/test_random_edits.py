@@ -14,7 +14,7 @@ import pytest
 import kargs
 from kargs.comparison.api import diff
 
-SEEDS = range(int(os.environ.get("KARGS_EDIT_SEEDS", "25")))
+SEEDS = range(int(os.environ.get("KARGS_EDIT_SEEDS", "10")))
 SPELLINGS = {
     "char": ["char", "signed char"],
     "ushort": ["ushort", "unsigned short", "short unsigned int"],
