@@ -28,7 +28,7 @@ def command(inputs: Inputs, old: str, new: str, output_format: str, output: str 
     \b
     Examples:
       kargs diff kernels.json kernels/
-      kargs diff shipped/blur.spv blur.cl -DRADIUS=4
+      kargs diff blur.cl shipped/blur.spv -DRADIUS=4
     """
     from kargs.comparison.changes import RULES
     from kargs.comparison.programs import compare
