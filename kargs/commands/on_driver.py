@@ -1,17 +1,19 @@
 """What `verify` and `test` share: choosing a device, and limits that suit a driver."""
 
-from typing import TYPE_CHECKING, Any
+from collections.abc import Callable, Iterator
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import click
 
 from kargs.commands.inputs import Inputs, ReadingCommand
 from kargs.model import Diagnostic
-from kargs.request import PIGLIT_SUFFIX, SOURCE_SUFFIXES
+from kargs.request import PIGLIT_SUFFIX, SOURCE_SUFFIXES, Failure, Request
 
 if TYPE_CHECKING:
     from kargs.driver.session import Driver
 
-SUFFIXES = (*SOURCE_SUFFIXES, PIGLIT_SUFFIX)
+Result = TypeVar("Result")
+_SUFFIXES = (*SOURCE_SUFFIXES, PIGLIT_SUFFIX)
 _DEFAULTS = {"time_limit": 120, "memory_limit": 4096}  # a driver optimises, links and runs
 
 
@@ -40,3 +42,15 @@ def start(inputs: Inputs, context: str | None) -> "Driver":
         message = f"passing over '{option}': source is read as the device of --context sees it"
         inputs.report([Diagnostic("note", "usage", message)])
     return find_driver(context, inputs.template)
+
+
+def results(
+    inputs: Inputs, job: Callable[[Request], Result], paths: tuple[str, ...], output: str | None
+) -> Iterator[tuple[Request, Result | Failure]]:
+    """Each program's result. A report that lacks a file must not replace the last one."""
+    from kargs.driver.session import settled
+
+    for request, result in inputs.run(job, paths, _SUFFIXES):
+        yield request, settled(job, request, result)
+    if inputs.status and output not in (None, "-"):
+        raise click.exceptions.Exit(inputs.status)

@@ -44,19 +44,13 @@ def command(
       kargs test tests/ --context nvidia --junit results.xml
     """
     from kargs.driver.runner import RULES, Outcome, Tested, run_tests
-    from kargs.driver.session import settled
 
     driver, job = on_driver.start(inputs, context), partial(run_tests, context)
     files: list[Tested] = []
     verdicts: list[dict[str, object]] = []
 
     def every_finding() -> Iterator[Diagnostic]:
-        for request, first_result in inputs.run(job, paths, on_driver.SUFFIXES):
-            if junit and os.path.realpath(junit) in (
-                os.path.realpath(f.path) for f in request.files
-            ):
-                raise UsageError(f"--junit would overwrite the input {junit}")
-            tested = settled(job, request, first_result)
+        for request, tested in on_driver.results(inputs, job, paths, output):
             if isinstance(tested, Failure):
                 why = Program.failure(request.path, *tested).diagnostics
                 tested = Tested(request.path, (Outcome("the whole file", why),))
@@ -64,16 +58,16 @@ def command(
             verdicts.append(tested.summary())
             # What stops a file stops each of its tests, and is said once.
             yield from dict.fromkeys(f for outcome in tested.outcomes for f in outcome.findings)
-        if inputs.status and output not in (None, "-"):  # keep the last whole report
-            raise click.exceptions.Exit(inputs.status)
 
     extra = {"driver": driver.summary(), "files": verdicts}
     found = findings.emit(every_finding(), output_format, output, RULES, extra)
     if junit and not inputs.status:
         from kargs.driver.junit import junit_xml
 
+        if os.path.realpath(junit) in map(os.path.realpath, inputs.files_read):
+            raise UsageError(f"--junit would overwrite the input {junit}")
         console.deliver(junit_xml(files, driver), junit)
-    if output_format == "text":
+    if output_format == "text" and files:
         n = Counter(outcome.verdict for tested in files for outcome in tested.outcomes)
         summary = f"{n['pass']} passed, {n['fail']} failed, {n['skip']} skipped"
         where = f"in {counted(len(files), 'file')} on {printable(str(driver))}"

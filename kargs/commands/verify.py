@@ -55,14 +55,12 @@ def _files(
     driver, totals = on_driver.start(inputs, context), {"file": 0, "kernel": 0, "argument": 0}
 
     def every_finding() -> Iterator[Diagnostic]:
-        for request, result in inputs.run(partial(verify, context), paths, on_driver.SUFFIXES):
+        for request, result in on_driver.results(inputs, partial(verify, context), paths, output):
             verified = concluded(context, request, result)
             totals["file"] += 1
             totals["kernel"] += verified.kernels
             totals["argument"] += verified.arguments
             yield from verified.findings
-        if inputs.status and output not in (None, "-"):  # keep the last whole report
-            raise click.exceptions.Exit(inputs.status)
 
     extra = {"driver": driver.summary(), "compared": totals}
     found = findings.emit(every_finding(), form, output, RULES, extra)

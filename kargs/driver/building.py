@@ -6,7 +6,7 @@ from contextlib import ExitStack
 from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING
 
-from kargs.driver.session import Driver
+from kargs.driver.session import Driver, before_build
 from kargs.errors import BuildError
 from kargs.model import Diagnostic, Program
 from kargs.prepare import under_headers
@@ -45,6 +45,7 @@ def build(session: "Session", request: Request, *extra: str) -> "Built":
     # Clang looks for a header beside the file first, but a driver has no file.
     beside = [f"-I{os.path.dirname(file.path)}" for file in request.files[:1] if b"include" in text]
     words, directives = _translated([*beside, *request.options, *extra])
+    before_build(words)
     if directives:
         text = os.fsencode("\n".join([*directives, "#line 1\n"])) + text
     with ExitStack() as links:

@@ -26,6 +26,7 @@ RULES = {
     "-cl-kernel-arg-info.",
 }
 _PLAIN = (Case("int @"),)
+_SIZES = tuple(zip(Query, (4, 4, len("int\0"), 8, len("arg0\0")), strict=True))
 
 
 class Call(NamedTuple):
@@ -39,7 +40,7 @@ class Call(NamedTuple):
 _CALLS = {
     "a bad index": [Call(index, query, 64) for index in (1, 0xFFFFFFFF) for query in Query],
     "an unknown query": [Call(0, param, 64) for param in (0, 0x1190, 0x119B, 0xFFFFFFFF)],
-    "a short buffer": [Call(0, query, size) for query in Query for size in (0, 3)],
+    "a short buffer": [Call(0, query, n) for query, size in _SIZES for n in (0, size - 1)],
     "a null kernel": [Call(0, Query.NAME, 64)],
     "no -cl-kernel-arg-info": [Call(0, query, 64) for query in Query],
 }
@@ -146,9 +147,7 @@ def _try_cases(choice: str | None, cases: tuple[Case, ...], request: Request) ->
 def _kind(difference: compare.Difference) -> str:
     """Qualifiers are told apart by their values, and type names by whether they hold an array."""
     values = f"{difference.theirs} {difference.ours}"
-    return (
-        f"{difference.query} {values if difference.rule.endswith('qualifier') else '[' in values}"
-    )
+    return str((difference.query, values if "qualifier" in difference.rule else "[" in values))
 
 
 def _try_calls(choice: str | None, name: str, request: Request) -> list[Fault]:

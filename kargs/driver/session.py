@@ -21,6 +21,7 @@ Result = TypeVar("Result")
 CRASH = Failure("driver-crash", "the process that held the driver crashed on it")
 _MOST_LOG_LINES = 10
 _spoiled = False
+_warning_options: set[str] = set()
 
 
 class Driver(NamedTuple):
@@ -59,7 +60,7 @@ class DriverError(KargsError):
 def connect(choice: str | None) -> "Session":
     """The worker's session. Raises `UsageError` if the extra, a driver or the device is missing."""
     if _spoiled:
-        os._exit(1)  # `settled` gives the job to a fresh worker
+        _retire()
     return _session(choice)
 
 
@@ -67,6 +68,13 @@ def spoil() -> None:
     """After a kernel's fault, a GPU's driver may refuse all work for the rest of the process."""
     global _spoiled
     _spoiled = True
+
+
+def before_build(options: list[str]) -> None:
+    """NVIDIA's driver keeps `-w` and `-Werror` for every later build in the process."""
+    if not _warning_options.issubset(options):
+        _retire()
+    _warning_options.update({"-w", "-Werror"}.intersection(options))
 
 
 def find_driver(choice: str | None, request: Request) -> Driver:
@@ -96,8 +104,13 @@ def in_fresh_worker(job: Callable[[Request], Result], request: Request) -> Resul
         worker.stop()
 
 
+def _retire() -> None:
+    os._exit(1)  # `settled` gives the job to a fresh worker
+
+
 @cache
 def _session(choice: str | None) -> "Session":
+    os.environ["PYOPENCL_NO_CACHE"] = "1"  # or it needs a home folder that it can write to
     try:
         from kargs.driver.opencl import Session
     except ImportError as error:

@@ -5,7 +5,7 @@ from functools import partial
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from kargs.driver import building, compare, macros
-from kargs.driver.session import CRASH, DriverError, connect, in_fresh_worker, settled
+from kargs.driver.session import CRASH, DriverError, connect, in_fresh_worker
 from kargs.errors import BuildError
 from kargs.model import Diagnostic, Kernel, Location, Program, Severity
 from kargs.piglit.config import read_config
@@ -52,13 +52,12 @@ def verify(choice: str | None, request: Request) -> Verified:
 
 def concluded(choice: str | None, request: Request, result: Verified | Failure) -> Verified:
     """For the caller. An optimiser's fault need not cost the answers, which do not depend on it."""
-    job = partial(verify, choice)
-    result = settled(job, request, result)
     if isinstance(result, Failure):
         result = Verified(Program.failure(request.path, *result).diagnostics)
     faults = [each for each in result.findings if each.rule in (CRASH.rule, "driver-kernel")]
     if faults and _UNOPTIMISED not in request.options:
-        second = in_fresh_worker(job, request._replace(options=(*request.options, _UNOPTIMISED)))
+        unoptimised = request._replace(options=(*request.options, _UNOPTIMISED))
+        second = in_fresh_worker(partial(verify, choice), unoptimised)
         if isinstance(second, Verified) and second.kernels:
             message = f"{faults[0].message}, so it was built again with {_UNOPTIMISED}"
             warning = faults[0]._replace(severity="warning", message=message)

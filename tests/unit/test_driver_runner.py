@@ -2,6 +2,7 @@ from xml.etree import ElementTree
 
 import pytest
 
+from kargs.driver import session
 from kargs.piglit.tests import read_header
 from kargs.request import File
 
@@ -144,6 +145,15 @@ def test_a_crash_or_a_hang_costs_one_file(tmp_path):
         ["pass", "fail", "pass", "fail", "pass"],
     )
     assert [finding["rule"] for finding in report["findings"]] == ["driver-crash", "time-limit"]
+
+
+def test_a_worker_is_retired_before_warning_options_can_linger(monkeypatch):
+    retired = []
+    monkeypatch.setattr(session, "_warning_options", set())
+    monkeypatch.setattr(session, "_retire", lambda: retired.append(options))
+    for options in ([], ["-DX"], ["-Werror"], ["-DX", "-Werror"], ["-DY"]):
+        session.before_build(options)
+    assert retired == [["-DY"]]
 
 
 def test_junit(tmp_path):
