@@ -8,7 +8,7 @@ from kargs import options as build_options
 from kargs.frontend import diagnostics, headers, libclang
 from kargs.frontend.kernels import read_kernels
 from kargs.frontend.libclang import SKIP_BODIES
-from kargs.frontend.preamble import parse_reusing
+from kargs.frontend.precompiled import parse_reusing
 from kargs.frontend.skipping import Scan, can_skip, scan
 from kargs.frontend.unit import Parsed, parse_once
 from kargs.model import Build, Program
@@ -53,7 +53,7 @@ def _quick_parse(source: Source, build: Build, bodies: bool) -> Parsed | None:
     """A parse with every shortcut, or None at the first doubt that it equals the full one."""
     arguments, flags = _arguments(build, source), 0 if bodies else SKIP_BODIES
     ended = source if bodies else source._replace(text=source.text + _END)
-    # Some warnings that are off by default depend on which file is the main one.
+    # Some warnings that are off by default are not raised across a precompiled header.
     more_warnings = any(o[:2] == "-W" and o != "-Werror" for o in build.options or ())
     parsed = None if more_warnings else parse_reusing(ended, arguments, flags)
     if parsed is None and not bodies:
@@ -105,6 +105,7 @@ def _arguments(build: Build, source: Source) -> tuple[str, ...]:
         f"--target={build.target}",
         f"-cl-std={build.language}",
         "-D__OPENCL_VERSION__=300",  # drivers define it, and Clang does not
+        "-nogpulib",  # a GPU target's libraries hold no declarations
         "-ferror-limit=0",  # past the limit, an undefined type is `int` with no diagnostic
         "-Wno-error=incompatible-pointer-types",  # an error since Clang 22, but not to drivers
         *build_options.clang_arguments(build.options or ()),

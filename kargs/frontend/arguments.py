@@ -29,10 +29,10 @@ class Arguments:
         self._parsed, self._types, self._target = parsed, known, target
         self._typings: dict[int, _Typing] = {}
 
-    def of(self, kernel: Cursor, function: CXType, signature: str) -> tuple[Argument, ...]:
+    def of(self, kernel: Cursor, signature: str) -> tuple[Argument, ...]:
         count = lib.clang_Cursor_getNumArguments(kernel)
         parameters = [lib.clang_Cursor_getArgument(kernel, index) for index in range(count)]
-        canonical = lib.clang_getCanonicalType(function)
+        canonical = lib.clang_getCanonicalType(lib.clang_getCursorType(kernel))
         key = (self._target, signature, libclang.type_spelling(canonical))
         if (typings := _remembered.get(key)) is None:
             # libclang drops a declarator's parentheses, which keep "unsigned int" from "uint".

@@ -24,22 +24,17 @@ def read_kernels(
     kernels: list[Kernel] = []
     attributed: list[tuple[Cursor, attributes.Printed]] = []
     for function in parsed.functions:
-        if not function.is_definition:
+        signature = libclang.kernel_signature(function) if function.is_definition else None
+        if not signature or not _is_emitted(function, declared[function.name], cxx):
             continue
         cursor, name = function.cursor, function.name.decode()
-        signature = lib.clang_getCursorType(cursor)
-        spelled = libclang.type_spelling(signature)
-        if "__attribute__((device_kernel))" not in spelled:
-            continue
-        earlier = _declarations(function, declared[function.name])
-        if not _is_emitted(function, declared[function.name], cxx):
-            continue
         printed: attributes.Printed = {}
         if function.attribute_count > 1:  # `kernel` is one
-            printed = attributes.printed(libclang.pretty_printed(each) for each in earlier)
+            earlier = _declarations(function, declared[function.name])
+            printed = attributes.printed(map(libclang.pretty_printed, earlier))
             name = libclang.mangled_name(cursor)  # `overloadable` and `asm` change it
         attributed.append((cursor, printed))
-        found = arguments.of(cursor, signature, spelled)
+        found = arguments.of(cursor, signature)
         kernels.append(Kernel(name, found, location=parsed.location(cursor)))
 
     records = known.records()

@@ -14,9 +14,7 @@ from ctypes import (
     c_char_p,
     c_int,
     c_size_t,
-    c_ubyte,
     c_uint,
-    c_uint16,
     c_void_p,
     cast,
     sizeof,
@@ -55,15 +53,6 @@ except Exception as error:  # each of those wheels fails in a way of its own
 
 class _String(Structure):
     _fields_ = (("data", c_void_p), ("flags", c_uint))
-
-
-class _IndexOptions(Structure):
-    _fields_ = (
-        ("size", c_uint),
-        ("thread_priorities", c_ubyte * 2),
-        ("flags", c_uint16),
-        ("paths", c_char_p * 2),
-    )
 
 
 class _Entity(Structure):
@@ -142,15 +131,10 @@ _index_unit = _declare(
     "indexTranslationUnit", c_int, *[c_void_p] * 3, c_uint, c_uint, cindex.TranslationUnit
 )
 
-_STORE_PREAMBLES_IN_MEMORY = 4
-_index = cindex.Index(
-    _declare("createIndexWithOptions", cindex.c_object_p, POINTER(_IndexOptions))(
-        _IndexOptions(size=sizeof(_IndexOptions), flags=_STORE_PREAMBLES_IN_MEMORY)
-    )
-)
+_index = cindex.Index.create(excludeDecls=True)  # those of a precompiled header
 _index_action = _declare("IndexAction_create", c_void_p, cindex.Index)(_index)
 
-SKIP_BODIES, PRECOMPILE_PREAMBLE = 0x40, 0x104
+SKIP_BODIES, FOR_PRECOMPILING = 0x40, 0x12
 _KEEP_ATTRIBUTED_TYPES = 0x1000
 
 
@@ -166,6 +150,11 @@ def parse(main: str, files: Mapping[str, bytes], arguments: Sequence[str], flags
 
 def reparse(unit: Unit, files: Mapping[str, bytes]) -> bool:
     return not lib.clang_reparseTranslationUnit(unit, len(files), _unsaved(files), 0)
+
+
+def save(unit: Unit, path: str) -> None:
+    if lib.clang_saveTranslationUnit(unit, os.fsencode(path), 0):
+        raise OSError(f"cannot write {path}")
 
 
 def _unsaved(files: Mapping[str, bytes]) -> Any:
@@ -220,7 +209,7 @@ def file_contents(unit: Unit, file: int, start: int = 0, end: int | None = None)
 
 
 def inclusions(unit: Unit) -> list[tuple[int, list[CXLocation]]]:
-    """Each file, as often as it is read, with the includes that led to it."""
+    """Each included file, as often as it is read, with the includes that led to it."""
     found: list[tuple[int, list[CXLocation]]] = []
     _inclusions(unit, _collect_inclusion, found)
     return found
@@ -228,7 +217,8 @@ def inclusions(unit: Unit) -> list[tuple[int, list[CXLocation]]]:
 
 @CFUNCTYPE(None, c_void_p, POINTER(cindex.SourceLocation), c_uint, cindex.py_object)
 def _collect_inclusion(file: int, chain: Any, depth: int, found: list[object]) -> None:
-    found.append((file, list(map(cindex.SourceLocation.from_buffer_copy, chain[:depth]))))
+    if depth:
+        found.append((file, list(map(cindex.SourceLocation.from_buffer_copy, chain[:depth]))))
 
 
 _inclusions = _declare("getInclusions", None, cindex.TranslationUnit, c_void_p, cindex.py_object)
@@ -295,6 +285,12 @@ def functions_with_attributes(unit: Unit) -> list[Function]:
     _functions.clear()
     _index_unit(_index_action, None, _CALLBACKS, sizeof(_CALLBACKS), 0, unit)
     return _functions.copy()
+
+
+def kernel_signature(function: Function) -> str | None:
+    """The spelling of a kernel's type, which alone shows that it is one."""
+    signature = type_spelling(lib.clang_getCursorType(function.cursor))
+    return signature if "__attribute__((device_kernel))" in signature else None
 
 
 @cindex.cursor_visit_callback

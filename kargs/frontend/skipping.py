@@ -58,7 +58,7 @@ def scan(text: bytes) -> Scan:
 def can_skip(
     scans: Mapping[str, Scan], inclusions: Iterable[tuple[str, Iterable[tuple[str, int]]]]
 ) -> bool:
-    """`inclusions` has each included file, with the file and line of each include that led there."""
+    """`inclusions` has each included file, with the places of the includes that led there."""
     if not all(each.skippable for each in scans.values()):
         return False
     starts = {path: each.body_includes_from for path, each in scans.items()}

@@ -1,8 +1,9 @@
 """One parse of a source, and the way back from Clang's positions to the user's files."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import cached_property
+from typing import NamedTuple
 
 from kargs.errors import UsageError
 from kargs.frontend import libclang
@@ -11,8 +12,14 @@ from kargs.model import Location
 from kargs.source import Source
 
 
+class Inclusion(NamedTuple):
+    path: str
+    chain: Iterable[tuple[str, int]]
+    """The file and line of each include that led to it. The source's own path is empty."""
+
+
 class Parsed:
-    """A translation unit in which the file `name` holds `shift` added lines, then the source."""
+    """A translation unit whose main file, `name`, holds `shift` added lines, then the source."""
 
     def __init__(
         self,
@@ -20,13 +27,12 @@ class Parsed:
         source: Source,
         name: str,
         shift: int = 0,
-        has_includes: bool = True,
-        wrapper: str | None = None,
+        precompiled: Iterable[Inclusion] = (),
     ) -> None:
-        self.unit, self.source, self._shift = unit, source, shift
-        self._name, self._wrapper = name.removeprefix("./"), wrapper and wrapper.removeprefix("./")
+        self.unit, self.source = unit, source
+        self._name, self._shift, self._precompiled = name.removeprefix("./"), shift, precompiled
         self._paths: dict[int, str] = {}
-        self._inclusions = libclang.inclusions(unit) if has_includes else []
+        self._inclusions = libclang.inclusions(unit)
         self.diagnostics = libclang.diagnostics(unit)
         self.has_errors = any(found.severity >= found.Error for found in self.diagnostics)
 
@@ -48,22 +54,20 @@ class Parsed:
     @cached_property
     def includes(self) -> tuple[str, ...]:
         """The user's files that the source includes, sorted."""
-        paths = {self._path(file) for file, _ in self._inclusions} - {"", self._wrapper}
-        return tuple(sorted(path for path in paths if not path.startswith(libclang.HEADERS)))
+        paths = {path for path, _ in self.inclusions()}
+        return tuple(sorted(p for p in paths if p and not p.startswith(libclang.HEADERS)))
 
-    def inclusions(self) -> Iterator[tuple[str, Iterator[tuple[str, int]]]]:
-        """Each included file, with the includes that led to it. The source's own path is empty."""
-        return ((self._path(file), self._lines(chain)) for file, chain in self._inclusions if chain)
+    def inclusions(self) -> Iterator[Inclusion]:
+        yield from self._precompiled
+        for file, chain in self._inclusions:
+            yield Inclusion(self._path(file), self._lines(chain))
 
-    @property
-    def shows_wrapper(self) -> bool:
-        """Whether a message points into the wrapper, or an include got it for a real file."""
-        notes = (note for found in self.diagnostics for note in libclang.notes(found))
-        places = map(lib.clang_getDiagnosticLocation, (*self.diagnostics, *notes))
-        files = [libclang.position(place)[0] for place in places]
-        files += [file for file, _ in self._inclusions]
-        expected = bool(self._inclusions)  # they list the main file too
-        return sum(self._path(file) == self._wrapper for file in files if file) > expected
+    def blamed(self) -> Iterator[str]:
+        """The files that diagnostics and their notes point into."""
+        for found in self.diagnostics:
+            for each in (found, *libclang.notes(found)):
+                if file := libclang.position(lib.clang_getDiagnosticLocation(each))[0]:
+                    yield self._path(file)
 
     def location(self, cursor: Cursor) -> Location | None:
         file, line, column, _ = libclang.position(lib.clang_getCursorLocation(cursor))

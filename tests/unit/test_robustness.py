@@ -103,8 +103,9 @@ def test_relative_paths_follow_the_callers_folder(tmp_path, monkeypatch):
         (tmp_path / definition).mkdir()
         (tmp_path / definition / "t.h").write_text(f"typedef {definition} t;")
         monkeypatch.chdir(tmp_path / definition)
-        program = kargs.loads('#include "t.h"\nkernel void k(t x) {}')
-        assert program["k"].arguments[0].base_type == definition
+        for _ in range(3):
+            program = kargs.loads('#include "t.h"\nkernel void k(t x) {}')
+            assert program["k"].arguments[0].base_type == definition
 
 
 def test_another_libclang_is_named(tmp_path):

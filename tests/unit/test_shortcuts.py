@@ -46,7 +46,7 @@ def test_random_signatures(tmp_path):
 
 
 def thrice(folder, source):
-    """Enough copies that the last is parsed behind a preamble."""
+    """Enough copies that the last is parsed behind a precompiled header."""
     for name in "abc":
         (folder / f"{name}.cl").write_text(source)
     return [folder / f"{name}.cl" for name in "abc"]
@@ -118,6 +118,26 @@ def test_shared_heads_keep_positions_and_conditions(tmp_path):
     assert [program["k"].arguments[0].size for program in programs] == [1, 8] * 6
 
 
+def test_a_head_may_undo_a_macro_of_the_options(tmp_path):
+    (tmp_path / "t.h").write_text("#undef T\n#define T char\n#pragma pack(1)\n")
+    paths = thrice(
+        tmp_path, '#include "t.h"\nstruct s { T a; int b; };\nkernel void k(struct s x) {}'
+    )
+    assert both_ways(paths, ["-DT=long"])[-1].records["s"].size == 5
+
+
+def test_a_prototype_in_a_head_lends_its_attributes(tmp_path):
+    (tmp_path / "k.h").write_text("__attribute__((vec_type_hint(int2))) kernel void k(void);\n")
+    paths = thrice(tmp_path, '#include "k.h"\nvoid k(void) {}')
+    assert both_ways(paths)[-1]["k"].attributes.vec_type_hint == "int2"
+
+
+def test_a_note_may_point_into_a_head(tmp_path):
+    (tmp_path / "none.h").write_text("")
+    paths = thrice(tmp_path, '\n\n#define N 1\n#include "none.h"\n#define N 2\n')
+    assert [found.line for found in both_ways(paths)[-1].diagnostics] == [5, 3]
+
+
 def test_a_source_may_include_another_of_the_batch(tmp_path):
     (tmp_path / "none.h").write_text("")
     first, second, third = thrice(tmp_path, '#include "none.h"\nkernel void shared(int x) {}\n')
@@ -130,5 +150,6 @@ def test_an_edited_header_is_read_again(tmp_path):
     for definition, size in (("char", 1), ("long", 8), ("uint", 4)):
         (tmp_path / "t.h").write_text(f"typedef {definition} t;\n")
         assert {p["k"].arguments[0].size for p in kargs.load_all(paths, workers=1)} == {size}
+        assert {kargs.load(path)["k"].arguments[0].size for path in paths} == {size}
         forced = kargs.loads("kernel void k(t x) {}", ["-include", str(tmp_path / "t.h")])
         assert forced["k"].arguments[0].size == size

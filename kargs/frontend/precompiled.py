@@ -1,0 +1,124 @@
+"""Parsing many sources without reading the same headers again for each.
+
+OpenCL's default header and the sources' shared head are precompiled, and each source is parsed in
+turn as the same file, which also spares Clang its command line. libclang's own preambles will not
+do: they hide some includes, and grow slower with every use.
+"""
+
+import os
+import re
+from collections.abc import Iterator
+from functools import lru_cache
+
+from kargs import batch
+from kargs.frontend import libclang
+from kargs.frontend.heads import Head, shared_head
+from kargs.frontend.unit import Inclusion, Parsed, main_file_name
+from kargs.source import Source
+
+_TAKEN = b"__kargs_head_taken"
+_arguments_seen: set[tuple[str, ...]] = set()
+
+
+def parse_reusing(source: Source, arguments: tuple[str, ...], flags: int) -> Parsed | None:
+    """A parse that is good until the next call, or None where a plain one is needed or as fast."""
+    text, head, place = source.text, Head(), None
+    folder = os.path.dirname(main_file_name(source)) or "."
+    if b"include" in text:
+        head = shared_head((arguments, batch.number, folder), text)
+    if arguments not in _arguments_seen:  # the first source may be the only one
+        if len(_arguments_seen) > 1024:
+            _arguments_seen.clear()
+        _arguments_seen.add(arguments)
+        return None
+    # A source that includes itself must be known for the same file; and only LF is counted here.
+    if b"pragma once" in text or (b"\r" in text and re.search(rb"\r(?!\n)", text)):
+        return None
+    if head.end or "-include" in arguments:
+        place = (folder, batch.number)
+    header = _precompiled(head.directives, head.open_conditions, place, arguments, flags)
+    if header is None:
+        return None
+
+    lines_cut = text.count(b"\n", 0, head.end)
+    path = re.sub(rb"[^\w./-]", lambda byte: b"\\%03o" % byte[0][0], os.fsencode(source.paths[0]))
+    top = b"#if 1\n" * head.open_conditions + b'#line %d "%s"\n' % (lines_cut + 1, path)
+    name = os.path.join(folder if b"include" in text or b"embed" in text else ".", ".kargs-source")
+    unit = header.parse(name, top + text[head.end :])
+    if unit is None:
+        return None
+    parsed = Parsed(unit, source, name, top.count(b"\n") - lines_cut, header.inclusions)
+    # A message may point into the head, whose lines are not the source's.
+    return None if head.end and any(path == header.name for path in parsed.blamed()) else parsed
+
+
+class _Header:
+    """A precompiled header, in a file that goes when its descriptor does."""
+
+    def __init__(self, parsed: Parsed, name: str, arguments: tuple[str, ...], flags: int) -> None:
+        import tempfile
+
+        self.name = name.removeprefix("./")
+        self.inclusions = [Inclusion(path, list(chain)) for path, chain in parsed.inclusions()]
+        descriptor, path = tempfile.mkstemp(".pch", "kargs-")
+        os.close(descriptor)
+        try:
+            libclang.save(parsed.unit, path)
+            flag = getattr(os, "O_TEMPORARY", 0)  # Windows cannot unlink an open file
+            self._file = open(os.open(path, os.O_RDONLY | flag), "rb")  # noqa: SIM115
+        finally:
+            if os.name != "nt":
+                os.unlink(path)
+        path = path if os.name == "nt" else f"/dev/fd/{self._file.fileno()}"
+        self._arguments, self._flags = (*_without_macros(arguments), *_using(path)), flags
+        self._name, self._unit = "", None
+
+    def parse(self, name: str, text: bytes) -> libclang.Unit | None:
+        if name != self._name or not (self._unit and libclang.reparse(self._unit, {name: text})):
+            self._name, self._unit = (
+                name,
+                libclang.parse(name, {name: text}, self._arguments, self._flags),
+            )
+        return self._unit
+
+
+@lru_cache(maxsize=8)
+def _precompiled(
+    directives: bytes,
+    open_conditions: int,
+    place: tuple[str, int] | None,
+    arguments: tuple[str, ...],
+    flags: int,
+) -> _Header | None:
+    """None if the head has anything to report, or ends in a branch that is not taken."""
+    name = os.path.join(place[0] if place else ".", ".kargs-head")
+    text = b"%s#define %s\n%s" % (directives, _TAKEN, b"#endif\n" * open_conditions)
+    text += b"#ifndef %s\n#error\n#endif\n" % _TAKEN
+    unit = libclang.parse(name, {name: text}, arguments, flags | libclang.FOR_PRECOMPILING)
+    if unit is None:
+        return None
+    parsed = Parsed(unit, Source(text, (name,), (1,)), name)
+    if parsed.diagnostics or any(map(libclang.kernel_signature, parsed.functions)):
+        return None
+    try:
+        return _Header(parsed, name, arguments, flags)
+    except OSError:  # nowhere to write it
+        return None
+
+
+def _without_macros(arguments: tuple[str, ...]) -> Iterator[str]:
+    """The header holds what these did, and the head may since have undone it."""
+    words = iter(arguments)
+    for word in words:
+        if word == "-Xclang" and (value := next(words)) == "-include":
+            next(words), next(words)
+        elif word == "-Xclang":
+            yield from (word, value)
+        elif not word.startswith(("-D", "-U")):
+            yield word
+
+
+def _using(path: str) -> Iterator[str]:
+    yield from ("-cl-no-stdinc", "-undef")
+    for word in ("-fdeclare-opencl-builtins", "-fno-validate-pch", "-include-pch", path):
+        yield from ("-Xclang", word)
