@@ -2,28 +2,32 @@
 
 __version__ = "0.1.0"
 
-# Names load on first use: the command starts its worker before anything else is imported.
+# Names load on first use, so that the command can start its worker before anything else.
+# __init__.pyi lists them again for type checkers.
 _EXPORTS = {
-    "api": ("load", "loads", "load_all"),
-    "errors": ("KargsError", "BuildError", "UsageError", "UnknownKernelError"),
-    "model": (
-        *("Program", "Kernel", "Argument", "Attributes", "Type", "Record", "Field"),
-        *("Build", "Diagnostic", "Location"),
-    ),
-    "request": ("Limits",),
+    "api": "load loads load_all check",
+    "arg_info": "ArgInfoError",
+    "bindings": "bind bindgen",
+    "comparison.api": "diff",
+    "device": "Device load_device",
+    "emit": "emit_ir",
+    "errors": "KargsError BuildError UsageError UnknownKernelError",
+    "manifest.write": "to_manifest",
+    "model": "Program Kernel Argument Attributes Type Record Field Build Diagnostic Location",
+    "request": "Limits",
 }
-__all__ = [name for names in _EXPORTS.values() for name in names]
+_MODULES = {name: module for module, names in _EXPORTS.items() for name in names.split()}
+__all__ = list(_MODULES)
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from kargs.api import load as load
-else:
 
-    def __getattr__(name: str) -> object:
-        from importlib import import_module
+def __getattr__(name: str) -> object:
+    from importlib import import_module
 
-        for module, names in _EXPORTS.items():
-            if name in names:
-                globals()[name] = value = getattr(import_module(f"kargs.{module}"), name)
-                return value
+    if name not in _MODULES:
         raise AttributeError(f"module 'kargs' has no attribute {name!r}")
+    globals()[name] = value = getattr(import_module(f"kargs.{_MODULES[name]}"), name)
+    return value
+
+
+def __dir__() -> list[str]:
+    return [*__all__, "__version__"]

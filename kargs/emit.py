@@ -1,12 +1,13 @@
 """Programs as an LLVM module: each kernel's signature and metadata, as Clang writes them."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 from kargs import __version__
-from kargs.errors import KargsError
+from kargs.errors import BuildError, KargsError
 from kargs.ir.lowering import Lowering
 from kargs.ir.syntax import EmptyKernel, Module, Operand, Poison
 from kargs.model import ADDRESS_SPACES, Build, Kernel, Program, built_in_type
+from kargs.options import LANGUAGES
 
 _NOTICE = f"kargs {__version__}: signatures only, bodies are not compiled"
 _COMMON_LAYOUT = (
@@ -17,9 +18,11 @@ _DATA_LAYOUTS = {"spir": f"e-p:32:32-{_COMMON_LAYOUT}", "spir64": f"e-{_COMMON_L
 _CXX_VERSIONS = {"CLC++1.0": ((2, 0), (1, 0)), "CLC++2021": ((3, 0), (2021, 0))}
 
 
-def emit_ir(programs: Program | Sequence[Program], arg_names: bool = True) -> str:
+def emit_ir(programs: Program | Iterable[Program], arg_names: bool = True) -> str:
     """One module for all the programs. Raises `KargsError` if they cannot share one."""
-    programs = [programs] if isinstance(programs, Program) else programs
+    programs = [programs] if isinstance(programs, Program) else list(programs)
+    if errors := [found for each in programs if not each.kernels for found in each.errors]:
+        raise BuildError(errors)
     module = _module(programs)
     defined_in: dict[str, str] = {}
     kinds: dict[str, int] = {}  # LLVM prints attachments in the order it first met their kinds
@@ -60,6 +63,8 @@ def _module(programs: Sequence[Program]) -> Module:
     module = Module(programs[0].path, _NOTICE)
     module.triple, module.data_layout = targets[0], _DATA_LAYOUTS[targets[0].partition("-")[0]]
     for language in dict.fromkeys(filter(None, (program.build.language for program in programs))):
+        if language not in LANGUAGES:
+            raise KargsError(f"the input's language, {language}, is not known")
         opencl, cxx = _CXX_VERSIONS.get(language) or ((int(language[2]), int(language[4])), None)
         module.add_named_metadata("opencl.ocl.version", module.node(opencl))
         if cxx:

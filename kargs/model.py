@@ -171,6 +171,15 @@ class Kernel(NamedTuple):
     """Bytes of the `__local` variables it declares or reaches; None unless bodies were read."""
     location: Location | None = None
 
+    @property
+    def function_name(self) -> str:
+        """With `num_args` and `get_arg_info`, this lets it stand in for a `pyopencl.Kernel`."""
+        return self.name
+
+    @property
+    def num_args(self) -> int:
+        return len(self.arguments)
+
     def get_arg_info(self, index: int, param: int) -> int | str:
         """Answer a CL_KERNEL_ARG_* query as `pyopencl.Kernel` does. Raises `ArgInfoError`."""
         from kargs.arg_info import get_arg_info

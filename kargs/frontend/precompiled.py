@@ -71,13 +71,14 @@ class _Header:
                 os.unlink(path)
         path = path if os.name == "nt" else f"/dev/fd/{self._file.fileno()}"
         self._arguments, self._flags = (*_without_macros(arguments), *_using(path)), flags
-        self._name, self._unit = "", None
+        self._place, self._unit = ("", ""), None
 
     def parse(self, name: str, text: bytes) -> libclang.Unit | None:
-        if name != self._name or not (self._unit and libclang.reparse(self._unit, {name: text})):
-            self._name, self._unit = (
-                name,
-                libclang.parse(name, {name: text}, self._arguments, self._flags),
+        place, files = (os.getcwd(), name), {name: text}  # a unit keeps its working folder
+        if place != self._place or not (self._unit and libclang.reparse(self._unit, files)):
+            self._place, self._unit = (
+                place,
+                libclang.parse(name, files, self._arguments, self._flags),
             )
         return self._unit
 

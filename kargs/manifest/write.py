@@ -11,6 +11,13 @@ from kargs.model import Argument, Field, Kernel, Location, Program, Record, Type
 _quoted = lru_cache(maxsize=4096)(dumps)
 
 
+def to_manifest(programs: Program | Iterable[Program]) -> str:
+    """The text that `inspect --format json` prints."""
+    return "".join(
+        document(map(program_json, [programs] if isinstance(programs, Program) else programs))
+    )
+
+
 def document(programs: Iterable[str]) -> Iterator[str]:
     """The manifest, piece by piece, around what `program_json` gave for each program."""
     yield f'{{"format": {FORMAT}, "programs": ['

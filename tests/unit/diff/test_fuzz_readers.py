@@ -14,7 +14,7 @@ import pytest
 from kargs.comparison.programs import compare
 from kargs.errors import KargsError
 from kargs.manifest.read import read_manifest
-from kargs.manifest.write import document, program_json
+from kargs.manifest.write import to_manifest
 from kargs.readers.llvm_text import read_module
 from kargs.readers.spirv import read_spirv
 from kargs.request import File
@@ -40,7 +40,7 @@ def fuzz(read, original, damage):
         assert not [each for each in compare(programs, programs) if is_break(each)], seed
         for program in programs:
             program_tables(program, None, layout=True, memory=True)
-        assert read_manifest("".join(document(map(program_json, programs))).encode()) == programs
+        assert read_manifest(to_manifest(programs).encode()) == programs
     assert ROUNDS // 20 < accepted < ROUNDS
 
 
