@@ -103,7 +103,7 @@ def _named_records(program: Program) -> list[str]:
 
 
 def _unrecorded(program: Program) -> list[str]:
-    found = {}
+    found: dict[str, None] = {}
     for argument in (each for kernel in program.kernels for each in kernel.arguments):
         inner = argument.type
         while inner and inner.element and not inner.record:

@@ -1,0 +1,15 @@
+- id: kargs-check
+  name: kargs check
+  description: Find OpenCL build and launch failures without a device
+  entry: kargs check
+  language: python
+  files: \.(cl|clcpp|ocl|opencl|program_test)$
+  require_serial: true  # it uses every core itself
+
+- id: kargs-diff
+  name: kargs diff
+  description: "Fail when kernels break a committed manifest. Give it `args: [MANIFEST, FOLDER]`"
+  entry: kargs diff
+  language: python
+  pass_filenames: false
+  always_run: true

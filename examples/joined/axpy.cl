@@ -1,0 +1,1 @@
+kernel void axpy(real a, global const real *x, global real *y) { *y += a * *x; }
