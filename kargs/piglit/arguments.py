@@ -84,6 +84,8 @@ class TestArgument(NamedTuple):
 def read_argument(line: Line) -> TestArgument:
     try:
         argument = _argument(line, line.value.split())
+        if argument.size >= 1 << 64:
+            raise ValueError("its size in bytes does not fit in 64 bits")
         if line.key == "arg_out" and argument.kind in ("value", "sampler"):
             raise ValueError("only a buffer or an image can be read back")
         if line.key == "arg_out" and argument.fill in ("random", "null"):

@@ -121,6 +121,7 @@ def test_other_comments_are_no_header(text):
         ("arg_in: 0 buffer int 1", "needs a length"),
         ("arg_in: 0 buffer int3[2] 1 2 3", "6 values needed, but 3 given"),
         ("arg_in: 0 buffer int[1] 1 tolerance 1", "only an arg_out"),
+        ("arg_in: 0 buffer int[0xffffffffffffffff] NULL", "does not fit"),
         ("arg_in: 9 int 1", "already has"),
         ("arg_in: 0 sampler filter_mode linear", "in that order"),
         ("arg_out: 0 int 1", "can be read back"),
