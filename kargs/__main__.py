@@ -1,9 +1,12 @@
 """The `kargs` command's entry point."""
 
-from kargs.workers.process import start_early
+import gc
+
+from kargs.workers.process import RARE_COLLECTION, start_early
 
 
 def main() -> None:
+    gc.set_threshold(RARE_COLLECTION)
     try:
         start_early()
         from kargs.cli import run

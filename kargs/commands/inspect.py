@@ -9,6 +9,7 @@ import click
 
 from kargs.commands import console
 from kargs.commands.inputs import Inputs, ReadingCommand
+from kargs.manifest import document
 from kargs.model import Diagnostic, Program
 from kargs.request import Failure
 from kargs.text import did_you_mean
@@ -56,8 +57,6 @@ def command(
     terminal = None if to_file or as_json else _terminal()
     texts = _texts(inputs, paths, View(as_json, kernel, layout, memory, terminal))
     if as_json:
-        from kargs.manifest.write import document
-
         pieces = document(texts)
     else:
         pieces = ("\n" * bool(index) + text for index, text in enumerate(filter(None, texts)))

@@ -13,11 +13,11 @@ from kargs.qualifiers import Declared, Form
 # An argument's fields between its name and its location.
 _Typing = tuple[object, ...]
 
-_SCALAR = r"(?:u?(?:char|short|int|long)|half|float|double)(?:2|3|4|8|16)?"
-_BUILT_IN_ONLY = re.compile(
-    rf"(?:(?:{_SCALAR}|void|const|volatile|restrict|__attribute__|device_kernel"
-    r"|__(?:private|global|local|constant))\b|\W)*"
-)
+_BUILT_IN_WORDS = {
+    *(name + lanes for name in SCALARS for lanes in ("", "2", "3", "4", "8", "16")),
+    *("void", "const", "volatile", "restrict", "__attribute__", "device_kernel"),
+    *("__private", "__global", "__local", "__constant"),
+}
 _MOST_REMEMBERED = 4096
 _remembered: dict[tuple[str, str, str], list[_Typing]] = {}
 
@@ -43,7 +43,7 @@ class Arguments:
                 for n, each in enumerate(parameters)
             ]
             # A signature of built-in types means the same in any file.
-            if _BUILT_IN_ONLY.fullmatch(signature) and not self._types.met_records:
+            if not self._types.met_records and {*re.findall(r"\w+", signature)} <= _BUILT_IN_WORDS:
                 if len(_remembered) >= _MOST_REMEMBERED:
                     _remembered.clear()
                 _remembered[key] = typings
@@ -84,7 +84,7 @@ class Arguments:
         else:
             subject = lib.clang_getPointeeType(plain)
             restrict = bool(lib.clang_isRestrictQualifiedType(lib.clang_getCanonicalType(written)))
-            wrapped = re.search(r"\(\*[\w ]*\)", libclang.type_spelling(plain))
+            wrapped = re.search(r"\(\*[\w ]*\)", libclang.type_spelling(plain)) if printed else None
         target = lib.clang_getPointeeType(decayed)
         declared = _subject("pointer", subject, target, bool(wrapped))._replace(
             address_space=types.address_space(target),

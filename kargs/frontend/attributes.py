@@ -13,9 +13,9 @@ from kargs.model import Attributes, Diagnostic, built_in_type
 Printed = dict[str, list[str]]
 """Each attribute's operands, as text."""
 
-_ATTRIBUTE = re.compile(rf"__attribute__\(\(({'|'.join(Attributes._fields)})\(")
+_ATTRIBUTE = rf"__attribute__\(\(({'|'.join(Attributes._fields)})\("
 _LITERAL = r"""(?:"(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*')"""
-_TOKEN = re.compile(rf"{_LITERAL}|[(),]|<(?<=\w<)|>(?<=\S>)(?<![->]>)")
+_TOKEN = rf"{_LITERAL}|[(),]|<(?<=\w<)|>(?<=\S>)(?<![->]>)"
 _PROBE = "__kargs_probe_"
 
 
@@ -24,7 +24,7 @@ def printed(declarations: Iterable[str]) -> Printed:
     found: Printed = {}
     for text in declarations:
         own: Printed = {}
-        for attribute in _ATTRIBUTE.finditer(text):
+        for attribute in re.finditer(_ATTRIBUTE, text):
             own.setdefault(attribute[1], list(_operands(text, attribute.end())))
         found = own | found
     return found
@@ -68,7 +68,7 @@ def _attributes(values: dict[str, list[Any]]) -> Attributes:
 
 def _operands(text: str, start: int) -> Iterator[str]:
     depth = 0
-    for token in _TOKEN.finditer(text, start):
+    for token in re.compile(_TOKEN).finditer(text, start):
         if depth == 0 and token[0] in ",)":
             yield text[start : token.start()].strip()
             start = token.end()

@@ -11,7 +11,7 @@ from kargs.model import Diagnostic, Severity
 
 MOST_OF_A_SEVERITY = 50
 _LONGEST_LINE = 400
-_BROKEN_BRACES = re.compile(r"expected '}'|function definition is not allowed here")
+_BROKEN_BRACES = ("expected '}'", "function definition is not allowed here")
 
 
 def outside_bodies(full: Parsed, skipped: Parsed, balanced: bool) -> Iterator[Any]:
@@ -26,7 +26,8 @@ def outside_bodies(full: Parsed, skipped: Parsed, balanced: bool) -> Iterator[An
         if (
             found.severity == found.Fatal
             or (
-                is_error and (not balanced or _BROKEN_BRACES.match(libclang.diagnostic_text(found)))
+                is_error
+                and (not balanced or libclang.diagnostic_text(found).startswith(_BROKEN_BRACES))
             )
             or _identity(full, found) in certain
             or not _in_body(full, found)

@@ -9,9 +9,10 @@ import re
 from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
-# Every pattern starts with a literal or a set of them, which `re` finds fastest.
-_COMMENT = rb"/(?:/[^\r\n]*|\*[^*]*(?:\*+[^*/][^*]*)*\**/?)"
-_LITERALS = rb""""(?:\\.|[^"\\\n])*"?|'(?:\\.|[^'\\\n])*'?"""
+_COMMENT_OR_LITERAL = re.compile(
+    rb"""/(?:/[^\r\n]*|\*[^*]*(?:\*+[^*/][^*]*)*\**/?)?|"(?:\\.|[^"\\\n])*"?|'(?:\\.|[^'\\\n])*'?"""
+)
+_QUOTES_AS_SLASHES = bytes.maketrans(b"\"'", b"//")
 _LOOP_HINT = rb"(?:unroll|nounroll|clang loop)"
 _PRAGMA = rb"#[ \t]*pragma\b(?![ \t]*%s)" % _LOOP_HINT
 _PRAGMA_OPERATOR = rb'_Pragma(?!\s*\(\s*"%s)' % _LOOP_HINT
@@ -34,12 +35,12 @@ class Scan(NamedTuple):
 
 
 def scan(text: bytes) -> Scan:
-    code = text.replace(b"\\\r\n", b"").replace(b"\\\n", b"") if b"\\" in text else text
+    code = re.sub(rb"\\\r?\n", b"", text)
     has_operator = b"_Pragma" in code and re.search(_PRAGMA_OPERATOR, code)
-    has_quotes = b'"' in code or b"'" in code
-    code = re.sub(_COMMENT + b"|" + _LITERALS if has_quotes else _COMMENT, b" ", code)
-    for pattern, mark in ((_PRAGMA, _LASTING), (_KERNEL_HEAD, _KERNEL), (_INCLUDE, _INCLUDED)):
-        code = re.sub(pattern, mark, code)
+    code = _without_comments_and_literals(code)
+    code = re.sub(_KERNEL_HEAD, _KERNEL, code)
+    if b"#" in code:
+        code = re.sub(_INCLUDE, _INCLUDED, re.sub(_PRAGMA, _LASTING, code))
     # A mark keeps the brackets around it from pairing, so take the kinds of mark out in turn.
     left = _without_pairs(code.translate(None, _ALL_BUT_BRACKETS))
     declaring = _without_pairs(left.replace(_INCLUDED, b""))
@@ -68,6 +69,17 @@ def can_skip(
         if path in scans and not scans[path].fits_in_a_body
         for includer, line in chain
     )
+
+
+def _without_comments_and_literals(text: bytes) -> bytes:
+    # `re` searches for one of three bytes ten times more slowly than `find` does for one.
+    starts, kept, end = text.translate(_QUOTES_AS_SLASHES), [], 0
+    while (start := starts.find(b"/", end)) >= 0 and (
+        found := _COMMENT_OR_LITERAL.match(text, start)
+    ):
+        kept.append(text[end:start])
+        end = found.end()
+    return b" ".join([*kept, text[end:]])
 
 
 def _without_pairs(skeleton: bytes) -> bytes:

@@ -1,11 +1,11 @@
 """Programs as a manifest, with a line for each argument and field so that it diffs well."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from functools import lru_cache
 from json import dumps
 from typing import Any
 
-from kargs.manifest import FORMAT
+from kargs.manifest import document
 from kargs.model import Argument, Field, Kernel, Location, Program, Record, Type
 
 _quoted = lru_cache(maxsize=4096)(dumps)
@@ -16,14 +16,6 @@ def to_manifest(programs: Program | Iterable[Program]) -> str:
     return "".join(
         document(map(program_json, [programs] if isinstance(programs, Program) else programs))
     )
-
-
-def document(programs: Iterable[str]) -> Iterator[str]:
-    """The manifest, piece by piece, around what `program_json` gave for each program."""
-    yield f'{{"format": {FORMAT}, "programs": ['
-    for index, program in enumerate(programs):
-        yield f"{',' if index else ''}\n  {program}"
-    yield "\n]}\n"
 
 
 def program_json(program: Program) -> str:

@@ -1,5 +1,6 @@
 """The worker's side: run each job that arrives, and send back its result."""
 
+import gc
 import os
 import pickle
 import signal
@@ -12,11 +13,13 @@ from typing import Any, NoReturn
 
 from kargs import batch
 from kargs.errors import KargsError
+from kargs.workers.process import RARE_COLLECTION
 
 _STACK_BYTES = 16 << 20  # Clang recurses deeply, and a thread's default can be 512 KiB
 
 
 def serve(jobs_fd: int = 0, results_fd: int = 1) -> NoReturn:
+    gc.set_threshold(RARE_COLLECTION)
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent decides what Ctrl-C ends
     jobs, results = open(os.dup(jobs_fd), "rb"), os.dup(results_fd)  # noqa: SIM115
     # Clang, drivers and kernels print, and none of it may reach the results or the terminal.

@@ -8,6 +8,7 @@ if TYPE_CHECKING:
     from collections.abc import Callable
     from typing import IO
 
+RARE_COLLECTION = 100_000  # records have no cycles, and looking for them took a twentieth of a run
 _BOOT = "import sys; sys.path[:] = sys.argv[1:]; from kargs.workers.child import serve; serve()"
 
 

@@ -16,7 +16,9 @@ _TICK_SECONDS = 0.1
 _MOST_JOBS = 5000  # whatever native code leaks is given back this often
 
 
-_CRASH = Failure("crash", "the compiler crashed on it", "very deep nesting or a damaged file is the usual cause")
+_CRASH = Failure(
+    "crash", "the compiler crashed on it", "very deep nesting or a damaged file is the usual cause"
+)
 
 
 class Worker:
