@@ -4,8 +4,8 @@ import gc
 import os
 import pickle
 import signal
-import sys
 import threading
+from collections.abc import Callable
 from contextlib import suppress
 from importlib import import_module
 from queue import SimpleQueue
@@ -13,6 +13,7 @@ from typing import Any, NoReturn
 
 from kargs import batch
 from kargs.errors import KargsError
+from kargs.request import Failure, Request
 from kargs.workers.process import RARE_COLLECTION
 
 _STACK_BYTES = 16 << 20  # Clang recurses deeply, and a thread's default can be 512 KiB
@@ -43,25 +44,27 @@ def _work(waiting: "SimpleQueue[Any]", results_fd: int) -> None:
             import_module("kargs.parse")  # while the parent is still starting
         with open(results_fd, "wb") as results:
             while True:
-                results.write(_run(*waiting.get()))
-                results.flush()
+                folder, batch.number, job = waiting.get()
+                function, requests = pickle.loads(job)
+                for request in requests:
+                    results.write(_run(folder, function, request))
+                    results.flush()  # so that the parent knows which one a crash belongs to
     finally:
         os._exit(1)
 
 
-def _run(folder: str, batch_number: int, job: bytes) -> bytes:
+def _run(folder: str, function: Callable[[Request], object], request: Request) -> bytes:
     try:
         os.chdir(folder)
-        batch.number = batch_number
-        function, argument = pickle.loads(job)
-        return pickle.dumps((function(argument), None))
+        return pickle.dumps(function(request))
     except KargsError as error:
-        return pickle.dumps((None, error))
+        return pickle.dumps(error)
     except RecursionError:
-        return pickle.dumps((None, "it is nested too deeply to read"))
+        return pickle.dumps(Failure("crash", "it is nested too deeply to read"))
     except Exception as error:
-        frame = sys.exc_info()[2]
-        while frame and frame.tb_next:
-            frame = frame.tb_next
-        place = frame and f"{os.path.basename(frame.tb_frame.f_code.co_filename)}:{frame.tb_lineno}"
-        return pickle.dumps((None, f"kargs failed on it, which is a bug: {error!r} at {place}"))
+        from traceback import extract_tb
+
+        frame = extract_tb(error.__traceback__)[-1]
+        place = f"{os.path.basename(frame.filename)}:{frame.lineno}"
+        message = f"kargs failed on it, which is a bug: {error!r} at {place}"
+        return pickle.dumps(Failure("crash", message))

@@ -4,21 +4,22 @@ import atexit
 import os
 import threading
 from collections import deque
-from collections.abc import Callable, Generator, Iterable
-from itertools import count
-from typing import TypeVar
+from collections.abc import Callable, Generator, Iterable, Iterator
+from itertools import count, islice
+from typing import Generic, TypeVar
 
 from kargs.request import MIB, Failure, Request
 from kargs.workers import process
 from kargs.workers.worker import Worker
 
 Result = TypeVar("Result")
-_AHEAD_PER_WORKER = 64  # keeps the others busy past a slow file, and memory flat
+_CHUNK_FILES, _CHUNK_BYTES = 16, 1 << 16
+_CHUNKS_AHEAD = 16  # for each worker: keeps them busy past a slow file, and memory flat
 
 _idle: list[Worker] = []
 _alive: set[Worker] = set()
 _lock = threading.Lock()
-_batches = count(1)
+_batch_numbers = count(1)
 
 
 def cores() -> int:
@@ -31,61 +32,95 @@ def run(function: Callable[[Request], Result], request: Request) -> Result | Fai
 
     The function travels by name, so it is a module's own or a `partial` of one.
     """
-    return _run(function, request, next(_batches), set())
-
-
-def _run(
-    function: Callable[[Request], Result], request: Request, batch: int, busy: set[Worker]
-) -> Result | Failure:
-    if sum(len(file.data) for file in request.files) > request.limits.size_mib * MIB:
-        message = f"it is larger than {request.limits.size_mib} MiB"
-        return Failure("size-limit", message, "raise the limit with --size-limit")
-    with _lock:
-        worker = _idle.pop() if _idle else Worker()
-        _alive.add(worker)
-        busy.add(worker)
-    try:
-        result: Result | Failure = worker.call(function, request, batch)
-        return result
-    finally:
-        with _lock:
-            busy.discard(worker)
-            if worker.usable:
-                _idle.append(worker)
-            else:
-                _alive.discard(worker)
-                worker.stop()
+    return _Batch(function).run([request])[0]
 
 
 def run_all(
     function: Callable[[Request], Result], requests: Iterable[Request], workers: int
 ) -> Generator[tuple[Request, Result | Failure], None, None]:
     """Each request with its result, in order. Closing the iterator stops the jobs under way."""
-    batch = next(_batches)
+    batch, chunks = _Batch(function), _chunks(requests, workers)
     if workers == 1:
-        yield from ((request, _run(function, request, batch, set())) for request in requests)
+        for chunk in chunks:
+            yield from zip(chunk, batch.run(chunk), strict=True)
         return
-    from concurrent.futures import Future, ThreadPoolExecutor, wait
+    from concurrent.futures import Future, ThreadPoolExecutor
 
-    pending: deque[tuple[Request, Future[Result | Failure]]] = deque()
-    busy: set[Worker] = set()
+    pending: deque[tuple[list[Request], Future[list[Result | Failure]]]] = deque()
     threads = ThreadPoolExecutor(workers)
     try:
-        for request in requests:
-            pending.append((request, threads.submit(_run, function, request, batch, busy)))
-            if len(pending) > workers * _AHEAD_PER_WORKER:
-                yield pending[0][0], pending[0][1].result()
-                pending.popleft()
-        while pending:
-            yield pending[0][0], pending[0][1].result()
-            pending.popleft()
+        while True:
+            for chunk in islice(chunks, workers * _CHUNKS_AHEAD - len(pending)):
+                pending.append((chunk, threads.submit(batch.run, chunk)))
+            if not pending:
+                return
+            chunk, future = pending.popleft()
+            yield from zip(chunk, future.result(), strict=True)
     finally:
-        threads.shutdown(wait=False, cancel_futures=True)
-        while running := [future for _, future in pending if not future.done()]:
-            with _lock:
-                for worker in busy:
-                    worker.stop()
-            wait(running, timeout=0.05)
+        batch.cancel()
+        threads.shutdown(cancel_futures=True)
+
+
+def _chunks(requests: Iterable[Request], workers: int) -> Iterator[list[Request]]:
+    """Small files travel together, once the batch is long enough to keep the workers even."""
+    chunk, size = [], 0
+    for index, request in enumerate(requests):
+        chunk.append(request)
+        size += _size(request)
+        if size >= _CHUNK_BYTES or len(chunk) >= min(index / (8 * workers), _CHUNK_FILES):
+            yield chunk
+            chunk, size = [], 0
+    if chunk:
+        yield chunk
+
+
+def _size(request: Request) -> int:
+    return sum(len(file.data) for file in request.files)
+
+
+class _Batch(Generic[Result]):
+    def __init__(self, function: Callable[[Request], Result]) -> None:
+        self._function, self._number = function, next(_batch_numbers)
+        self._busy: set[Worker] = set()
+        self._cancelled = False
+
+    def run(self, requests: list[Request]) -> list[Result | Failure]:
+        # Being large, a request past the size limit is the last of its chunk.
+        if _size(last := requests[-1]) > last.limits.size_mib * MIB:
+            message = f"it is larger than {last.limits.size_mib} MiB"
+            refusal = Failure("size-limit", message, "raise the limit with --size-limit")
+            return [*(self.run(requests[:-1]) if requests[:-1] else ()), refusal]
+        results: list[Result | Failure] = []
+        while len(results) < len(requests) and (worker := self._take()):
+            try:
+                results += worker.call(self._function, requests[len(results) :], self._number)
+            finally:
+                self._give_back(worker)
+        return results
+
+    def cancel(self) -> None:
+        with _lock:
+            self._cancelled = True
+            for worker in self._busy:
+                worker.stop()
+
+    def _take(self) -> Worker | None:
+        with _lock:
+            if self._cancelled:
+                return None
+            worker = _idle.pop() if _idle else Worker()
+            _alive.add(worker)
+            self._busy.add(worker)
+            return worker
+
+    def _give_back(self, worker: Worker) -> None:
+        with _lock:
+            self._busy.discard(worker)
+            if worker.usable:
+                _idle.append(worker)
+            else:
+                _alive.discard(worker)
+                worker.stop()
 
 
 @atexit.register

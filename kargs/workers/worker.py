@@ -5,10 +5,11 @@ import pickle
 import signal
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from typing import Any
 
+from kargs.errors import KargsError
 from kargs.request import MIB, Failure, Limits, Request
 from kargs.workers import process
 
@@ -33,28 +34,35 @@ class Worker:
     def usable(self) -> bool:
         return self._failure is None and self._jobs < _MOST_JOBS
 
-    def call(self, function: Callable[[Any], Any], request: Request, batch: int) -> Any:
-        """The function's result or a `Failure`. A `KargsError` there is raised here."""
-        job = pickle.dumps((os.getcwd(), batch, pickle.dumps((function, request))))
-        self._jobs, self._limits = self._jobs + 1, request.limits
+    def call(
+        self, function: Callable[[Request], Any], requests: Sequence[Request], batch: int
+    ) -> list[Any]:
+        """The function's result or a `Failure` for each request, or for those up to the one that
+        the worker died of. A `KargsError` there is raised here."""
+        message = pickle.dumps((os.getcwd(), batch, pickle.dumps((function, requests))))
+        results: list[Any] = []
+        was_idle, self._limits = self._jobs > 0, requests[0].limits
         self._busy.set()
         try:
-            self._process.jobs.write(job)
+            self._process.jobs.write(message)
             self._process.jobs.flush()
-            result, error = pickle.load(self._process.results)
+            was_idle = False
+            for _ in requests:
+                results.append(pickle.load(self._process.results))
+                self._jobs += 1
         except (OSError, EOFError, ValueError, pickle.UnpicklingError):
             self.stop()
-            return self._failure
-        except BaseException:  # interrupted: the next caller must not get this job's result
+            if not was_idle:  # or it was killed between jobs, which is no fault of this one
+                results.append(self._failure)
+        except BaseException:  # interrupted: the next caller must not get these results
             self.stop()
             raise
         if self._failure is None:
             self._busy.clear()
-        if isinstance(error, str):
-            return Failure("crash", error)
-        if error:
-            raise error
-        return result
+        for result in results:
+            if isinstance(result, KargsError):
+                raise result
+        return results
 
     def stop(self, why: Failure = _CRASH) -> None:
         with self._stopping:

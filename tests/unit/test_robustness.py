@@ -60,6 +60,23 @@ def test_the_time_limit():
         kargs.loads(SPINNING, limits=kargs.Limits(seconds=0.3))
 
 
+def test_a_worker_killed_while_idle_costs_nothing():
+    kargs.loads(GOOD)
+    for child in psutil.Process().children():
+        if "kargs.workers.child" in " ".join(child.cmdline()):
+            child.kill()
+            eventually(lambda child=child: has_ended(child) and child.num_threads() == 1)
+    assert "good" in kargs.loads(GOOD)
+
+
+def test_crashes_are_blamed_rightly_in_a_long_batch(tmp_path):
+    for index in range(300):
+        crash = "#pragma clang __debug crash\n" if index % 47 == 46 else ""
+        (tmp_path / f"{index:03}.cl").write_text(f"{crash}kernel void k{index}() {{}}")
+    found = [p.errors[0].rule if p.errors else p.kernels[0].name for p in kargs.load_all(tmp_path)]
+    assert found == ["crash" if index % 47 == 46 else f"k{index}" for index in range(300)]
+
+
 def test_threads_get_their_own_answers():
     def lanes(count):
         source = f"typedef struct {{ char c[{count}]; }} s; kernel void k(s x) {{}}"
