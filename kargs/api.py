@@ -73,7 +73,7 @@ def check(
     options: Options = (),
     *,
     device: DeviceLike = None,
-    kernel: str | None = None,
+    kernel: str | Iterable[str] | None = None,
     global_size: Range = None,
     local_size: Range = None,
     global_offset: Range = None,

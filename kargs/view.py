@@ -1,8 +1,8 @@
 """What `inspect` prints of a request. Made in the worker, so that it too uses every core."""
 
-from fnmatch import fnmatchcase
 from typing import TYPE_CHECKING, NamedTuple
 
+from kargs.kernel_globs import chosen
 from kargs.model import Diagnostic, Program
 from kargs.read import read
 from kargs.request import Request
@@ -16,7 +16,6 @@ class Shown(NamedTuple):
     diagnostics: tuple[Diagnostic, ...]
     kernel_names: tuple[str, ...]
     """Of all its kernels, shown or not."""
-    kernels_shown: int
 
 
 class View(NamedTuple):
@@ -31,10 +30,7 @@ class View(NamedTuple):
 
     def show(self, program: Program) -> Shown:
         names = tuple(kernel.name for kernel in program.kernels)
-        if self.patterns:
-            program = program.only(
-                name for name in names if any(fnmatchcase(name, glob) for glob in self.patterns)
-            )
+        program = chosen(program, self.patterns)
         if names and program.errors:  # in bodies, which cost only the count of local memory
             first = program.errors[0]
             message = f"local memory is unknown after this error in a body: {first.message}"
@@ -49,4 +45,4 @@ class View(NamedTuple):
             from kargs.tables import program_tables
 
             text = program_tables(program, self.terminal, self.layout, self.memory)
-        return Shown(text, program.diagnostics, names, len(program.kernels))
+        return Shown(text, program.diagnostics, names)

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from kargs.checks import build, launches, limits, piglit, portability  # noqa: F401
 from kargs.checks.rule import Launch, Sizes, Subject, apply_all
 from kargs.errors import BuildError, UsageError
+from kargs.kernel_globs import chosen
 from kargs.model import Diagnostic, Program
 from kargs.read import kind_of, read
 from kargs.request import PIGLIT_SUFFIX, SOURCE_SUFFIXES, Request, read_file
@@ -26,29 +27,30 @@ class Checked(NamedTuple):
 
 
 class Job(NamedTuple):
-    """With a kernel's name, the others are left alone. With a global size too, it is launched."""
+    """With globs, other kernels are left alone. With a global size too, these are launched."""
 
-    kernel: str | None = None
+    globs: tuple[str, ...] = ()
     global_size: Sizes | None = None
     local_size: Sizes | None = None
     global_offset: Sizes | None = None
 
     @classmethod
-    def of(cls, kernel: str | None, *ranges: int | Iterable[int] | None) -> "Job":
+    def of(cls, kernel: str | Iterable[str] | None, *ranges: int | Iterable[int] | None) -> "Job":
         """From the global size, the local size and the offset, as a user gives them."""
+        globs = (kernel,) if isinstance(kernel, str) else tuple(kernel or ())
         sizes = [
             None
             if each is None
             else tuple(map(index, each if isinstance(each, Iterable) else [each]))
             for each in ranges
         ]
-        if any(each is not None for each in sizes) and (kernel is None or sizes[0] is None):
+        if any(each is not None for each in sizes) and (not globs or sizes[0] is None):
             raise UsageError(
                 "a launch needs a kernel's name and a global size (--kernel, --global)"
             )
         if any(size < 0 for each in sizes for size in each or ()):
             raise UsageError("a launch's sizes cannot be negative")
-        return cls(kernel, *sizes)
+        return cls(globs, *sizes)
 
     def run(self, request: Request) -> list[Checked]:
         device = request.device
@@ -65,9 +67,9 @@ class Job(NamedTuple):
             return Checked(excused.diagnostics)
         names = tuple(kernel.name for kernel in program.kernels)
         readable = names if names or not program.errors else None
-        if self.kernel is not None:
-            program = program.only([self.kernel])
-            header = header and piglit.only(header, self.kernel)
+        if self.globs:
+            program = chosen(program, self.globs)
+            header = header and piglit.only(header, self.globs)
         planned = piglit.launches(header, program) if header else ()
         if self.global_size is not None:
             sizes = self.global_size, self.local_size, self.global_offset

@@ -1,17 +1,14 @@
 """What would make `clEnqueueNDRangeKernel` refuse."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from math import prod
 
 from kargs.checks.rule import Finding, Launch, Sizes, Subject, declare, rule
+from kargs.kernel_globs import UNKNOWN_KERNEL
 from kargs.model import Location, Severity
-from kargs.text import counted, did_you_mean
+from kargs.text import counted
 
-UNKNOWN_KERNEL = declare("unknown-kernel", "No kernel has the name that --kernel gives.")
-
-
-def unknown_kernel(name: str, names: Iterable[str]) -> str:
-    return f"no kernel is named '{name}' (CL_INVALID_KERNEL_NAME){did_you_mean(name, names)}"
+declare(UNKNOWN_KERNEL, "No kernel matches a --kernel.")
 
 
 def _shown(sizes: Sizes) -> str:

@@ -6,11 +6,11 @@ from typing import NamedTuple
 
 from kargs.checks.build import BUILD_OPTIONS, COMPILE, is_clangs
 from kargs.checks.job import Checked, Job
-from kargs.checks.launches import UNKNOWN_KERNEL, unknown_kernel
 from kargs.checks.piglit import HEADER
 from kargs.checks.portability import UNSUPPORTED_TYPE
 from kargs.checks.rule import RULES
 from kargs.errors import UsageError
+from kargs.kernel_globs import UNKNOWN_KERNEL, matches, unmatched
 from kargs.model import Diagnostic, Program
 from kargs.request import Failure, Request
 from kargs.text import did_you_mean
@@ -79,9 +79,9 @@ class Outcome:
         self.files += len(request.files)
         self.lacks_device |= request.device is None
         for findings, names in result:
-            self.kernels += sum(self._job.kernel in (None, name) for name in names or ())
+            self.kernels += sum(matches(name, self._job.globs) for name in names or ())
             self._all_read &= names is not None
-            self._names.update(names or () if self._job.kernel else ())
+            self._names.update(names or () if self._job.globs else ())
             shown = True
             for finding in findings:
                 self.all_clear &= finding.severity != "error"
@@ -94,11 +94,7 @@ class Outcome:
 
     def end(self, selection: Selection) -> Iterator[Diagnostic]:
         """What can be said only after the last program."""
-        kernel = self._job.kernel
-        if kernel is not None and kernel not in self._names:
+        for finding in unmatched(self._job.globs, self._names, " (CL_INVALID_KERNEL_NAME)"):
             self.all_clear = False
-            finding = Diagnostic(
-                "error", UNKNOWN_KERNEL, unknown_kernel(kernel, sorted(self._names))
-            )
             if self._all_read and selection.wants(finding):
                 yield finding

@@ -4,11 +4,11 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from kargs.checks.build import BUILD_OPTIONS, is_clangs
-from kargs.checks.launches import unknown_kernel
 from kargs.checks.rule import Finding, Launch, Subject, declare, rule
 from kargs.device import Device
+from kargs.kernel_globs import matches
 from kargs.model import Argument, Diagnostic, Kernel, Program
-from kargs.text import counted
+from kargs.text import counted, did_you_mean
 
 if TYPE_CHECKING:
     from kargs.piglit.arguments import TestArgument
@@ -47,8 +47,8 @@ def launches(header: "Header", program: Program) -> tuple[Launch, ...]:
     return tuple(found.values())
 
 
-def only(header: "Header", kernel: str) -> "Header":
-    tests = tuple(test for test in header.tests if test.kernel_name == kernel)
+def only(header: "Header", globs: tuple[str, ...]) -> "Header":
+    tests = tuple(test for test in header.tests if matches(test.kernel_name or "", globs))
     return header._replace(config=header.config._replace(kernel_name=None), tests=tests)
 
 
@@ -109,7 +109,8 @@ def _kernel_names(subject: Subject) -> Iterator[Finding]:
     }
     for index, (location, name) in enumerate(wrong.items()):
         near = names if index < _MOST_SUGGESTIONS else ()
-        yield Finding("error", unknown_kernel(name, near), location)
+        message = f"no kernel is named '{name}' (CL_INVALID_KERNEL_NAME)"
+        yield Finding("error", message + did_you_mean(name, near), location)
     for test in header.tests:
         if test.kernel_name is None:
             yield Finding("error", "this test has no kernel_name", test.line().location)

@@ -3,21 +3,18 @@
 import os
 import re
 from collections.abc import Iterable
-from fnmatch import fnmatchcase
 
 import click
 
-from kargs.commands import console
-from kargs.commands.inputs import Inputs, ReadingCommand
-from kargs.errors import KargsError, UsageError
-from kargs.model import Diagnostic, Program
-from kargs.text import did_you_mean
+from kargs.commands import console, shared
+from kargs.commands.inputs import Inputs
+from kargs.errors import BuildError, UsageError
+from kargs.kernel_globs import chosen, unmatched
+from kargs.model import Diagnostic
 
 
-@click.command("bindgen", cls=ReadingCommand)
-@click.argument(
-    "paths", metavar="FILE...", nargs=-1, required=True, type=click.Path(readable=False)
-)
+@click.command("bindgen", cls=shared.ReadingCommand)
+@shared.paths_argument()
 @click.option(
     "--lang",
     "language",
@@ -26,7 +23,7 @@ from kargs.text import did_you_mean
     help="The host's language; c serves C++ too.",
 )
 @click.option("--prefix", default="", metavar="TEXT", help="Put TEXT before each generated name.")
-@click.option("--kernel", metavar="GLOB", multiple=True, help="Bind only matching kernels.")
+@shared.kernel_option
 @click.option("--check", is_flag=True, help="Write nothing; exit 1 if the -o file is stale.")
 @click.option(
     "--depfile",
@@ -34,7 +31,7 @@ from kargs.text import did_you_mean
     type=click.Path(),
     help="List what -o depends on, for a build tool.",
 )
-@console.output_option
+@shared.output_option
 def command(
     inputs: Inputs,
     paths: tuple[str, ...],
@@ -58,7 +55,10 @@ def command(
 
     if (check or depfile) and output in (None, "-"):
         raise UsageError(f"{'--check' if check else '--depfile'} needs -o FILE")
-    programs = _chosen(inputs.programs(paths), kernel)
+    programs = inputs.programs(paths)
+    if unknown := unmatched(kernel, {each.name for p in programs for each in p.kernels}):
+        raise BuildError(unknown)
+    programs = [chosen(program, kernel) for program in programs]
     text, unknowns = generate(programs, language, prefix)
     inputs.report(unknowns)
     if not any(program.kernels for program in programs):
@@ -77,18 +77,6 @@ def command(
             console.deliver(_rules(output, read), depfile)
         console.deliver(text, output)
     raise click.exceptions.Exit(inputs.status)
-
-
-def _chosen(programs: list[Program], patterns: tuple[str, ...]) -> list[Program]:
-    if not patterns:
-        return programs
-    names = {kernel.name for program in programs for kernel in program.kernels}
-    wanted: set[str] = set()
-    for pattern in patterns:
-        if not (matching := {name for name in names if fnmatchcase(name, pattern)}):
-            raise KargsError(f"no kernel matches '{pattern}'{did_you_mean(pattern, sorted(names))}")
-        wanted |= matching
-    return [program.only(wanted) for program in programs]
 
 
 def _staleness(path: str, text: str) -> list[Diagnostic]:

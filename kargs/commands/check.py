@@ -11,8 +11,8 @@ from kargs import report
 from kargs.checks.job import CHECKED_SUFFIXES, Job
 from kargs.checks.outcome import Outcome, Selection
 from kargs.checks.rule import RULES, Sizes
-from kargs.commands import console, findings
-from kargs.commands.inputs import Inputs, ReadingCommand
+from kargs.commands import console, findings, shared
+from kargs.commands.inputs import Inputs
 from kargs.errors import UsageError
 from kargs.model import Diagnostic
 from kargs.text import counted, printable
@@ -37,13 +37,13 @@ def _list_rules(ctx: click.Context, _: click.Parameter, wanted: bool) -> None:
         ctx.exit()
 
 
-@click.command("check", cls=ReadingCommand)
-@click.argument(
-    "paths", metavar="PATH...", nargs=-1, required=True, type=click.Path(readable=False)
-)
+@click.command("check", cls=shared.ReadingCommand)
+@shared.paths_argument()
 @findings.format_option
-@click.option("--kernel", metavar="NAME", help="Check only this kernel, and its launch.")
-@click.option("--global", "global_size", metavar="SIZES", callback=_sizes, help="Its global size.")
+@shared.kernel_option
+@click.option(
+    "--global", "global_size", metavar="SIZES", callback=_sizes, help="A launch's global size."
+)
 @click.option("--local", "local_size", metavar="SIZES", callback=_sizes, help="Its local size.")
 @click.option("--offset", "global_offset", metavar="SIZES", callback=_sizes, help="Its offset.")
 @click.option("--select", metavar="RULES", multiple=True, help="Apply only these rules.")
@@ -56,12 +56,12 @@ def _list_rules(ctx: click.Context, _: click.Parameter, wanted: bool) -> None:
     callback=_list_rules,
     help="Show the rules and exit.",
 )
-@console.output_option
+@shared.output_option
 def command(
     inputs: Inputs,
     paths: tuple[str, ...],
     output_format: str,
-    kernel: str | None,
+    kernel: tuple[str, ...],
     global_size: Sizes | None,
     local_size: Sizes | None,
     global_offset: Sizes | None,

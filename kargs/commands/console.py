@@ -20,10 +20,6 @@ _COLOURS = {"error": "red", "warning": "yellow", "note": "cyan"}
 _SECONDS_BEFORE_PROGRESS = 1.0
 _bars: "list[Progress]" = []
 
-output_option = click.option(
-    "-o", "--output", metavar="FILE", type=click.Path(), help="Write to FILE instead of stdout."
-)
-
 
 def is_terminal(stream: TextIO) -> bool:
     return stream.isatty() and os.environ.get("TERM") != "dumb"

@@ -5,19 +5,19 @@ import sys
 import click
 
 from kargs import report
-from kargs.commands import console, findings
-from kargs.commands.inputs import Inputs, ReadingCommand
+from kargs.commands import console, findings, shared
+from kargs.commands.inputs import Inputs
 from kargs.errors import UsageError
 from kargs.model import Diagnostic, Program
 from kargs.read import programs_of, read
 from kargs.text import counted
 
 
-@click.command("diff", cls=ReadingCommand)
+@click.command("diff", cls=shared.ReadingCommand)
 @click.argument("old", type=click.Path(readable=False))
 @click.argument("new", type=click.Path(readable=False))
 @findings.format_option
-@console.output_option
+@shared.output_option
 def command(inputs: Inputs, old: str, new: str, output_format: str, output: str | None) -> None:
     """Find changes that would break host code written for OLD.
 

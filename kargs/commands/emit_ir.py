@@ -5,19 +5,17 @@ from contextlib import suppress
 
 import click
 
-from kargs.commands import console
-from kargs.commands.inputs import Inputs, ReadingCommand
+from kargs.commands import console, shared
+from kargs.commands.inputs import Inputs
 from kargs.errors import KargsError, UsageError
 from kargs.model import Diagnostic, Program
 from kargs.read import programs_of, read
 
 
-@click.command("emit-ir", cls=ReadingCommand)
-@click.argument(
-    "paths", metavar="FILE...", nargs=-1, required=True, type=click.Path(readable=False)
-)
+@click.command("emit-ir", cls=shared.ReadingCommand)
+@shared.paths_argument()
 @click.option("--no-arg-names", is_flag=True, help="Leave out !kernel_arg_name.")
-@console.output_option
+@shared.output_option
 def command(inputs: Inputs, paths: tuple[str, ...], no_arg_names: bool, output: str | None) -> None:
     """Write the kernels' signatures and metadata as LLVM IR.
 

@@ -1,34 +1,23 @@
-"""The options that every command reads source with, and running a job over its paths."""
+"""Running a job over a command's paths."""
 
 import os
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import closing
-from functools import cache
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, TypeVar
 
 import click
 
-from kargs import options as build_options
 from kargs.commands import console
 from kargs.errors import UsageError
 from kargs.model import Diagnostic, Program
 from kargs.read import programs_of, read
-from kargs.request import SOURCE_SUFFIXES, Failure, Limits, Request, find_files, read_file
+from kargs.request import SOURCE_SUFFIXES, Failure, Request, find_files, read_file
 from kargs.workers import pool
 
 if TYPE_CHECKING:
     from kargs.settings import Settings
 
 Result = TypeVar("Result")
-_LIMITS = Limits()
-_BUILD_HELP = [
-    ("-D NAME[=VALUE], -U NAME", "Define or undefine a macro."),
-    ("-I FOLDER, -include FILE", "Search a folder for includes; read a file first."),
-    ("-cl-std=VERSION", "CL1.0 to CL3.0, CLC++1.0 or CLC++2021.  [default: CL1.2]"),
-    ("-cl-ext=LIST", "Turn extensions on or off: -all,+cl_khr_fp64."),
-    ("--target=TRIPLE", "spir is 32-bit.  [default: spir64]"),
-    ("-cl-*, -w, -W*", "As for clBuildProgram and Clang."),
-]
 
 
 class Inputs:
@@ -127,126 +116,3 @@ class Inputs:
     def _unreadable(self, error: UsageError) -> None:
         console.show([Diagnostic("error", "usage", str(error))])
         self.status = 2
-
-
-class ReadingCommand(click.Command):
-    """A command that takes the shared options. Its callback gets them as `inputs`."""
-
-    def __init__(self, *arguments: Any, **keywords: Any) -> None:
-        super().__init__(*arguments, **keywords)
-        self.params += _shared_options()
-
-    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
-        """Take out the build options, which click cannot spell."""
-        with_value = {
-            name
-            for option in self.params
-            if isinstance(option, click.Option) and not option.is_flag
-            for name in option.opts
-        }
-        build, rest, words = [], [], iter(args)
-        for word in words:
-            if word == "--":
-                rest += [word, *words]
-            elif word in build_options.WITH_VALUE:
-                build += [word, next(words, "")]
-            elif word in with_value:
-                rest += [word, *(value for value in [next(words, None)] if value is not None)]
-            elif word.startswith("--target=") or _is_build_option(word):
-                build.append(word)
-            else:
-                rest.append(word)
-        ctx.meta["build"] = build
-        return super().parse_args(ctx, rest)
-
-    def invoke(self, ctx: click.Context) -> Any:
-        take = ctx.params.pop
-        options = [option for text in take("options") for option in build_options.split(text)]
-        options += build_options.validate(ctx.meta["build"])
-        limits = Limits(take("time_limit"), take("memory_limit"), take("size_limit"))
-        device = None
-        if profile := take("device"):
-            from kargs.device import load_device, split_choice
-
-            device, profile = load_device(profile), split_choice(profile)[0]
-        ctx.params["inputs"] = Inputs(
-            Request((), tuple(options), device, limits=limits),
-            take("concat"),
-            take("exclude"),
-            take("jobs") or pool.cores(),
-            ctx.params.get("output"),
-            _settings_finder(take("settings"), take("no_settings")),
-            profile,
-        )
-        return super().invoke(ctx)
-
-    def format_options(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
-        super().format_options(ctx, formatter)
-        with formatter.section("Build options"):
-            formatter.write_dl(_BUILD_HELP)
-
-
-def _settings_finder(named: str | None, unwanted: bool) -> Callable[[str], "Settings | None"]:
-    """A file's settings are the nearest above it, or else above the current folder."""
-
-    @cache
-    def read(path: str) -> "Settings | None":
-        from kargs.settings import read_settings
-
-        return read_settings(path)
-
-    @cache
-    def nearest(folder: str) -> "Settings | None":
-        for name in ("kargs.toml", "pyproject.toml"):
-            path = os.path.join(folder, name)
-            if os.path.isfile(path) and (found := read(path)):
-                return found
-        above = os.path.dirname(folder)
-        return nearest(above) if above != folder else None
-
-    @cache
-    def of_folder(folder: str) -> "Settings | None":
-        return nearest(os.path.abspath(folder)) or nearest(os.getcwd())
-
-    if named and unwanted:
-        raise UsageError("--settings and --no-settings cannot be given together")
-    if named and not read(named):
-        raise UsageError(f"{named} has no [tool.kargs]")
-    if named or unwanted:
-        return lambda _: read(named) if named else None
-    return lambda path: of_folder(os.path.dirname(path))
-
-
-def _is_build_option(word: str) -> bool:
-    """Any word with one dash but -h, -j and -o, so that a wrong one is refused by its name."""
-    return len(word) > 1 and word[0] == "-" and word[1] not in "-hjo"
-
-
-def _shared_options() -> list[click.Parameter]:
-    def option(*names: str, **settings: Any) -> click.Option:
-        return click.Option(names, **settings)
-
-    def limit(name: str, unit: str, default: float, kind: Any, what: str) -> click.Option:
-        settings = {"default": default, "show_default": True, "help": f"Most {what} for a program."}
-        return option(f"--{name}-limit", metavar=unit, type=kind, **settings)
-
-    return [
-        option(
-            "--options", metavar="STRING", multiple=True, help="A host program's build options."
-        ),
-        option("--device", metavar="PROFILE", help="Build as for this output of clinfo --json."),
-        option("--settings", metavar="FILE", help="Use FILE, not the nearest kargs.toml."),
-        option("--no-settings", is_flag=True, help="Read no kargs.toml or pyproject.toml."),
-        option("--concat", is_flag=True, help="Read the files as one program, in order."),
-        option("--exclude", metavar="GLOB", multiple=True, help="Leave out matching paths."),
-        option(
-            "-j",
-            "--jobs",
-            metavar="N",
-            type=click.IntRange(1),
-            help="Workers; all cores if not given.",
-        ),
-        limit("time", "SECONDS", _LIMITS.seconds, click.FloatRange(0, min_open=True), "time"),
-        limit("memory", "MIB", _LIMITS.memory_mib, click.IntRange(1), "memory"),
-        limit("size", "MIB", _LIMITS.size_mib, click.IntRange(1), "input"),
-    ]

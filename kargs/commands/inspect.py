@@ -7,22 +7,20 @@ from typing import TYPE_CHECKING
 
 import click
 
-from kargs.commands import console
-from kargs.commands.inputs import Inputs, ReadingCommand
+from kargs.commands import console, shared
+from kargs.commands.inputs import Inputs
+from kargs.kernel_globs import unmatched
 from kargs.manifest import document
-from kargs.model import Diagnostic, Program
+from kargs.model import Program
 from kargs.request import Failure
-from kargs.text import did_you_mean
 from kargs.view import View
 
 if TYPE_CHECKING:
     from kargs.tables import Terminal
 
 
-@click.command("inspect", cls=ReadingCommand)
-@click.argument(
-    "paths", metavar="PATH...", nargs=-1, required=True, type=click.Path(readable=False)
-)
+@click.command("inspect", cls=shared.ReadingCommand)
+@shared.paths_argument()
 @click.option(
     "--format",
     "output_format",
@@ -30,10 +28,10 @@ if TYPE_CHECKING:
     default="table",
     help="Tables, or the manifest.",
 )
-@click.option("--kernel", metavar="GLOB", multiple=True, help="Show only matching kernels.")
+@shared.kernel_option
 @click.option("--layout", is_flag=True, help="Draw the structs, unions and enums too.")
 @click.option("--memory", is_flag=True, help="Compile bodies, to count __local variables.")
-@console.output_option
+@shared.output_option
 def command(
     inputs: Inputs,
     paths: tuple[str, ...],
@@ -71,7 +69,7 @@ def command(
 
 
 def _texts(inputs: Inputs, paths: tuple[str, ...], view: View) -> Iterator[str]:
-    matched, names = 0, set[str]()
+    names = set[str]()
     for request, result in inputs.run(view.read, paths, bodies=view.memory):
         if isinstance(result, Failure):
             result = [view.show(Program.failure(request.path, *result))]
@@ -79,13 +77,10 @@ def _texts(inputs: Inputs, paths: tuple[str, ...], view: View) -> Iterator[str]:
             inputs.report(shown.diagnostics)
             if not shown.kernel_names and all(d.severity != "error" for d in shown.diagnostics):
                 inputs.report([console.no_kernels(request.path)])
-            matched += shown.kernels_shown
-            names.update(shown.kernel_names if view.patterns and not matched else ())
+            names.update(shown.kernel_names if view.patterns else ())
             yield shown.text
-    if view.patterns and not matched and not inputs.status:
-        wanted = " or ".join(f"'{pattern}'" for pattern in view.patterns)
-        message = f"no kernel matches {wanted}{did_you_mean(view.patterns[0], sorted(names))}"
-        inputs.report([Diagnostic("error", "no-kernels", message)])
+    if not inputs.status:
+        inputs.report(unmatched(view.patterns, names))
 
 
 def _terminal() -> "Terminal | None":

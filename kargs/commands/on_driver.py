@@ -5,7 +5,8 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 import click
 
-from kargs.commands.inputs import Inputs, ReadingCommand
+from kargs.commands import shared
+from kargs.commands.inputs import Inputs
 from kargs.model import Diagnostic
 from kargs.request import PIGLIT_SUFFIX, SOURCE_SUFFIXES, Failure, Request
 
@@ -17,7 +18,7 @@ _SUFFIXES = (*SOURCE_SUFFIXES, PIGLIT_SUFFIX)
 _DEFAULTS = {"time_limit": 120, "memory_limit": 4096}  # a driver optimises, links and runs
 
 
-class DriverCommand(ReadingCommand):
+class DriverCommand(shared.ReadingCommand):
     """Its callback gets `context` too."""
 
     def __init__(self, *arguments: Any, **keywords: Any) -> None:

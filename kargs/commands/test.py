@@ -8,7 +8,7 @@ from functools import partial
 
 import click
 
-from kargs.commands import console, findings, on_driver
+from kargs.commands import console, findings, on_driver, shared
 from kargs.commands.inputs import Inputs
 from kargs.errors import UsageError
 from kargs.model import Diagnostic, Program
@@ -17,14 +17,12 @@ from kargs.text import counted, printable
 
 
 @click.command("test", cls=on_driver.DriverCommand)
-@click.argument(
-    "paths", metavar="PATH...", nargs=-1, required=True, type=click.Path(readable=False)
-)
+@shared.paths_argument()
 @findings.format_option
 @click.option(
     "--junit", "--junit-xml", metavar="FILE", type=click.Path(), help="Write JUnit XML too."
 )
-@console.output_option
+@shared.output_option
 def command(
     inputs: Inputs,
     paths: tuple[str, ...],

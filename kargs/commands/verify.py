@@ -7,17 +7,17 @@ from functools import partial
 import click
 
 from kargs import report
-from kargs.commands import console, findings, on_driver
+from kargs.commands import console, findings, on_driver, shared
 from kargs.commands.inputs import Inputs
 from kargs.model import Diagnostic
 from kargs.text import counted, printable
 
 
 @click.command("verify", cls=on_driver.DriverCommand)
-@click.argument("paths", metavar="PATH...", nargs=-1, type=click.Path(readable=False))
+@shared.paths_argument("[PATH...]", required=False)
 @click.option("--conformance", is_flag=True, help="Try generated kernels and the error returns.")
 @findings.format_option
-@console.output_option
+@shared.output_option
 def command(
     inputs: Inputs,
     paths: tuple[str, ...],

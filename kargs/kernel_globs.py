@@ -1,0 +1,28 @@
+"""What `--kernel` means, on every command."""
+
+from collections.abc import Collection, Iterable
+from fnmatch import fnmatchcase
+
+from kargs.model import Diagnostic, Program
+from kargs.text import did_you_mean
+
+UNKNOWN_KERNEL = "unknown-kernel"
+
+
+def matches(name: str, globs: Collection[str]) -> bool:
+    return not globs or any(fnmatchcase(name, glob) for glob in globs)
+
+
+def chosen(program: Program, globs: Collection[str]) -> Program:
+    names = (kernel.name for kernel in program.kernels if matches(kernel.name, globs))
+    return program.only(names) if globs else program
+
+
+def unmatched(globs: Iterable[str], names: Collection[str], code: str = "") -> list[Diagnostic]:
+    """An error for each glob that fits none of the names, however well the others do."""
+    messages = (
+        f"no kernel matches '{glob}'{code}{did_you_mean(glob, sorted(names))}"
+        for glob in dict.fromkeys(globs)
+        if not any(fnmatchcase(name, glob) for name in names)
+    )
+    return [Diagnostic("error", UNKNOWN_KERNEL, message) for message in messages]
