@@ -31,7 +31,11 @@ class _Commands(click.Group):
 
     def invoke(self, ctx: click.Context) -> Any:
         try:
+            _require_working_folder()
             return super().invoke(ctx)
+        except RecursionError:
+            click.echo("kargs: error: the input is nested too deeply", err=True)
+            ctx.exit(1)
         except BuildError as error:
             click.echo(str(error), err=True)
             ctx.exit(1)
@@ -43,6 +47,13 @@ class _Commands(click.Group):
             ctx.exit(130)
         except BrokenPipeError:
             ctx.exit(141)  # as a shell reports SIGPIPE
+
+
+def _require_working_folder() -> None:
+    try:
+        os.getcwd()
+    except OSError as error:
+        raise UsageError(f"cannot use the working folder: {error.strerror}") from None
 
 
 @click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})

@@ -16,6 +16,7 @@ class Shown(NamedTuple):
     diagnostics: tuple[Diagnostic, ...]
     kernel_names: tuple[str, ...]
     """Of all its kernels, shown or not."""
+    includes: tuple[str, ...]
 
 
 class View(NamedTuple):
@@ -45,4 +46,4 @@ class View(NamedTuple):
             from kargs.tables import program_tables
 
             text = program_tables(program, self.terminal, self.layout, self.memory)
-        return Shown(text, program.diagnostics, names)
+        return Shown(text, program.diagnostics, names, (program.path, *program.includes))

@@ -119,6 +119,13 @@ class _Planner:
             for field in record.fields
             if field.name is None and str(field.type.record).rpartition(".")[2].isdigit()
         }
+        used = [each.type for _, kernel in self._kernels for each in kernel.arguments]
+        for record in self._records.values():
+            used += [field.type for field in record.fields if not self._is_inline(field)]
+        for found in used:  # an edited manifest may use one by name too
+            while found:
+                anonymous.discard(found.record)
+                found = found.element
         records = {key: each for key, each in self._records.items() if key not in anonymous}
         enumerators = [(name, key) for key, each in records.items() for name, _ in each.enumerators]
         aliases = [alias for record in records.values() for alias in record.aliases]

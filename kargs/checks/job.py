@@ -24,6 +24,7 @@ class Checked(NamedTuple):
     findings: tuple[Diagnostic, ...]
     kernel_names: tuple[str, ...] | None = None
     """None if they could not be read."""
+    includes: tuple[str, ...] = ()
 
 
 class Job(NamedTuple):
@@ -60,7 +61,10 @@ class Job(NamedTuple):
                 return [Checked((note,))]
         except BuildError as error:
             return [Checked(error.diagnostics)]
-        return [self._check(request, program, header) for program in read(request)]
+        return [
+            self._check(request, each, header)._replace(includes=(each.path, *each.includes))
+            for each in read(request)
+        ]
 
     def _check(self, request: Request, program: Program, header: "Header | None") -> Checked:
         if header and (excused := piglit.excused(header.config, program, request.device)):

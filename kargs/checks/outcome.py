@@ -78,7 +78,7 @@ class Outcome:
             result = [Checked(Program.failure(request.path, *result).diagnostics)]
         self.files += len(request.files)
         self.lacks_device |= request.device is None
-        for findings, names in result:
+        for findings, names, _ in result:
             self.kernels += sum(matches(name, self._job.globs) for name in names or ())
             self._all_read &= names is not None
             self._names.update(names or () if self._job.globs else ())

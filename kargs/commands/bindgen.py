@@ -68,13 +68,10 @@ def command(
     elif check:
         inputs.report(_staleness(output, text))
     else:
-        # A manifest lists the includes of its source, but the output depends on the manifest alone.
-        sources = {*inputs.files_read, *(["<stdin>"] if "-" in paths else [])}
-        included = [name for each in programs if each.path in sources for name in each.includes]
-        read = [*inputs.files_read, *included]
-        _refuse_to_overwrite([output, *([depfile] if depfile else [])], read)
         if depfile:
-            console.deliver(_rules(output, read), depfile)
+            if os.path.realpath(depfile) == os.path.realpath(output):
+                raise UsageError(f"writing {depfile} would overwrite the other output")
+            console.deliver(_rules(output, inputs.files_read), depfile)
         console.deliver(text, output)
     raise click.exceptions.Exit(inputs.status)
 
@@ -93,17 +90,9 @@ def _staleness(path: str, text: str) -> list[Diagnostic]:
     return [Diagnostic("error", "stale", message, path, hint="run this command without --check")]
 
 
-def _refuse_to_overwrite(outputs: list[str], read: list[str]) -> None:
-    used = set(map(os.path.realpath, read))
-    for path in outputs:
-        if os.path.realpath(path) in used:
-            raise UsageError(f"writing {path} would overwrite an input or the other output")
-        used.add(os.path.realpath(path))
-
-
 def _rules(target: str, files: Iterable[str]) -> bytes:
     """As `cc -MD -MP` writes them: the empty rules let make go on when an include is deleted."""
-    names = [_escaped(name) for name in dict.fromkeys(files)]
+    names = [_escaped(name) for name in files]
     rule = " \\\n  ".join([f"{_escaped(target)}:", *names])
     return os.fsencode("\n\n".join([rule, *(f"{name}:" for name in names)]) + "\n")
 

@@ -15,6 +15,7 @@ from kargs.commands import console, findings, shared
 from kargs.commands.inputs import Inputs
 from kargs.errors import UsageError
 from kargs.model import Diagnostic
+from kargs.request import Failure
 from kargs.text import counted, printable
 
 if TYPE_CHECKING:
@@ -94,6 +95,8 @@ def command(
 
     def every_finding() -> Iterator[Diagnostic]:
         for request, result in inputs.run(job.run, paths, CHECKED_SUFFIXES, bodies=True):
+            for checked in () if isinstance(result, Failure) else result:
+                inputs.note_includes(request, checked.includes)
             yield from outcome.add(request, result, selection(inputs.settings_of(request.path)))
         if not inputs.status:
             yield from outcome.end(given)

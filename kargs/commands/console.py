@@ -40,14 +40,17 @@ def no_kernels(path: str) -> Diagnostic:
     return Diagnostic("note", "no-kernels", "defines no kernels", path)
 
 
-def write(text: str, stream: TextIO | None = None) -> None:
+def write(text: str | bytes, stream: TextIO | None = None) -> None:
     stream = stream or sys.stdout
     if stream is sys.stderr:
         sys.stdout.flush()  # keeps the order when both go to one place
     if _bars and stream.isatty():
         _bars[0].stop()  # the next update draws it again, below
     try:
-        stream.write(text)
+        if isinstance(text, str):
+            stream.write(text)
+        else:
+            stream.buffer.write(text)
     except BrokenPipeError:
         raise
     except OSError as error:
@@ -57,28 +60,43 @@ def write(text: str, stream: TextIO | None = None) -> None:
 def deliver(result: str | bytes, path: str | None) -> None:
     """Write a whole result to stdout, or in one step to a file, which is never left half done."""
     if path is None or path == "-":
-        if isinstance(result, str):
-            write(result)
-        else:
-            sys.stdout.buffer.write(result)
+        write(result)
         return
     data = result.encode(errors="backslashreplace") if isinstance(result, str) else result
-    special = os.path.exists(path) and not os.path.isfile(path)  # /dev/null, or a pipe
+    stream = _descriptor(path)
+    special = stream is not None or (os.path.exists(path) and not os.path.isfile(path))  # or a pipe
     target = os.path.realpath(path)
     draft = path if special else os.path.join(os.path.dirname(target), f".kargs-{os.getpid()}")
     try:
-        with open(draft, "wb" if special else "xb") as file:
+        sys.stdout.flush()
+        with open(
+            draft if stream is None else stream, "wb" if special else "xb", closefd=stream is None
+        ) as file:
             file.write(data)
         if not special:
             with suppress(FileNotFoundError):
                 os.chmod(draft, os.stat(target).st_mode)
             os.replace(draft, target)
+    except BrokenPipeError:
+        raise
     except OSError as error:
         raise UsageError(f"cannot write {path}: {error.strerror}") from None
     finally:
         if not special:
             with suppress(OSError):
                 os.unlink(draft)
+
+
+def _descriptor(path: str) -> int | None:
+    """The open stream that a path stands for. Opened anew, it would lose what it holds."""
+    folder, name = os.path.split(os.path.normpath(path))
+    if folder == "/dev":
+        return {"stdout": 1, "stderr": 2}.get(name)
+    if folder not in ("/dev/fd", "/proc/self/fd") or not name.isdecimal():
+        return None
+    if not (os.path.exists(path) and os.get_inheritable(int(name))):  # else it is a worker's pipe
+        raise UsageError(f"cannot write {path}: it is not open")
+    return int(name)
 
 
 def with_progress(items: Iterable[Item], total: int) -> Iterator[Item]:

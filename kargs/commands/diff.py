@@ -9,7 +9,6 @@ from kargs.commands import console, findings, shared
 from kargs.commands.inputs import Inputs
 from kargs.errors import UsageError
 from kargs.model import Diagnostic, Program
-from kargs.read import programs_of, read
 from kargs.text import counted
 
 
@@ -53,6 +52,4 @@ def _side(inputs: Inputs, path: str, notes: list[Diagnostic]) -> list[Program]:
 
     suffixes, left_out = suffixes_for(path, inputs.exclude)
     notes += left_out
-    results = inputs.run(read, [path], suffixes)
-    programs = [program for each in results for program in programs_of(*each)]
-    return without_excluded(programs, inputs.exclude)
+    return without_excluded(list(inputs.read([path], suffixes)), inputs.exclude)

@@ -9,7 +9,6 @@ from kargs.commands import console, shared
 from kargs.commands.inputs import Inputs
 from kargs.errors import KargsError, UsageError
 from kargs.model import Diagnostic, Program
-from kargs.read import programs_of, read
 
 
 @click.command("emit-ir", cls=shared.ReadingCommand)
@@ -43,8 +42,7 @@ def _write_each(inputs: Inputs, paths: tuple[str, ...], arg_names: bool, folder:
     """The modules are laid out in the folder as the inputs are below the folder that they share."""
     modules = [
         (os.path.abspath(program.path), text)
-        for request, result in inputs.run(read, paths)
-        for program in programs_of(request, result)
+        for program in inputs.read(paths)
         if (text := _module(inputs, program, arg_names))
     ]
     top = os.path.commonpath([os.path.dirname(path) for path, _ in modules] or ["."])

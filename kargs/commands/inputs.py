@@ -1,7 +1,7 @@
 """Running a job over a command's paths."""
 
 import os
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import closing
 from typing import TYPE_CHECKING, TypeVar
 
@@ -10,7 +10,7 @@ import click
 from kargs.commands import console
 from kargs.errors import UsageError
 from kargs.model import Diagnostic, Program
-from kargs.read import programs_of, read
+from kargs.read import kind_of, programs_of, read
 from kargs.request import SOURCE_SUFFIXES, Failure, Request, find_files, read_file
 from kargs.workers import pool
 
@@ -29,15 +29,17 @@ class Inputs:
         concat: bool,
         exclude: Sequence[str],
         workers: int,
-        output: str | None,
+        outputs: Mapping[str, str | None],
         settings_of: Callable[[str], "Settings | None"],
         profile: str | None,
     ) -> None:
         self.template, self.settings_of, self.status = template, settings_of, 0
-        self._concat, self.exclude, self._workers, self._output = concat, exclude, workers, output
+        self._concat, self.exclude, self._workers = concat, exclude, workers
+        self.overwritten = {o: path for o, path in outputs.items() if path and os.path.isfile(path)}
+        """The files that the command would replace, by the option that names each."""
         self._said: set[Diagnostic] = set()
-        self.files_read: list[str] = []
-        """Each input, profile and settings file, but not what source includes."""
+        self.files_read: dict[str, None] = {}
+        """Each input, profile and settings file, and the includes that have been noted."""
         self._note_read([profile])
 
     def run(
@@ -59,15 +61,22 @@ class Inputs:
         with closing(results):
             yield from console.with_progress(results, len(groups))
 
+    def read(
+        self, paths: Iterable[str], suffixes: tuple[str, ...] = SOURCE_SUFFIXES
+    ) -> Iterator[Program]:
+        for request, result in self.run(read, paths, suffixes):
+            for program in programs_of(request, result):
+                self.note_includes(request, (program.path, *program.includes))
+                yield program
+
     def programs(
         self, paths: Iterable[str], suffixes: tuple[str, ...] = SOURCE_SUFFIXES
     ) -> list[Program]:
         """Every program, for a command that needs them all: it exits here if any is bad."""
         programs: list[Program] = []
-        for request, result in self.run(read, paths, suffixes):
-            for program in programs_of(request, result):
-                self.report(program.diagnostics)
-                programs.append(program)
+        for program in self.read(paths, suffixes):
+            self.report(program.diagnostics)
+            programs.append(program)
         if self.status:
             raise click.exceptions.Exit(self.status)
         return programs
@@ -78,6 +87,11 @@ class Inputs:
         self._said.update(each for each in diagnostics if each.path is None)
         if any(each.severity == "error" for each in diagnostics):
             self.status = max(self.status, 1)
+
+    def note_includes(self, request: Request, paths: Iterable[str]) -> None:
+        """What source has read in turn. A manifest names such files too, but needs none."""
+        if kind_of(request.files[0]) == "source":
+            self._note_read(path for path in paths if path != request.path)
 
     def _find(self, path: str, suffixes: tuple[str, ...]) -> list[str]:
         try:
@@ -95,12 +109,12 @@ class Inputs:
         return files
 
     def _note_read(self, paths: Iterable[str | None]) -> None:
-        files = [path for path in paths if path and path != "-"]
-        self.files_read += files
-        if self._output and os.path.isfile(self._output):
-            for file in filter(os.path.exists, files):
-                if os.path.samefile(file, self._output):
-                    raise UsageError(f"-o would overwrite the input {file}")
+        for path in paths:
+            if path and path != "-" and path not in self.files_read:
+                self.files_read[path] = None
+                for option, output in self.overwritten.items():
+                    if os.path.exists(path) and os.path.samefile(path, output):
+                        raise UsageError(f"{option} would overwrite the input {path}")
 
     def _requests(self, groups: list[list[str]], bodies: bool) -> Iterator[Request]:
         for group in groups:

@@ -74,6 +74,7 @@ def _texts(inputs: Inputs, paths: tuple[str, ...], view: View) -> Iterator[str]:
         if isinstance(result, Failure):
             result = [view.show(Program.failure(request.path, *result))]
         for shown in result:
+            inputs.note_includes(request, shown.includes)
             inputs.report(shown.diagnostics)
             if not shown.kernel_names and all(d.severity != "error" for d in shown.diagnostics):
                 inputs.report([console.no_kernels(request.path)])

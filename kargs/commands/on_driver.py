@@ -8,7 +8,9 @@ import click
 from kargs.commands import shared
 from kargs.commands.inputs import Inputs
 from kargs.model import Diagnostic
+from kargs.read import programs_of, read
 from kargs.request import PIGLIT_SUFFIX, SOURCE_SUFFIXES, Failure, Request
+from kargs.workers import pool
 
 if TYPE_CHECKING:
     from kargs.driver.session import Driver
@@ -52,6 +54,9 @@ def results(
     from kargs.driver.session import settled
 
     for request, result in inputs.run(job, paths, _SUFFIXES):
+        if inputs.overwritten:  # a driver does not say what a program includes
+            for program in programs_of(request, pool.run(read, request)):
+                inputs.note_includes(request, (program.path, *program.includes))
         yield request, settled(job, request, result)
     if inputs.status and output not in (None, "-"):
         raise click.exceptions.Exit(inputs.status)

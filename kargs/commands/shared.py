@@ -11,6 +11,7 @@ from kargs.settings_search import settings_finder
 from kargs.workers import pool
 
 _LIMITS = Limits()
+_OUTPUTS = {"output": "-o", "depfile": "--depfile", "junit": "--junit"}
 _BUILD_HELP = [
     ("-D NAME[=VALUE], -U NAME", "Define or undefine a macro."),
     ("-I FOLDER, -include FILE", "Search a folder for includes; read a file first."),
@@ -79,7 +80,7 @@ class ReadingCommand(click.Command):
             take("concat"),
             take("exclude"),
             take("jobs") or pool.cores(),
-            ctx.params.get("output"),
+            {option: ctx.params.get(name) for name, option in _OUTPUTS.items()},
             settings_finder(take("settings"), take("no_settings")),
             profile,
         )

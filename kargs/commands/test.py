@@ -1,6 +1,5 @@
 """`kargs test`"""
 
-import os
 import sys
 from collections import Counter
 from collections.abc import Iterator
@@ -10,7 +9,6 @@ import click
 
 from kargs.commands import console, findings, on_driver, shared
 from kargs.commands.inputs import Inputs
-from kargs.errors import UsageError
 from kargs.model import Diagnostic, Program
 from kargs.request import Failure
 from kargs.text import counted, printable
@@ -62,8 +60,6 @@ def command(
     if junit and not inputs.status:
         from kargs.driver.junit import junit_xml
 
-        if os.path.realpath(junit) in map(os.path.realpath, inputs.files_read):
-            raise UsageError(f"--junit would overwrite the input {junit}")
         console.deliver(junit_xml(files, driver), junit)
     if output_format == "text" and files:
         n = Counter(outcome.verdict for tested in files for outcome in tested.outcomes)
