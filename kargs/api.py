@@ -1,7 +1,9 @@
 """Reading programs from Python. Safe from any thread: the work is done in other processes."""
 
 import os
+from collections import deque
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import closing, contextmanager
 from typing import TypeVar
 
 from kargs import options as build_options
@@ -9,7 +11,7 @@ from kargs.device import Device, load_device
 from kargs.errors import BuildError, UsageError
 from kargs.model import Diagnostic, Program
 from kargs.read import programs_of, read
-from kargs.request import Failure, File, Limits, Request, find_files, read_file
+from kargs.request import SOURCE_SUFFIXES, Failure, File, Limits, Request, find_files, read_file
 from kargs.workers import pool
 
 StrPath = str | os.PathLike[str]
@@ -61,10 +63,9 @@ def load_all(
     memory: bool = False,
     limits: Limits = _DEFAULT_LIMITS,
 ) -> Iterator[Program]:
-    """Read files and folders on all cores, in order. A bad file's program has `errors`."""
+    """Read files and folders on all cores, in order. A bad path's program has `errors`."""
     template = _request(options, device, memory, limits)
-    found = find_files(_paths(paths), exclude=exclude)
-    for request, result in _run_all(read, template, found, workers):
+    for request, result in _run_all(read, template, paths, SOURCE_SUFFIXES, exclude, workers):
         yield from programs_of(request, result)
 
 
@@ -91,8 +92,8 @@ def check(
         Job.of(kernel, global_size, local_size, global_offset),
         Selection.of(select, ignore),
     )
-    files, outcome = find_files(_paths(paths), CHECKED_SUFFIXES, exclude), Outcome(job)
-    results = _run_all(job.run, _request(options, device, True, limits), files, workers)
+    template, outcome = _request(options, device, True, limits), Outcome(job)
+    results = _run_all(job.run, template, paths, CHECKED_SUFFIXES, exclude, workers)
     findings = [each for result in results for each in outcome.add(*result, selection)]
     return [*findings, *outcome.end(selection)]
 
@@ -110,10 +111,39 @@ def _request(options: Options, device: DeviceLike, bodies: bool, limits: Limits)
 
 
 def _run_all(
-    function: Callable[[Request], Result], template: Request, paths: list[str], workers: int | None
+    function: Callable[[Request], Result],
+    template: Request,
+    paths: StrPath | Iterable[StrPath],
+    suffixes: tuple[str, ...],
+    exclude: Iterable[str],
+    workers: int | None,
 ) -> Iterator[tuple[Request, Result | Failure]]:
-    requests = (template._replace(files=(read_file(each, template.limits),)) for each in paths)
-    return pool.run_all(function, requests, workers or pool.cores())
+    """A path that cannot be read is a failure, in its place among the results."""
+    turns: deque[tuple[Request, Failure] | None] = deque()  # None is the turn of a worker's result
+    globs = tuple(exclude)
+
+    @contextmanager
+    def failing_alone(path: str) -> Iterator[None]:
+        try:
+            yield
+        except UsageError as error:
+            request = template._replace(files=(File(path, b""),))
+            turns.append((request, Failure("unreadable", str(error))))
+
+    def requests() -> Iterator[Request]:
+        for path in _paths(paths):
+            with failing_alone(path):
+                for found in find_files([path], suffixes, globs):
+                    with failing_alone(found):
+                        file = read_file(found, template.limits)
+                        turns.append(None)
+                        yield template._replace(files=(file,))
+
+    with closing(pool.run_all(function, requests(), workers or pool.cores())) as results:
+        for result in results:
+            yield from iter(turns.popleft, None)
+            yield result
+    yield from filter(None, turns)
 
 
 def _only(request: Request) -> Program:

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Mapping
 from typing import Any, NamedTuple
 
 from kargs.errors import UsageError
+from kargs.model import Diagnostic
 from kargs.request import Limits, read_file
 
 # Clang refuses one of a pair without the other.
@@ -15,6 +16,14 @@ _FEATURE_OF = {
 }
 # These come with Clang's target, whatever -cl-ext= says.
 _TARGET_MACROS = ("__SPIR", "__SPIR__", "__SPIR32", "__SPIR32__", "__SPIR64", "__SPIR64__")
+UNSUPPORTED_TYPE = "unsupported-type"
+# How Clang's errors show that an extension is missing.
+_LANES = r"(2|3|4|8|16)"
+_NEEDS = {
+    "cl_khr_fp64": rf"cl_khr_fp64|(name|identifier) '(double{_LANES}|(as|convert)_double\w*)'",
+    "cl_khr_fp16": rf"cl_khr_fp16|(name|identifier) '(half{_LANES}|(as|convert)_half\w*)'"
+    r"|'(__\w+ )?half\b[^']*' is not allowed",
+}
 
 
 class Device(NamedTuple):
@@ -81,6 +90,17 @@ class Device(NamedTuple):
 
     def limit(self, name: str) -> int | None:
         return dict(self.limits).get(name)
+
+    def explained(self, found: Diagnostic) -> Diagnostic:
+        """Clang's error with its cause, if that is the device's lack of double or half."""
+        for extension, signs in _NEEDS.items() if found.severity == "error" else ():
+            if extension not in self.extensions and re.search(signs, found.message):
+                return found._replace(
+                    rule=UNSUPPORTED_TYPE,
+                    message=f"{self.name} lacks {extension}: {found.message}",
+                    hint=f"put this code under `#ifdef {extension}`",
+                )
+        return found
 
     def options(self, language: str, given: tuple[str, ...]) -> tuple[str, ...]:
         """Build options that show source this device. They go before the `given` ones."""

@@ -63,7 +63,8 @@ def read_source(request: Request) -> Program:
         program = parse(source, options, request.bodies)
     except BuildError as error:
         return Program(request.path, (), {}, error.diagnostics)
-    return program._replace(diagnostics=notes + program.diagnostics)
+    found = map(request.device.explained, program.diagnostics) if request.device else None
+    return program._replace(diagnostics=(*notes, *(found or program.diagnostics)))
 
 
 def _read_other(file: File, kind: Kind) -> tuple[Program, ...]:

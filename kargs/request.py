@@ -93,8 +93,9 @@ def find_files(
 def _search(folder: str, suffixes: tuple[str, ...], patterns: list[str]) -> Iterator[str]:
     try:
         entries = sorted(os.scandir(folder), key=lambda entry: entry.name)
-    except OSError as error:
-        raise UsageError(f"cannot read {folder}: {error.strerror}") from None
+    except OSError:
+        yield folder  # reading it will say why, and spare the files beside it
+        return
     for entry in entries:
         path = entry.name if folder == "." else entry.path
         if entry.name.startswith(".") or any(fnmatch(path, pattern) for pattern in patterns):

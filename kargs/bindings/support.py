@@ -21,7 +21,8 @@ _Size: _t.TypeAlias = "int | tuple[int, ...]"
 _Events: _t.TypeAlias = "_t.Sequence[cl.Event] | None"
 _Integer: _t.TypeAlias = "int | np.integer[_t.Any]"
 _Real: _t.TypeAlias = "float | np.floating[_t.Any] | np.integer[_t.Any]"
-_Vector: _t.TypeAlias = "_t.Sequence[_Real] | np.void | np.ndarray[_t.Any, _t.Any]"
+_Complex: _t.TypeAlias = "complex | np.complexfloating[_t.Any, _t.Any]"
+_Vector: _t.TypeAlias = "_t.Sequence[_Real] | _Complex | np.void | np.ndarray[_t.Any, _t.Any]"
 _Record: _t.TypeAlias = (
     "_t.Mapping[str, _t.Any] | tuple[_t.Any, ...] | np.void | np.ndarray[_t.Any, _t.Any]"
 )
@@ -30,6 +31,7 @@ _DType: _t.TypeAlias = "np.dtype[_t.Any]"
 
 # Each vector's lane type and count. pyopencl has none of half, so they are made to match.
 _VECTORS = dict(cltypes.vec_type_to_scalar_and_count)
+_COMPLEX = {cltypes.float2: np.dtype(np.complex64), cltypes.double2: np.dtype(np.complex128)}
 
 
 def _half_vector(lanes: int) -> _DType:
@@ -129,7 +131,9 @@ def _sequence_packer(dtype: _DType, item: _DType, count: int) -> _t.Callable[[_t
         if not isinstance(value, (tuple, list)):
             if _is_one(value, dtype):
                 return bytes(value.tobytes())
-            if not (isinstance(value, np.ndarray) and value.shape):
+            if isinstance(value, complex | np.complexfloating) and dtype in _COMPLEX:
+                value = value.real, value.imag
+            elif not (isinstance(value, np.ndarray) and value.shape):
                 raise _refusal(f"{count} values of {_named(item)}", value)
         if len(value) != count:
             raise ValueError(f"expected {count} values of {_named(item)}, got {len(value)}")
@@ -219,7 +223,7 @@ def _check_elements(array: _t.Any, dtype: _DType) -> None:
     base, axes = dtype.base, dtype.shape
     if base in _VECTORS and array.dtype == _VECTORS[base][0]:
         base, axes = array.dtype, (*axes, base.itemsize // array.dtype.itemsize)
-    if array.dtype != base:
+    if array.dtype not in (base, _COMPLEX.get(base, base)):
         raise _refusal(f"elements of {_named(dtype)}", array)
     if axes and not (array.shape[-len(axes) :] == axes and array.flags.c_contiguous):
         hint = f"it must be in C order, with a shape that ends in {axes}"

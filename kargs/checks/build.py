@@ -1,29 +1,63 @@
 """What would make `clBuildProgram` fail."""
 
+import re
 from collections.abc import Iterator
 
-from kargs.checks.portability import for_missing_extension
 from kargs.checks.rule import Finding, Subject, declare, rule
-from kargs.device import language_name
-from kargs.model import Diagnostic
+from kargs.device import UNSUPPORTED_TYPE, language_name
+from kargs.model import Diagnostic, Program
+from kargs.repeats import is_clangs, with_notes
 
 COMPILE = declare("compile", "Clang's errors and warnings.")
 BUILD_OPTIONS = declare("build-options", "A piglit header has a build option that is not allowed.")
 declare("vendor-option", "A vendor's build option was passed over.")
+ASSEMBLY = declare(
+    "vendor-assembly", "Inline assembly, which only its vendor's compiler can judge."
+)
+NOT_CHECKED = "not-checked"
+_ABOUT_ASSEMBLY = r"identifier 'asm'|\b(in|inline) asm\b|inline assembly|\basm(-specifier| operand)"
 
 
-def is_clangs(diagnostic: Diagnostic) -> bool:
-    return diagnostic.rule == COMPILE or diagnostic.rule.startswith("-W")
+def without_assembly_errors(program: Program) -> Program:
+    """One warning in their place: Clang holds assembly to SPIR, which has none."""
+    kept: list[Diagnostic] = []
+    warned = False
+    for found, *notes in with_notes(program.diagnostics):
+        is_error = found.severity == "error" and is_clangs(found)
+        if not (is_error and re.search(_ABOUT_ASSEMBLY, found.message)):
+            kept += [found, *notes]
+        elif not warned:
+            message, warned = "vendor assembly, not checked", True
+            kept.append(
+                found._replace(severity="warning", rule=ASSEMBLY, message=message, hint=None)
+            )
+    return program._replace(diagnostics=tuple(kept))
+
+
+@rule(NOT_CHECKED, "A rule needs something that the input leaves unknown.")
+def _not_checked(subject: Subject) -> Iterator[Finding]:
+    program = subject.program
+    if program.errors:
+        return
+    passed = [each.type for kernel in program.kernels for each in kernel.arguments]
+    held = [each.element or each for each in passed if each]
+    unknown = {
+        "local memory": any(kernel.local_memory is None for kernel in program.kernels),
+        "the fields of structs": any(
+            each.kind in ("struct", "union") and each.name not in program.records for each in held
+        ),
+    }
+    if what := " and ".join(name for name, is_unknown in unknown.items() if is_unknown):
+        yield Finding("note", f"unknown in this input, and so not checked: {what}", None)
 
 
 def explained(subject: Subject) -> Iterator[Diagnostic]:
     """The program's own diagnostics, with what each error means for a driver."""
     is_first = True
     for found in subject.program.diagnostics:
-        if found.severity == "error" and is_clangs(found):
-            blamed = for_missing_extension(found, subject.device) if subject.device else None
-            if blamed or is_first:
-                found = blamed or found
+        lacking = found.rule == UNSUPPORTED_TYPE
+        if found.severity == "error" and (lacking or is_clangs(found)):
+            if lacking or is_first:
                 found = found._replace(message=f"{found.message} (CL_BUILD_PROGRAM_FAILURE)")
             is_first = False
         yield found

@@ -69,6 +69,7 @@ class Job(NamedTuple):
     def _check(self, request: Request, program: Program, header: "Header | None") -> Checked:
         if header and (excused := piglit.excused(header.config, program, request.device)):
             return Checked(excused.diagnostics)
+        program = build.without_assembly_errors(program)
         names = tuple(kernel.name for kernel in program.kernels)
         readable = names if names or not program.errors else None
         if self.globs:

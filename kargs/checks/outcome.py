@@ -2,16 +2,18 @@
 
 from collections.abc import Iterable, Iterator
 from fnmatch import fnmatchcase
+from itertools import chain
 from typing import NamedTuple
 
-from kargs.checks.build import BUILD_OPTIONS, COMPILE, is_clangs
+from kargs.checks.build import BUILD_OPTIONS, COMPILE, NOT_CHECKED
 from kargs.checks.job import Checked, Job
 from kargs.checks.piglit import HEADER
-from kargs.checks.portability import UNSUPPORTED_TYPE
 from kargs.checks.rule import RULES
+from kargs.device import UNSUPPORTED_TYPE
 from kargs.errors import UsageError
 from kargs.kernel_globs import UNKNOWN_KERNEL, matches, unmatched
 from kargs.model import Diagnostic, Program
+from kargs.repeats import Repeats, is_clangs, with_notes
 from kargs.request import Failure, Request
 from kargs.text import did_you_mean
 
@@ -64,11 +66,13 @@ class Outcome:
 
     def __init__(self, job: Job) -> None:
         self.files, self.kernels, self.lacks_device = 0, 0, False
+        self.has_gaps = False
+        """Whether an input left unknown something that a rule needs."""
         self.all_clear = True
         """Whether every program was read and drew no error, selected or not."""
         self._job, self._all_read = job, True
         self._names: set[str] = set()
-        self._said: set[Diagnostic] = set()
+        self._repeats = Repeats()
 
     def add(
         self, request: Request, result: list[Checked] | Failure, selection: Selection
@@ -82,15 +86,10 @@ class Outcome:
             self.kernels += sum(matches(name, self._job.globs) for name in names or ())
             self._all_read &= names is not None
             self._names.update(names or () if self._job.globs else ())
-            shown = True
-            for finding in findings:
-                self.all_clear &= finding.severity != "error"
-                # Clang's notes belong to the error or warning before them.
-                if not (finding.severity == "note" and is_clangs(finding)):
-                    shown = finding not in self._said and selection.wants(finding)
-                    self._said.add(finding)
-                if shown:
-                    yield finding
+            self.has_gaps |= any(each.rule == NOT_CHECKED for each in findings)
+            self.all_clear &= all(each.severity != "error" for each in findings)
+            wanted = [group for group in with_notes(findings) if selection.wants(group[0])]
+            yield from self._repeats.unsaid(chain(*wanted), request)
 
     def end(self, selection: Selection) -> Iterator[Diagnostic]:
         """What can be said only after the last program."""

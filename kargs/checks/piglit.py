@@ -3,11 +3,12 @@
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
-from kargs.checks.build import BUILD_OPTIONS, is_clangs
+from kargs.checks.build import BUILD_OPTIONS
 from kargs.checks.rule import Finding, Launch, Subject, declare, rule
-from kargs.device import Device
+from kargs.device import UNSUPPORTED_TYPE, Device
 from kargs.kernel_globs import matches
 from kargs.model import Argument, Diagnostic, Kernel, Program
+from kargs.repeats import is_clangs
 from kargs.text import counted, did_you_mean
 
 if TYPE_CHECKING:
@@ -62,7 +63,8 @@ def skipped(config: "Config", device: Device, path: str) -> Diagnostic | None:
 def excused(config: "Config", program: Program, device: Device | None) -> Program | None:
     """The program with what is left to say of it, if its header accounts for its errors."""
     errors = program.errors
-    if not errors or not all(is_clangs(each) or each.rule == BUILD_OPTIONS for each in errors):
+    ours = (BUILD_OPTIONS, UNSUPPORTED_TYPE)
+    if not errors or not all(is_clangs(each) or each.rule in ours for each in errors):
         return None
     if config.expect_build_fail:
         return program._replace(diagnostics=())

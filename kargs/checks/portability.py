@@ -1,20 +1,10 @@
 """Types that the host and a device may not agree on."""
 
-import re
 from collections.abc import Iterator
 
 from kargs.checks.rule import Finding, Subject, rule
-from kargs.device import Device
-from kargs.model import ADDRESS_SIZED, Diagnostic, Location, Program, Type
-
-UNSUPPORTED_TYPE = "unsupported-type"
-# How Clang's errors show that an extension is missing.
-_LANES = r"(2|3|4|8|16)"
-_NEEDS = {
-    "cl_khr_fp64": rf"cl_khr_fp64|(name|identifier) '(double{_LANES}|(as|convert)_double\w*)'",
-    "cl_khr_fp16": rf"cl_khr_fp16|(name|identifier) '(half{_LANES}|(as|convert)_half\w*)'"
-    r"|'(__\w+ )?half\b[^']*' is not allowed",
-}
+from kargs.device import UNSUPPORTED_TYPE
+from kargs.model import ADDRESS_SIZED, Location, Program, Type
 
 
 def _shared(program: Program) -> Iterator[tuple[Type, str, Location | None, bool]]:
@@ -73,15 +63,3 @@ def _half_field(subject: Subject) -> Iterator[Finding]:
                     " refuse that (CL_BUILD_PROGRAM_FAILURE)"
                 )
                 yield Finding("warning", message, location, "store a ushort, for vload_half")
-
-
-def for_missing_extension(error: Diagnostic, device: Device) -> Diagnostic | None:
-    """Clang's error as a finding of that same rule, if the lack of double or half caused it."""
-    for extension, signs in _NEEDS.items():
-        if extension not in device.extensions and re.search(signs, error.message):
-            return error._replace(
-                rule=UNSUPPORTED_TYPE,
-                message=f"{device.name} lacks {extension}: {error.message}",
-                hint=f"put this code under `#ifdef {extension}`",
-            )
-    return None

@@ -1,6 +1,8 @@
 """`kargs check`"""
 
+import shutil
 import sys
+import textwrap
 from collections.abc import Iterator
 from functools import cache
 from typing import TYPE_CHECKING
@@ -34,11 +36,16 @@ def _sizes(_: click.Context, __: click.Parameter, text: str | None) -> Sizes | N
 def _list_rules(ctx: click.Context, _: click.Parameter, wanted: bool) -> None:
     if wanted:
         width = max(map(len, RULES))
-        console.write("".join(f"{name:{width}}  {RULES[name].summary}\n" for name in sorted(RULES)))
+        lines = [f"{name:{width}}  {RULES[name].summary}" for name in sorted(RULES)]
+        if console.is_terminal(sys.stdout):
+            columns, indent = shutil.get_terminal_size().columns, " " * (width + 2)
+            columns = max(columns, 2 * len(indent))
+            lines = [textwrap.fill(line, columns, subsequent_indent=indent) for line in lines]
+        console.write("\n".join(lines) + "\n")
         ctx.exit()
 
 
-@click.command("check", cls=shared.ReadingCommand)
+@click.command("check", cls=shared.ReadingCommand, uses_device_limits=True)
 @shared.paths_argument()
 @findings.format_option
 @shared.kernel_option
@@ -115,7 +122,10 @@ def _summary(job: Job, outcome: Outcome, found: list[Diagnostic]) -> str:
     summary = f"checked {counts}: {report.tally(found)}"
     may_fail = not outcome.all_clear or any("(CL_" in each.message for each in found)
     if job.global_size is not None and not may_fail:
-        summary += "\nnothing here makes clEnqueueNDRangeKernel refuse the launch"
+        scope = "that could be checked" if outcome.has_gaps else "here"
+        summary += f"\nnothing {scope} makes clEnqueueNDRangeKernel refuse the launch"
+        if outcome.has_gaps:
+            summary += ", but what was not checked still may"
         if outcome.lacks_device:
             summary += "; only --device gives the limits on work-groups"
     return summary

@@ -52,4 +52,4 @@ def _side(inputs: Inputs, path: str, notes: list[Diagnostic]) -> list[Program]:
 
     suffixes, left_out = suffixes_for(path, inputs.exclude)
     notes += left_out
-    return without_excluded(list(inputs.read([path], suffixes)), inputs.exclude)
+    return without_excluded([each for _, each in inputs.read([path], suffixes)], inputs.exclude)

@@ -9,6 +9,7 @@ from kargs.commands import console, shared
 from kargs.commands.inputs import Inputs
 from kargs.errors import KargsError, UsageError
 from kargs.model import Diagnostic, Program
+from kargs.request import Request
 
 
 @click.command("emit-ir", cls=shared.ReadingCommand)
@@ -42,8 +43,8 @@ def _write_each(inputs: Inputs, paths: tuple[str, ...], arg_names: bool, folder:
     """The modules are laid out in the folder as the inputs are below the folder that they share."""
     modules = [
         (os.path.abspath(program.path), text)
-        for program in inputs.read(paths)
-        if (text := _module(inputs, program, arg_names))
+        for request, program in inputs.read(paths)
+        if (text := _module(inputs, request, program, arg_names))
     ]
     top = os.path.commonpath([os.path.dirname(path) for path, _ in modules] or ["."])
     taken = set(map(os.path.realpath, inputs.files_read))
@@ -59,10 +60,10 @@ def _write_each(inputs: Inputs, paths: tuple[str, ...], arg_names: bool, folder:
         console.deliver(text, target)
 
 
-def _module(inputs: Inputs, program: Program, arg_names: bool) -> str | None:
+def _module(inputs: Inputs, request: Request, program: Program, arg_names: bool) -> str | None:
     from kargs.emit import emit_ir
 
-    inputs.report(program.diagnostics)
+    inputs.report(program.diagnostics, request)
     try:
         return None if program.errors else emit_ir(program, arg_names)
     except KargsError as error:

@@ -11,6 +11,7 @@ from kargs.commands import console
 from kargs.errors import UsageError
 from kargs.model import Diagnostic, Program
 from kargs.read import kind_of, programs_of, read
+from kargs.repeats import Repeats
 from kargs.request import SOURCE_SUFFIXES, Failure, Request, find_files, read_file
 from kargs.workers import pool
 
@@ -37,9 +38,11 @@ class Inputs:
         self._concat, self.exclude, self._workers = concat, exclude, workers
         self.overwritten = {o: path for o, path in outputs.items() if path and os.path.isfile(path)}
         """The files that the command would replace, by the option that names each."""
-        self._said: set[Diagnostic] = set()
+        self._repeats = Repeats()
         self.files_read: dict[str, None] = {}
         """Each input, profile and settings file, and the includes that have been noted."""
+        self.met_source: bool | None = None
+        """Whether any program was source; None before the first."""
         self._note_read([profile])
 
     def run(
@@ -63,28 +66,27 @@ class Inputs:
 
     def read(
         self, paths: Iterable[str], suffixes: tuple[str, ...] = SOURCE_SUFFIXES
-    ) -> Iterator[Program]:
+    ) -> Iterator[tuple[Request, Program]]:
         for request, result in self.run(read, paths, suffixes):
             for program in programs_of(request, result):
                 self.note_includes(request, (program.path, *program.includes))
-                yield program
+                yield request, program
 
     def programs(
         self, paths: Iterable[str], suffixes: tuple[str, ...] = SOURCE_SUFFIXES
     ) -> list[Program]:
         """Every program, for a command that needs them all: it exits here if any is bad."""
         programs: list[Program] = []
-        for program in self.read(paths, suffixes):
-            self.report(program.diagnostics)
+        for request, program in self.read(paths, suffixes):
+            self.report(program.diagnostics, request)
             programs.append(program)
         if self.status:
             raise click.exceptions.Exit(self.status)
         return programs
 
-    def report(self, diagnostics: Sequence[Diagnostic]) -> None:
-        """Print to stderr, and raise the status for an error. What names no file is said once."""
-        console.show(each for each in diagnostics if each not in self._said)
-        self._said.update(each for each in diagnostics if each.path is None)
+    def report(self, diagnostics: Sequence[Diagnostic], request: Request | None = None) -> None:
+        """Print to stderr what has not been said yet, and raise the status for an error."""
+        console.show(self._repeats.unsaid(diagnostics, request))
         if any(each.severity == "error" for each in diagnostics):
             self.status = max(self.status, 1)
 
@@ -123,6 +125,7 @@ class Inputs:
             except UsageError as error:
                 self._unreadable(error)
             else:
+                self.met_source = self.met_source or kind_of(files[0]) == "source"
                 request = self.template._replace(files=files, bodies=bodies)
                 settings = self.settings_of(group[0])
                 yield settings.applied_to(request) if settings else request

@@ -24,9 +24,9 @@ if TYPE_CHECKING:
 @click.option(
     "--format",
     "output_format",
-    type=click.Choice(["table", "json"]),
+    type=click.Choice(["table", "text", "json"]),
     default="table",
-    help="Tables, or the manifest.",
+    help="Tables (also called text), or the manifest.",
 )
 @shared.kernel_option
 @click.option("--layout", is_flag=True, help="Draw the structs, unions and enums too.")
@@ -75,7 +75,7 @@ def _texts(inputs: Inputs, paths: tuple[str, ...], view: View) -> Iterator[str]:
             result = [view.show(Program.failure(request.path, *result))]
         for shown in result:
             inputs.note_includes(request, shown.includes)
-            inputs.report(shown.diagnostics)
+            inputs.report(shown.diagnostics, request)
             if not shown.kernel_names and all(d.severity != "error" for d in shown.diagnostics):
                 inputs.report([console.no_kernels(request.path)])
             names.update(shown.kernel_names if view.patterns else ())

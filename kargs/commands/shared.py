@@ -1,11 +1,14 @@
 """The arguments and options that commands share."""
 
+import os
 from typing import Any
 
 import click
+from click.core import ParameterSource
 
 from kargs import options as build_options
 from kargs.commands.inputs import Inputs
+from kargs.model import Diagnostic
 from kargs.request import Limits, Request
 from kargs.settings_search import settings_finder
 from kargs.workers import pool
@@ -38,8 +41,9 @@ output_option = click.option(
 class ReadingCommand(click.Command):
     """A command that takes the shared options. Its callback gets them as `inputs`."""
 
-    def __init__(self, *arguments: Any, **keywords: Any) -> None:
+    def __init__(self, *arguments: Any, uses_device_limits: bool = False, **keywords: Any) -> None:
         super().__init__(*arguments, **keywords)
+        self._uses_device_limits = uses_device_limits
         self.params += _shared_options()
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
@@ -75,7 +79,7 @@ class ReadingCommand(click.Command):
             from kargs.device import load_device, split_choice
 
             device, profile = load_device(profile), split_choice(profile)[0]
-        ctx.params["inputs"] = Inputs(
+        inputs = ctx.params["inputs"] = Inputs(
             Request((), tuple(options), device, limits=limits),
             take("concat"),
             take("exclude"),
@@ -84,12 +88,30 @@ class ReadingCommand(click.Command):
             settings_finder(take("settings"), take("no_settings")),
             profile,
         )
-        return super().invoke(ctx)
+        _format_from_suffix(ctx)
+        try:
+            return super().invoke(ctx)
+        finally:
+            unused = options + ["--device"] * bool(device and not self._uses_device_limits)
+            if unused and inputs.met_source is False:
+                message = f"no input is source, so this has no effect: {' '.join(unused)}"
+                hint = "a manifest or compiled module keeps the options that it was made with"
+                inputs.report([Diagnostic("warning", "usage", message, hint=hint)])
 
     def format_options(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         super().format_options(ctx, formatter)
         with formatter.section("Build options"):
             formatter.write_dl(_BUILD_HELP)
+
+
+def _format_from_suffix(ctx: click.Context) -> None:
+    """`-o x.json` asks for JSON, and `-o x.sarif` for SARIF, unless --format is given."""
+    suffix = os.path.splitext(ctx.params.get("output") or "")[1][1:].lower()
+    for option in ctx.command.params:
+        if option.name == "output_format" and isinstance(option.type, click.Choice):
+            given = ctx.get_parameter_source(option.name) is not ParameterSource.DEFAULT
+            if not given and suffix in option.type.choices:
+                ctx.params[option.name] = suffix
 
 
 def _is_build_option(word: str) -> bool:

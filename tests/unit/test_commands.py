@@ -1,5 +1,6 @@
 """What holds alike for all the commands, and for the API beside them."""
 
+import json
 import subprocess
 import sys
 
@@ -98,3 +99,72 @@ def test_output_names_an_anonymous_record_that_is_also_passed(language):
     assert inner.name.replace(".", "_") in kargs.bindgen(
         program._replace(kernels=(edited,)), language
     )
+
+
+def test_says_what_a_manifest_leaves_unchecked(here):
+    here(a_cl=TWO)
+    launch = ["check", "a.json", "--device", H200, "--kernel=big", "--global=8"]
+    run_kargs("inspect", "a.cl", "-o", "a.json")
+    done = run_kargs(*launch)
+    assert "not checked: local memory [not-checked]" in done.stdout
+    assert "nothing that could be checked" in done.stderr
+    assert "no effect" not in done.stderr
+    run_kargs("inspect", "a.cl", "--memory", "-o", "a.json")
+    assert "[local-memory]" in run_kargs(*launch).stdout
+
+
+def test_says_when_options_reach_no_source(here):
+    here(a_cl=TWO, a_json=kargs.to_manifest(kargs.loads(TWO)))
+    done = run_kargs("bindgen", "a.json", "--lang=c", "-DN=4", "--device", H200)
+    assert (done.returncode, "no effect: -DN=4 --device" in done.stderr) == (0, True)
+    for sides in (["a.json", "a.cl"], ["a.cl", "a.json"]):
+        assert "no effect" not in run_kargs("diff", *sides, "-DN=4").stderr
+
+
+@pytest.mark.parametrize("keyword", ["asm", "asm volatile", "__asm__ __volatile__"])
+def test_says_that_assembly_is_not_checked(here, keyword):
+    body = f'float r; {keyword}("mov.f32 %0, %1;" : "=f"(r) : "f"(p[1]));'
+    body += f'{keyword}("mov.u32 %0, %laneid;" : "=r"(r) :: "vcc");'
+    here(a_cl=f"kernel void k(global float *p) {{ {body} }}")
+    here(b_cl=f"kernel void k(global float *p) {{ {body} p[0] = wrong; }}")
+    found = kargs.check("a.cl", device=H200)
+    assert [(each.severity, each.rule) for each in found] == [
+        ("warning", "vendor-assembly"),
+        ("note", "not-checked"),
+    ]
+    (error,) = (each for each in kargs.check("b.cl") if each.severity == "error")
+    assert "'wrong' (CL_BUILD_PROGRAM_FAILURE)" in error.message
+
+
+def test_says_which_extension_the_device_lacks():
+    done = run_kargs("inspect", "-", "--device", H200, stdin="kernel void k(half2 x) {}")
+    assert "lacks cl_khr_fp16" in done.stderr
+    assert "-Dhalf2" not in done.stderr
+
+
+@pytest.mark.parametrize("command", ["inspect", "check", "bindgen --lang=c", "emit-ir -o ir/"])
+def test_says_a_headers_faults_once_and_who_fails(here, command):
+    here(a_cl='#include "t.h"', b_cl='#include "t.h"', t_h="#warning old\nT x;")
+    done = run_kargs(*command.split(), ".")
+    said = done.stdout + done.stderr
+    assert (said.count("warning: old"), said.count("error: unknown type")) == (1, 1)
+    assert all(f"{name}.cl: note: it fails" in said for name in "ab")
+
+
+def test_says_a_bad_path_in_its_place(here):
+    (here(a_cl=TWO) / "empty").mkdir()
+    paths = ["nope.cl", "a.cl", "empty", "nope.cl", "a.cl", "last.cl"]
+    programs = [(each.path, not each.errors) for each in kargs.load_all(paths)]
+    assert programs == [(path, path == "a.cl") for path in paths]
+    assert [each.rule for each in kargs.check(["nope.cl", "a.cl"])] == [
+        "unreadable",
+        "local-memory",
+    ]
+
+
+def test_says_it_in_the_format_of_the_suffix(here):
+    folder = here(a_cl=TWO)
+    run_kargs("check", "a.cl", "-o", "a.sarif")
+    assert json.loads((folder / "a.sarif").read_text())["version"] == "2.1.0"
+    run_kargs("inspect", "a.cl", "-o", "a.json", "--format=text")
+    assert (folder / "a.json").read_text().startswith("kernel big")
