@@ -27,7 +27,7 @@ def emit_ir(programs: Program | Iterable[Program], arg_names: bool = True) -> st
     defined_in: dict[str, str] = {}
     kinds: dict[str, int] = {}  # LLVM prints attachments in the order it first met their kinds
     for program in programs:
-        lowering, attributes = Lowering(module, program.records), _attributes(program.build)
+        lowering, attributes = Lowering(module, program), _attributes(program.build)
         for kernel in program.kernels:
             if kernel.name in defined_in:
                 raise KargsError(

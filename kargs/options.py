@@ -98,8 +98,10 @@ def _known(option: str, vendor: bool) -> str:
         return f"-cl-std={language}"
     if option in _CLANG_FLAGS or option in _DRIVER_FLAGS or re.fullmatch(_JOINED, option):
         return option
-    if vendor and re.fullmatch(_VENDOR, option):
-        return option
+    if re.fullmatch(_VENDOR, option):
+        if vendor:
+            return option
+        raise UsageError(f"'{option}' is a vendor's option; inside --options it is passed over")
     if option.startswith(("-D", "-U")):
         raise UsageError(f"build option '{option}' needs a macro name, on one line")
     if option.startswith("-cl-ext="):

@@ -1,6 +1,5 @@
 """OpenCL source to a `Program`, through libclang. Runs only in a worker."""
 
-import os
 from collections.abc import Iterable
 from typing import Any
 
@@ -32,11 +31,14 @@ def parse(
     target = build_options.last_value(options, "--target=") or "spir64"
     build = Build(target, None, language, options)
     if shortcuts and (parsed := _quick_parse(source, build, bodies)):
-        return _program(parsed, source, build, parsed.diagnostics, bodies, {})
+        program = _program(parsed, source, build, parsed.diagnostics, bodies, {})
+        if not (parsed.has_precompiled_files and _names_a_path(program)):
+            return program
 
-    arguments = _arguments(build, source)
+    arguments, corrected = _arguments(build), dict[str, bytes]()
     full = parse_once(source, arguments, 0)
-    if corrected := headers.corrected(full.includes):
+    while (more := corrected | headers.corrected(full.includes)) != corrected:
+        corrected = more
         full = parse_once(source, arguments, 0, corrected)
     if bodies and not full.has_errors:
         return _program(full, source, build, full.diagnostics, True, corrected)
@@ -51,7 +53,7 @@ def parse(
 
 def _quick_parse(source: Source, build: Build, bodies: bool) -> Parsed | None:
     """A parse with every shortcut, or None at the first doubt that it equals the full one."""
-    arguments, flags = _arguments(build, source), 0 if bodies else SKIP_BODIES
+    arguments, flags = _arguments(build), 0 if bodies else SKIP_BODIES
     ended = source if bodies else source._replace(text=source.text + _END)
     # Some warnings that are off by default are not raised across a precompiled header.
     more_warnings = any(o[:2] == "-W" and o != "-Werror" for o in build.options or ())
@@ -68,9 +70,10 @@ def _quick_parse(source: Source, build: Build, bodies: bool) -> Parsed | None:
 
 
 def _scans(parsed: Parsed, source: Source, build: Build) -> dict[str, Scan]:
-    macros = [option for option in build.options or () if option.startswith("-D")]
-    text = "\n".join(["", *macros]).encode(errors="surrogateescape")
-    return {"": scan(source.text + text), **headers.scans(parsed.includes)}
+    found = headers.scans(parsed.includes)
+    defines = (f"\n#define {o[2:]}" for o in build.options or () if o.startswith("-D"))
+    text = source.text + "".join(defines).encode(errors="surrogateescape")
+    return found | {"": scan(text, (name for s in found.values() for name in s.function_macros))}
 
 
 def _program(
@@ -83,7 +86,7 @@ def _program(
 ) -> Program:
     def parse_with(text: bytes) -> Parsed:
         longer = source._replace(text=source.text + b"\n" + text)
-        return parse_once(longer, _arguments(build, source), SKIP_BODIES, corrected)
+        return parse_once(longer, _arguments(build), SKIP_BODIES, corrected)
 
     build = build._replace(address_bits=parsed.address_bits)
     reported = diagnostics.report(parsed, found)
@@ -95,11 +98,13 @@ def _program(
     return program._replace(kernels=kernels, records=records)
 
 
-def _arguments(build: Build, source: Source) -> tuple[str, ...]:
-    # Clang looks for includes beside the first file by itself.
-    folders = dict.fromkeys(os.path.dirname(path) or "." for path in source.paths)
+def _names_a_path(program: Program) -> bool:
+    """An unnamed struct is named after its file, whose path a precompiled header makes absolute."""
+    return any(" at " in str(a.base_type) for kernel in program.kernels for a in kernel.arguments)
+
+
+def _arguments(build: Build) -> tuple[str, ...]:
     return (
-        *(f"-iquote{folder}" for folder in list(folders)[1:]),
         *("-x", "clcpp" if "++" in str(build.language) else "cl"),
         *("-isystem", libclang.HEADERS),
         f"--target={build.target}",

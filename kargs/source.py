@@ -1,5 +1,6 @@
 """Files as people save them, made into the one text that Clang parses."""
 
+import os
 import re
 from bisect import bisect_right
 from collections.abc import Sequence
@@ -26,7 +27,7 @@ class Source(NamedTuple):
 
 
 def join(files: Sequence[File]) -> Source:
-    texts = [_content(file) for file in files]
+    texts = [_with_own_includes(_content(file), file.path, files[0].path) for file in files]
     first_lines = [1]
     for index, text in enumerate(texts[:-1]):
         if not text.endswith(b"\n"):  # or a last-line comment would swallow the next file's first
@@ -35,7 +36,13 @@ def join(files: Sequence[File]) -> Source:
     return Source(b"".join(texts), tuple(file.path for file in files), tuple(first_lines))
 
 
-def without_false_continuations(data: bytes) -> bytes:
+def as_meant(data: bytes) -> bytes:
+    """A source or a header, mended where Clang would misread it. Every position is kept."""
+    data = _without_false_continuations(data)
+    return _unquoted(data) if b'R"' in data else data
+
+
+def _without_false_continuations(data: bytes) -> bytes:
     """Many Shift-JIS characters end in the byte of a backslash, which would join two lines."""
     if data.isascii() or data.decode(errors="ignore").encode() == data:
         return data
@@ -48,8 +55,21 @@ def _content(file: File) -> bytes:
     if b"\0" in data:
         message = "holds NUL bytes: it is UTF-16 or a binary file; save source as UTF-8"
         raise BuildError([Diagnostic("error", "encoding", message, file.path)])
-    data = without_false_continuations(data)
-    return _unquoted(data) if b'R"' in data else data
+    return as_meant(data)
+
+
+def _with_own_includes(text: bytes, path: str, first_path: str) -> bytes:
+    """Clang looks for every include beside the first file, where another may have its name."""
+    folder, first = (os.path.dirname(each) or "." for each in (path, first_path))
+    if folder == first:
+        return text
+    prefix = os.fsencode(os.path.relpath(os.path.realpath(folder), os.path.realpath(first)))
+
+    def redirected(found: re.Match[bytes]) -> bytes:
+        beside = os.path.isfile(os.path.join(os.fsencode(folder), found[2]))
+        return found[1] + os.path.join(prefix, found[2]) if beside else found[0]
+
+    return re.sub(rb'(#[ \t]*include[ \t]*")([^"\r\n]+)', redirected, text)
 
 
 def _unquoted(data: bytes) -> bytes:

@@ -187,12 +187,26 @@ def _table(heads: Sequence[str], rows: Sequence[Row], terminal: Terminal | None)
         flat = [heads, *([" ".join(cell) or "-" for cell in row] for row in rows)]
         widths = [max(map(_width, column)) for column in zip(*flat, strict=True)]
         return "".join(f"  {_line(heads, cells, widths, None).rstrip()}\n" for cells in flat)
-    for candidate in ([_qualifiers_on_one_line(heads, row) for row in rows], rows):
-        lines = [line for row in candidate for line in zip_longest(*row, fillvalue="")]
-        widths = [max(map(_width, column)) for column in zip(heads, *lines, strict=True)]
+    for layout in _layouts(heads, rows):
+        lines = [line for row in layout.rows for line in zip_longest(*row, fillvalue="")]
+        widths = [max(map(_width, column)) for column in zip(layout.heads, *lines, strict=True)]
         if sum(widths) + 2 * len(widths) + 2 <= terminal.width:
-            return _boxed(heads, lines, widths, terminal)
+            return _boxed(layout.heads, lines, widths, terminal)
     return "".join(_stacked(heads, row, terminal) for row in rows)
+
+
+class _Layout(NamedTuple):
+    heads: Sequence[str]
+    rows: Sequence[Row]
+
+
+def _layouts(heads: Sequence[str], rows: Sequence[Row]) -> Iterator[_Layout]:
+    """Ever narrower: qualifiers side by side; one above another; each type below its name."""
+    yield _Layout(heads, [_qualifiers_on_one_line(heads, row) for row in rows])
+    yield _Layout(heads, rows)
+    if heads[1:3] == ["name", "type"]:
+        folded = [(row[0], (*row[1], *(f"  {t}" for t in row[2])), *row[3:]) for row in rows]
+        yield _Layout([heads[0], "name and type", *heads[3:]], folded)
 
 
 def _qualifiers_on_one_line(heads: Sequence[str], row: Row) -> Row:
@@ -236,6 +250,8 @@ def _line(
         gap, style = " " * (width - _width(text)), _STYLES.get(head, "")
         if terminal:
             style = "red" if "/*" in text else "dim" if text.startswith("= ") else style
+            if head == "name and type":
+                style = _STYLES["type" if text.startswith(" ") else "name"]
             text = _paint(text, style, terminal)
         placed.append(gap + text if head in _NUMBERS else text + gap)
     return "  ".join(placed)

@@ -15,7 +15,7 @@ _Typing = tuple[object, ...]
 
 _BUILT_IN_WORDS = {
     *(name + lanes for name in SCALARS for lanes in ("", "2", "3", "4", "8", "16")),
-    *("void", "const", "volatile", "restrict", "__attribute__", "device_kernel"),
+    *("void", "const", "volatile", "restrict"),
     *("__private", "__global", "__local", "__constant"),
 }
 _MOST_REMEMBERED = 4096
@@ -29,15 +29,18 @@ class Arguments:
         self._parsed, self._types, self._target = parsed, known, target
         self._typings: dict[int, _Typing] = {}
 
-    def of(self, kernel: Cursor, signature: str) -> tuple[Argument, ...]:
+    def of(self, kernel: Cursor, resolved: str) -> tuple[Argument, ...]:
+        """`resolved` is the spelling of the kernel's canonical type."""
         count = lib.clang_Cursor_getNumArguments(kernel)
         parameters = [lib.clang_Cursor_getArgument(kernel, index) for index in range(count)]
-        canonical = lib.clang_getCanonicalType(lib.clang_getCursorType(kernel))
-        key = (self._target, signature, libclang.type_spelling(canonical))
+        # The function's type is that of its first prototype; its display name is its own.
+        signature = libclang.display_name(kernel).partition("(")[2]
+        key = (self._target, signature, resolved)
         if (typings := _remembered.get(key)) is None:
             # libclang drops a declarator's parentheses, which keep "unsigned int" from "uint".
             spelled_out = "signed " in signature
             restricted = _restricted(signature, parameters)
+            canonical = lib.clang_getCanonicalType(lib.clang_getCursorType(kernel))
             typings = [
                 self._typing(each, lib.clang_getArgType(canonical, n), spelled_out, n in restricted)
                 for n, each in enumerate(parameters)
@@ -60,6 +63,8 @@ class Arguments:
         printed = libclang.pretty_printed(parameter) if spelled_out else ""
         if "(" not in printed and (typing := self._typings.get(written.data[0])):
             return typing
+        if (own := lib.clang_getCanonicalType(written))._kind_id not in types.ARRAYS:
+            decayed = libclang.unqualified(own)  # a prototype's may be merely compatible
         owner = libclang.spelling(lib.clang_getCursorSemanticParent(parameter))
         place = f"{owner}.{libclang.spelling(parameter)}"
         if decayed._kind_id == types.POINTER:
@@ -84,7 +89,7 @@ class Arguments:
         else:
             subject = lib.clang_getPointeeType(plain)
             restrict = bool(lib.clang_isRestrictQualifiedType(lib.clang_getCanonicalType(written)))
-            wrapped = re.search(r"\(\*[\w ]*\)", libclang.type_spelling(plain)) if printed else None
+            wrapped = re.search(r"\(\*[\w ]*\)", libclang.type_spelling(plain))
         target = lib.clang_getPointeeType(decayed)
         declared = _subject("pointer", subject, target, bool(wrapped))._replace(
             address_space=types.address_space(target),

@@ -26,7 +26,7 @@ def printed(declarations: Iterable[str]) -> Printed:
         own: Printed = {}
         for attribute in re.finditer(_ATTRIBUTE, text):
             own.setdefault(attribute[1], list(_operands(text, attribute.end())))
-        found = own | found
+        found |= own
     return found
 
 
@@ -35,6 +35,7 @@ def evaluate(
 ) -> list[Attributes]:
     """Take numbers and built-in types as they stand, and ask one more parse for all the rest."""
     probes: list[str] = []
+    owners: list[bytes] = []
     pending: list[tuple[list[Any], int]] = []
     results: list[dict[str, list[Any]]] = []
     for cursor, attributes in kernels:
@@ -43,11 +44,12 @@ def evaluate(
             values = results[-1][name] = [_literal(name, operand) for operand in operands]
             for index, operand in enumerate(operands):
                 if values[index] is None:
+                    owners.append(libclang.spelling(cursor).encode())
                     pending.append((values, index))
                     probes.append(_probe(cursor, name, operand, len(probes)))
     if probes:
         parsed = parse_with("".join(probes).encode(errors="surrogateescape"))
-        answers = _answers(parsed)
+        answers = _answers(parsed, owners)
         for number, (values, index) in enumerate(pending):
             if number not in answers:
                 message = "cannot evaluate a kernel attribute outside its declaration"
@@ -101,12 +103,13 @@ def _probe(kernel: Cursor, attribute: str, operand: str, number: int) -> str:
     return "".join(f"\n#undef {name}" for name in names) + f"\n{text}\n"
 
 
-def _answers(parsed: Parsed) -> dict[int, int | str]:
+def _answers(parsed: Parsed, owners: list[bytes]) -> dict[int, int | str]:
     answers: dict[int, int | str] = {}
     known = types.Types(parsed)
+    kernels = {function.name: function.cursor for function in parsed.functions}
     for function in parsed.functions:
         number = function.name.decode().removeprefix(_PROBE)
-        if number.isdigit() and not libclang.is_invalid(function.cursor):
+        if number.isdigit() and _is_sound(function.cursor, kernels[owners[int(number)]]):
             parameter = lib.clang_getCursorType(lib.clang_Cursor_getArgument(function.cursor, 0))
             answer = known.describe(lib.clang_getCanonicalType(parameter), "").element
             if answer and answer.kind == "array" and answer.length:
@@ -114,3 +117,16 @@ def _answers(parsed: Parsed) -> dict[int, int | str]:
             elif answer and answer.kind != "array":
                 answers[int(number)] = str(answer.element if answer.kind == "enum" else answer)
     return answers
+
+
+def _is_sound(probe: Cursor, kernel: Cursor) -> bool:
+    """In C++, a declaration after the kernel can hide or overload a name that its operand uses."""
+    end = lib.clang_getCursorLocation(kernel)
+    starts = (
+        lib.clang_getCursorLocation(lib.clang_getCanonicalCursor(named))
+        for named in libclang.referenced(probe)
+    )
+    later = (
+        libclang.position(s)[0] and lib.clang_isBeforeInTranslationUnit(end, s) for s in starts
+    )
+    return not libclang.is_invalid(probe) and not any(later)

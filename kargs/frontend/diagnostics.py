@@ -17,22 +17,29 @@ _BROKEN_BRACES = ("expected '}'", "function definition is not allowed here")
 def outside_bodies(full: Parsed, skipped: Parsed, balanced: bool) -> Iterator[Any]:
     """The diagnostics of a full parse, less those that concern only a function's body.
 
-    Whatever the parse that skipped bodies found too is outside them, or the preprocessor's. After
-    a fatal error or an unmatched bracket, nobody can say where a body ends.
+    Whatever the parse that skipped bodies found too is outside them, or the preprocessor's.
+    `balanced` is whether the text's brackets match, comments aside but `#if` and macros unheeded.
     """
     certain = {_identity(skipped, found) for found in skipped.diagnostics}
     for found in full.diagnostics:
-        is_error = found.severity >= found.Error
         if (
-            found.severity == found.Fatal
-            or (
-                is_error
-                and (not balanced or libclang.diagnostic_text(found).startswith(_BROKEN_BRACES))
-            )
-            or _identity(full, found) in certain
+            _identity(full, found) in certain
             or not _in_body(full, found)
+            or _hides_the_end_of_a_body(full, found, balanced)
         ):
             yield found
+
+
+def _hides_the_end_of_a_body(parsed: Parsed, found: Any, balanced: bool) -> bool:
+    if found.severity != found.Error:
+        return bool(found.severity == found.Fatal)
+    message = libclang.diagnostic_text(found)
+    if message == "expected expression":  # which is all that Clang says of a kernel in a body
+        word = libclang.spelled_at(parsed.unit, lib.clang_getDiagnosticLocation(found), 9)
+        if word is None or re.match(rb"(__)?kernel\b", word):
+            return True
+    is_syntax = not balanced and found.category_name == "Parse Issue"
+    return is_syntax or message.startswith(_BROKEN_BRACES)
 
 
 def report(parsed: Parsed, found: Iterable[Any]) -> tuple[Diagnostic, ...]:
@@ -67,7 +74,7 @@ def _converted(parsed: Parsed, found: Any, severity: Severity) -> Diagnostic:
     file, line, column, offset = libclang.position(lib.clang_getDiagnosticLocation(found))
     if not file:
         return diagnostic
-    path, line = parsed.presumed(file, line, column)
+    path, line = parsed.place(file, line, column)
     start = offset - column + 1
     text = libclang.file_contents(parsed.unit, file, start, start + _LONGEST_LINE + 1)
     text = re.split(rb"[\r\n]", text, maxsplit=1)[0]
@@ -77,7 +84,7 @@ def _converted(parsed: Parsed, found: Any, severity: Severity) -> Diagnostic:
 
 def _identity(parsed: Parsed, found: Any) -> tuple[object, ...]:
     file, line, column, _ = libclang.position(lib.clang_getDiagnosticLocation(found))
-    return file and parsed.presumed(file, line, column), column, libclang.diagnostic_text(found)
+    return file and parsed.place(file, line, column), column, libclang.diagnostic_text(found)
 
 
 def _in_body(parsed: Parsed, found: Any) -> bool:

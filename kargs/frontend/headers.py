@@ -5,14 +5,14 @@ from functools import cached_property, lru_cache
 
 from kargs import batch
 from kargs.frontend.skipping import Scan, scan
-from kargs.source import without_false_continuations
+from kargs.source import as_meant
 
 
 class _Header:
     def __init__(self, path: str, _batch: int) -> None:
         with open(path, "rb") as file:
             data = file.read()
-        self.text = without_false_continuations(data)
+        self.text = as_meant(data)
         self.is_misread = self.text != data
 
     @cached_property
@@ -25,6 +25,10 @@ _header = lru_cache(maxsize=128)(_Header)
 
 def scans(paths: Iterable[str]) -> dict[str, Scan]:
     return {path: _header(path, batch.number).scan for path in paths}
+
+
+def texts(paths: Iterable[str]) -> list[bytes]:
+    return [_header(path, batch.number).text for path in paths]
 
 
 def corrected(paths: Iterable[str]) -> dict[str, bytes]:

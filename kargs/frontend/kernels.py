@@ -24,8 +24,8 @@ def read_kernels(
     kernels: list[Kernel] = []
     attributed: list[tuple[Cursor, attributes.Printed]] = []
     for function in parsed.functions:
-        signature = libclang.kernel_signature(function) if function.is_definition else None
-        if not signature or not _is_emitted(function, declared[function.name], cxx):
+        resolved = libclang.kernel_type(function) if function.is_definition else None
+        if not resolved or not _is_emitted(function, declared[function.name], cxx):
             continue
         cursor, name = function.cursor, function.name.decode()
         printed: attributes.Printed = {}
@@ -34,7 +34,7 @@ def read_kernels(
             printed = attributes.printed(map(libclang.pretty_printed, earlier))
             name = libclang.mangled_name(cursor)  # `overloadable` and `asm` change it
         attributed.append((cursor, printed))
-        found = arguments.of(cursor, signature)
+        found = arguments.of(cursor, resolved)
         kernels.append(Kernel(name, found, location=parsed.location(cursor)))
 
     records = known.records()
@@ -58,13 +58,21 @@ def _same(one: Function, other: Function) -> bool:
     return one is other or bool(lib.clang_equalCursors(first(one.cursor), first(other.cursor)))
 
 
-# An inline definition is no entry point, unless C makes it external by one more declaration.
+# An alias is no entry point. Nor is an inline definition, unless C makes it external: by one more
+# declaration that is extern or not inline, or under GNU's rule by not being extern.
 def _is_emitted(definition: Function, namesakes: list[Function], cxx: bool) -> bool:
+    printed = libclang.pretty_printed(definition.cursor) if definition.attribute_count > 1 else ""
     if not libclang.is_inline(definition.cursor):
-        return True
+        return "__attribute__((alias(" not in printed
+    if "((gnu_inline))" in printed:
+        return not _is_extern(definition)
     return not cxx and any(
-        lib.clang_Cursor_getStorageClass(each.cursor) == cindex.StorageClass.EXTERN.value
-        or "inline " not in libclang.pretty_printed(each.cursor)
+        _is_extern(each) or "inline " not in libclang.pretty_printed(each.cursor)
         for each in namesakes
         if _same(each, definition)
     )
+
+
+def _is_extern(function: Function) -> bool:
+    storage: int = lib.clang_Cursor_getStorageClass(function.cursor)
+    return bool(storage == cindex.StorageClass.EXTERN.value)

@@ -101,6 +101,7 @@ if " version 22." not in (_version := _returning_text("getClangVersion")()):
 
 _OUT = POINTER(c_uint)
 spelling = _returning_text("getCursorSpelling", cindex.Cursor)
+display_name = _returning_text("getCursorDisplayName", cindex.Cursor)
 mangled_name = _returning_text("Cursor_getMangling", cindex.Cursor)
 type_spelling = _returning_text("getTypeSpelling", cindex.Type)
 file_name = _returning_text("getFileName", c_void_p)
@@ -112,8 +113,9 @@ is_invalid = _declare("isInvalidDeclaration", c_uint, cindex.Cursor)
 is_inline = _declare("Cursor_isFunctionInlined", c_uint, cindex.Cursor)
 atomic_value = _declare("Type_getValueType", cindex.Type, cindex.Type)
 _pretty = _returning_text("getCursorPrettyPrinted", cindex.Cursor, cindex.PrintingPolicy)
-_file_location = _declare(
-    "getFileLocation", None, cindex.SourceLocation, POINTER(c_void_p), _OUT, _OUT, _OUT
+_file_location, _spelling_location = (
+    _declare(name, None, cindex.SourceLocation, POINTER(c_void_p), _OUT, _OUT, _OUT)
+    for name in ("getFileLocation", "getSpellingLocation")
 )
 _presumed_location = _declare(
     "getPresumedLocation", None, cindex.SourceLocation, POINTER(_String), _OUT, _OUT
@@ -190,6 +192,13 @@ def position(location: CXLocation) -> tuple[int | None, int, int, int]:
     """The file's handle, the line, the column and the offset where a location was written."""
     _file_location(location, *_POSITION)
     return _file.value, _line.value, _column.value, _offset.value
+
+
+def spelled_at(unit: Unit, location: CXLocation, size: int) -> bytes | None:
+    """The text that a token came from, in a macro's definition if need be. None for an option's."""
+    _spelling_location(location, *_POSITION)
+    start = _offset.value
+    return file_contents(unit, _file.value, start, start + size) if _file.value else None
 
 
 def presumed_position(unit: Unit, file: int, line: int, column: int) -> tuple[str, int]:
@@ -287,10 +296,17 @@ def functions_with_attributes(unit: Unit) -> list[Function]:
     return _functions.copy()
 
 
-def kernel_signature(function: Function) -> str | None:
-    """The spelling of a kernel's type, which alone shows that it is one."""
-    signature = type_spelling(lib.clang_getCursorType(function.cursor))
-    return signature if "__attribute__((device_kernel))" in signature else None
+def kernel_type(function: Function) -> str | None:
+    """The spelling of a kernel's canonical type, which alone shows that it is one."""
+    spelled = type_spelling(lib.clang_getCanonicalType(lib.clang_getCursorType(function.cursor)))
+    return spelled if "__attribute__((device_kernel))" in spelled else None
+
+
+def definition_of(record: CXType) -> Cursor:
+    """A type may name an earlier declaration, on which some calls crash."""
+    declaration = lib.clang_getTypeDeclaration(record)
+    definition = lib.clang_getCursorDefinition(declaration)
+    return definition if definition._kind_id == declaration._kind_id else declaration
 
 
 @cindex.cursor_visit_callback

@@ -11,7 +11,7 @@ from collections.abc import Iterator
 from functools import lru_cache
 
 from kargs import batch
-from kargs.frontend import libclang
+from kargs.frontend import headers, libclang
 from kargs.frontend.heads import Head, shared_head
 from kargs.frontend.unit import Inclusion, Parsed, main_file_name
 from kargs.source import Source
@@ -48,17 +48,18 @@ def parse_reusing(source: Source, arguments: tuple[str, ...], flags: int) -> Par
     if unit is None:
         return None
     parsed = Parsed(unit, source, name, top.count(b"\n") - lines_cut, header.inclusions)
-    # A message may point into the head, whose lines are not the source's.
-    return None if head.end and any(path == header.name for path in parsed.blamed()) else parsed
+    if parsed.diagnostics:
+        header.start_afresh()  # a reparse would repeat those that have no position
+    # A message may point into the head, whose lines are not the source's, or hold a header's path.
+    return None if place and parsed.diagnostics else parsed
 
 
 class _Header:
     """A precompiled header, in a file that goes when its descriptor does."""
 
-    def __init__(self, parsed: Parsed, name: str, arguments: tuple[str, ...], flags: int) -> None:
+    def __init__(self, parsed: Parsed, arguments: tuple[str, ...], flags: int) -> None:
         import tempfile
 
-        self.name = name.removeprefix("./")
         self.inclusions = [Inclusion(path, list(chain)) for path, chain in parsed.inclusions()]
         descriptor, path = tempfile.mkstemp(".pch", "kargs-")
         os.close(descriptor)
@@ -71,6 +72,9 @@ class _Header:
                 os.unlink(path)
         path = path if os.name == "nt" else f"/dev/fd/{self._file.fileno()}"
         self._arguments, self._flags = (*_without_macros(arguments), *_using(path)), flags
+        self.start_afresh()
+
+    def start_afresh(self) -> None:
         self._place, self._unit = ("", ""), None
 
     def parse(self, name: str, text: bytes) -> libclang.Unit | None:
@@ -91,7 +95,7 @@ def _precompiled(
     arguments: tuple[str, ...],
     flags: int,
 ) -> _Header | None:
-    """None if the head has anything to report, or ends in a branch that is not taken."""
+    """None if the head has something to report or to lose, or ends in a branch not taken."""
     name = os.path.join(place[0] if place else ".", ".kargs-head")
     text = b"%s#define %s\n%s" % (directives, _TAKEN, b"#endif\n" * open_conditions)
     text += b"#ifndef %s\n#error\n#endif\n" % _TAKEN
@@ -99,10 +103,14 @@ def _precompiled(
     if unit is None:
         return None
     parsed = Parsed(unit, Source(text, (name,), (1,)), name)
-    if parsed.diagnostics or any(map(libclang.kernel_signature, parsed.functions)):
+    if parsed.diagnostics or any(map(libclang.kernel_type, parsed.functions)):
+        return None
+    # The head's lines are renumbered, and a header that is not validated loses the other two.
+    texts = [directives, os.fsencode(" ".join(arguments)), *headers.texts(parsed.includes)]
+    if b"__LINE__" in directives or any(b"__COUNTER__" in t or b"push_macro" in t for t in texts):
         return None
     try:
-        return _Header(parsed, name, arguments, flags)
+        return _Header(parsed, arguments, flags)
     except OSError:  # nowhere to write it
         return None
 

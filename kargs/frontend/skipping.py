@@ -16,44 +16,65 @@ _QUOTES_AS_SLASHES = bytes.maketrans(b"\"'", b"//")
 _LOOP_HINT = rb"(?:unroll|nounroll|clang loop)"
 _PRAGMA = rb"#[ \t]*pragma\b(?![ \t]*%s)" % _LOOP_HINT
 _PRAGMA_OPERATOR = rb'_Pragma(?!\s*\(\s*"%s)' % _LOOP_HINT
-_KERNEL_HEAD = rb"void\s+\w+\s*(?=\()"  # which a missing brace can put inside another body
 _INCLUDE = rb"#[ \t]*include"
-_LASTING, _KERNEL, _INCLUDED = b"\0", b"\1", b"\2"
-_ALL_BUT_BRACKETS = bytes(set(range(256)) - set(b"()[]{}" + _LASTING + _KERNEL + _INCLUDED))
+# A missing brace can put a kernel inside another body. Every kernel starts like this, or is made
+# by a macro that does.
+_FUNCTION = rb"void\b(?![ \t]*[*),])"
+_DEFINE = rb"#[ \t]*define[ \t]+(\w+)([^\r\n]*)"
+_LASTING, _INCLUDED = b"\0", b"\1"
+_ALL_BUT_BRACKETS = bytes(set(range(256)) - set(b"()[]{}" + _LASTING + _INCLUDED))
 _CLANG_BRACKET_DEPTH = 256
 
 
 class Scan(NamedTuple):
     balanced: bool
-    """Its brackets match, and none of them holds a kernel."""
     skippable: bool
     """Its own bodies hold nothing that outlives them."""
     fits_in_a_body: bool
     """Nor does the rest of it."""
     body_includes_from: int | None
     """If a body includes a file, a line before which none does."""
+    function_macros: frozenset[bytes]
 
 
-def scan(text: bytes) -> Scan:
+def scan(text: bytes, function_macros: Iterable[bytes] = ()) -> Scan:
     code = re.sub(rb"\\\r?\n", b"", text)
     has_operator = b"_Pragma" in code and re.search(_PRAGMA_OPERATOR, code)
-    code = _without_comments_and_literals(code)
-    code = re.sub(_KERNEL_HEAD, _KERNEL, code)
+    code = re.sub(_FUNCTION, _LASTING, _without_comments_and_literals(code))
+    has_other_hash = (b"%" in code and b"%:" in code) or (b"?" in code and b"??=" in code)
+    if macros := _function_macros(code, function_macros):
+        words = re.split(rb"(\w+)", code)
+        code = b"".join([_LASTING if word in macros else word for word in words])
     if b"#" in code:
         code = re.sub(_INCLUDE, _INCLUDED, re.sub(_PRAGMA, _LASTING, code))
     # A mark keeps the brackets around it from pairing, so take the kinds of mark out in turn.
-    left = _without_pairs(code.translate(None, _ALL_BUT_BRACKETS))
-    declaring = _without_pairs(left.replace(_INCLUDED, b""))
-    kernels = _without_pairs(declaring.replace(_LASTING, b""))
-    includes_inside = bool(left.translate(None, _LASTING + _KERNEL + _INCLUDED))
+    marked = _without_pairs(code.translate(None, _ALL_BUT_BRACKETS))
+    lasting = _without_pairs(marked.replace(_INCLUDED, b""))
+    brackets = lasting.replace(_LASTING, b"")
+    first_body = text.count(b"\n", 0, max(text.find(b"{"), 0))
     return Scan(
-        balanced=not kernels.replace(_KERNEL, b""),
-        skippable=not declaring.translate(None, _LASTING + _KERNEL) and not has_operator,
-        fits_in_a_body=not declaring,
-        body_includes_from=text.count(b"\n", 0, max(text.find(b"{"), 0))
-        if includes_inside
-        else None,
+        balanced=not _without_pairs(brackets),
+        skippable=not (brackets or has_operator or has_other_hash),
+        fits_in_a_body=not lasting,
+        body_includes_from=first_body if marked.translate(None, _LASTING + _INCLUDED) else None,
+        function_macros=macros,
     )
+
+
+def _function_macros(code: bytes, known: Iterable[bytes]) -> frozenset[bytes]:
+    """The macros that may make a function: directly, or by way of one another."""
+    defined = re.findall(_DEFINE, code) if b"#" in code else []
+    found = {*known, *(name for name, body in defined if _LASTING in body)}
+    users: dict[bytes, list[bytes]] = {}
+    for name, body in defined if found else ():
+        for word in re.findall(rb"\w+", body):
+            users.setdefault(word, []).append(name)
+    waiting = list(found)
+    while waiting:
+        new = set(users.get(waiting.pop(), ())) - found
+        found |= new
+        waiting += new
+    return frozenset(found)
 
 
 def can_skip(

@@ -150,7 +150,7 @@ class Types:
         return Type("pointer", None, width, width, None, element, None, address_space(canonical))
 
     def _record(self, found: Type, record: CXType, typedefs: list[str], place: str) -> Type:
-        declaration = lib.clang_getTypeDeclaration(record)
+        declaration = libclang.definition_of(record)
         kind = _RECORD_KINDS.get(declaration._kind_id, "struct")
         if (key := self._keys.get(record.data[0])) is None:
             unnamed = lib.clang_Cursor_isAnonymous(declaration)
@@ -168,7 +168,7 @@ class Types:
         return found._replace(kind=kind, name=key)
 
     def _lay_out(self, key: str, kind: RecordKind, record: CXType) -> Record:
-        declaration = lib.clang_getTypeDeclaration(record)
+        declaration = libclang.definition_of(record)
         location = self._parsed.location(declaration)
         found = Record(kind, size_of(record), _align_of(record), location=location)
         if found.size is None:

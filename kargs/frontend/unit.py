@@ -1,7 +1,7 @@
 """One parse of a source, and the way back from Clang's positions to the user's files."""
 
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
@@ -27,11 +27,14 @@ class Parsed:
         source: Source,
         name: str,
         shift: int = 0,
-        precompiled: Iterable[Inclusion] = (),
+        precompiled: Sequence[Inclusion] = (),
     ) -> None:
         self.unit, self.source = unit, source
         self._name, self._shift, self._precompiled = name.removeprefix("./"), shift, precompiled
         self._paths: dict[int, str] = {}
+        users = (path for path, _ in precompiled if not path.startswith(libclang.HEADERS))
+        self._as_written = {os.path.abspath(path): path for path in users}
+        self.has_precompiled_files = bool(self._as_written)
         self._inclusions = libclang.inclusions(unit)
         self.diagnostics = libclang.diagnostics(unit)
         self.has_errors = any(found.severity >= found.Error for found in self.diagnostics)
@@ -62,13 +65,6 @@ class Parsed:
         for file, chain in self._inclusions:
             yield Inclusion(self._path(file), self._lines(chain))
 
-    def blamed(self) -> Iterator[str]:
-        """The files that diagnostics and their notes point into."""
-        for found in self.diagnostics:
-            for each in (found, *libclang.notes(found)):
-                if file := libclang.position(lib.clang_getDiagnosticLocation(each))[0]:
-                    yield self._path(file)
-
     def location(self, cursor: Cursor) -> Location | None:
         file, line, column, _ = libclang.position(lib.clang_getCursorLocation(cursor))
         if not file:
@@ -77,12 +73,17 @@ class Parsed:
             return None if path.startswith(libclang.HEADERS) else Location(path, line, column)
         return Location(*self.source.position(line - self._shift), column)
 
-    def presumed(self, file: int, line: int, column: int) -> tuple[str, int]:
-        """Where Clang would say that a diagnostic is: `#line` directives count."""
-        path, line = libclang.presumed_position(self.unit, file, line, column)
-        if path.removeprefix("./") == self.source.paths[0].removeprefix("./"):
-            return self.source.position(line)
-        return path.removeprefix("./").removeprefix(libclang.HEADERS + os.sep), line
+    def place(self, file: int, line: int, column: int) -> tuple[str, int]:
+        """Where a diagnostic is. A `#line` counts only if it names a file that can be opened."""
+        path = self._path(file)
+        if len(self.source.paths) == 1:
+            named, named_line = libclang.presumed_position(self.unit, file, line, column)
+            named = named.removeprefix("./")
+            if named != (path or self.source.paths[0].removeprefix("./")) and os.path.isfile(named):
+                return named, named_line
+        if path:
+            return path.removeprefix(libclang.HEADERS + os.sep), line
+        return self.source.position(line - self._shift)
 
     def _lines(self, chain: list[CXLocation]) -> Iterator[tuple[str, int]]:
         for file, line, _, _ in map(libclang.position, chain):
@@ -94,6 +95,8 @@ class Parsed:
         if file not in self._paths:
             name = libclang.file_name(file).encode(errors="surrogateescape")
             path = os.fsdecode(name).removeprefix("./")
+            if self.has_precompiled_files:  # whose paths Clang makes absolute
+                path = self._as_written.get(os.path.abspath(path), path)
             self._paths[file] = "" if path == self._name else path
         return self._paths[file]
 

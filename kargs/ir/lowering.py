@@ -1,17 +1,17 @@
 """The LLVM type and attributes that Clang gives a kernel's parameter on spir and spir64."""
 
 import re
-from collections.abc import Mapping
 from typing import NamedTuple
 
 from llvmlite import ir
 
 from kargs.errors import KargsError
 from kargs.ir.syntax import Module, Struct, TargetType
-from kargs.model import ADDRESS_SPACES, Argument, Field, Record, Type
+from kargs.model import ADDRESS_SPACES, Argument, Field, Program, Record, Type
 
 _FLOATS = {2: ir.HalfType(), 4: ir.FloatType(), 8: ir.DoubleType()}
 _ACCESS = {"read_only": 0, "write_only": 1, "read_write": 2}
+_FINITE_MATH = {"-cl-finite-math-only", "-cl-fast-relaxed-math"}
 _BYTE = ir.IntType(8)
 
 
@@ -25,8 +25,9 @@ class Lowered(NamedTuple):
 class Lowering:
     """Lowers one program's types. Raises `KargsError` where the program does not say enough."""
 
-    def __init__(self, module: Module, records: Mapping[str, Record]) -> None:
-        self._module, self._records = module, records
+    def __init__(self, module: Module, program: Program) -> None:
+        self._module, self._records = module, program.records
+        self._finite_math = not _FINITE_MATH.isdisjoint(program.build.options or ())
         self._structs: dict[str, Lowered] = {}
 
     def parameter(self, argument: Argument) -> tuple[ir.Type, str]:
@@ -35,16 +36,37 @@ class Lowering:
             raise KargsError("its type is not recorded")
         if argument.kind in ("buffer", "local"):
             space = ADDRESS_SPACES.index(argument.address_space)
-            return ir.PointerType(addrspace=space), _pointer_attributes(argument, described)
+            return ir.PointerType(addrspace=space), self._pointer_attributes(argument, described)
         if argument.kind != "value":
             return _handle(argument, described), ""
         lowered = self.lower(described).type
         if described.kind in ("struct", "union"):
-            return ir.PointerType(), f" noundef byval({lowered}) align {described.align}"
+            return (
+                ir.PointerType(),
+                f" noundef byval({lowered}) align {self._natural_align(described)}",
+            )
         integer = described.element if described.kind == "enum" else described
         if integer and integer.kind == "integer" and (integer.size or 4) < 4:
             return lowered, " noundef signext" if integer.signed else " noundef zeroext"
-        return lowered, " noundef"
+        is_float = (described.element or described).kind == "float"
+        return lowered, " noundef" + " nofpclass(nan inf)" * (is_float and self._finite_math)
+
+    def _pointer_attributes(self, argument: Argument, pointer: Type) -> str:
+        text = " noalias noundef" if "restrict" in (argument.type_qualifiers or ()) else " noundef"
+        if (pointee := pointer.element) and pointee.size is not None and pointee.align:
+            text += f" align {self._natural_align(pointee)}"
+            if pointer.kind == "reference":
+                text += f" dereferenceable({pointee.size})"
+        return text
+
+    def _natural_align(self, described: Type) -> int | None:
+        """A parameter has its canonical type's alignment, whatever a typedef asks."""
+        if described.kind == "array" and described.element:
+            return self._natural_align(described.element)
+        if record := self._records.get(described.record or ""):
+            return record.align
+        is_plain = described.kind in ("integer", "float", "vector", "pointer")
+        return described.size if is_plain else described.align
 
     def lower(self, described: Type) -> Lowered:
         kind, element, size = described.kind, described.element, described.size or 0
@@ -111,15 +133,6 @@ def _filled(struct: Struct, members: list[tuple[int, Lowered]], size: int) -> Lo
         end = offset + member.size
     struct.set_body(*elements[:-1])
     return Lowered(struct, size, 1 if struct.packed else align)
-
-
-def _pointer_attributes(argument: Argument, pointer: Type) -> str:
-    text = " noalias noundef" if "restrict" in (argument.type_qualifiers or ()) else " noundef"
-    if (pointee := pointer.element) and pointee.size is not None and pointee.align:
-        text += f" align {pointee.align}"
-        if pointer.kind == "reference":
-            text += f" dereferenceable({pointee.size})"
-    return text
 
 
 def _handle(argument: Argument, described: Type) -> ir.Type:

@@ -24,7 +24,8 @@ template <int A, int B> struct sum { static constexpr int value = A + B; };
 template <class T> struct box { T held; };
 struct nothing {}; struct base { int x; }; struct derived : nothing, base { int y; };
 enum class small : char { one = -1 };
-extern "C" { kernel void linked(box<uint4> b, derived d, small s, global box<half> *, nothing n) {} }
+extern "C" {
+kernel void linked(box<uint4> b, derived d, small s, global box<half> *, nothing n) {} }
 kernel __attribute__((work_group_size_hint(sum<1, 2>::value, 8 >> 1, 2 > 1 ? 3 : 4)))
 void templated(global decltype(1u) *p) {}
 inline kernel void never_emitted() {}
@@ -44,6 +45,18 @@ TWO(by_macro) {}
 struct hidden; struct node { global struct node *next; float tail[]; };
 kernel void opaque(global struct hidden *h, global struct node *n, global int (*rows)[]) {}
 kernel void größe(global __typeof__(1u) *ä, global unsigned *_Nonnull p) {}
+kernel void redone(global float *p, global int a[restrict], uint e);
+typedef enum later later; enum later { FIRST };
+kernel void redone(global float *restrict p, global int a[], later e) {}
+kernel void like_its_prototype(global float *p, global int a[restrict], uint e) {}
+kernel void aliased(int a) __attribute__((alias("late")));
+__attribute__((gnu_inline)) inline kernel void gnu() {}
+__attribute__((work_group_size_hint(2, 1, 1))) kernel void hinted();
+__attribute__((work_group_size_hint(4, 1, 1))) kernel void hinted() {}
+typedef float __attribute__((aligned(16))) roomy;
+typedef struct { char c; } __attribute__((packed)) tight;
+typedef tight __attribute__((aligned(8))) loose;
+kernel void aligned(global roomy *p, loose by_value, float2 v) {}
 kernel void wide(global long long *p, __attribute__((opencl_global_host)) int *h) {}
 """
 
@@ -87,12 +100,18 @@ def test_cases(path):
 
 
 @pytest.mark.parametrize(
-    ("source", "language"), [(CXX, "CLC++2021"), (CXX, "CLC++1.0"), (UNUSUAL, "CL2.0")], ids=str
+    "options",
+    [
+        "-cl-std=CLC++2021",
+        "-cl-std=CLC++1.0",
+        "-cl-std=CL2.0",
+        "-cl-std=CL3.0 -cl-fast-relaxed-math",
+    ],
 )
-def test_unusual_declarations(source, language, tmp_path):
+def test_unusual_declarations(options, tmp_path):
     path = tmp_path / "unusual.cl"
-    path.write_text(source, encoding="utf-8")
-    assert_llvm_verifies(assert_same(path, [f"-cl-std={language}"]))
+    path.write_text(CXX if "++" in options else UNUSUAL, encoding="utf-8")
+    assert_llvm_verifies(assert_same(path, options.split()))
 
 
 @pytest.mark.parametrize("seed", range(10))

@@ -86,6 +86,7 @@ def test_concat_joins_files_and_keeps_their_positions(tmp_path):
 def test_concat_finds_includes_beside_each_file(tmp_path):
     (tmp_path / "sub").mkdir()
     (tmp_path / "a.cl").write_text("#define N 3\n")
+    (tmp_path / "t.h").write_text("typedef char t;\n")
     (tmp_path / "sub" / "t.h").write_text("typedef struct { int v[N]; } t;\n")
     (tmp_path / "sub" / "b.cl").write_text('#include "t.h"\nkernel void k(t x) {}\n')
     assert kargs.load([tmp_path / "a.cl", tmp_path / "sub" / "b.cl"])["k"].arguments[0].size == 12
@@ -103,3 +104,10 @@ kernel void k(int x) { printf(")\""); }
 R"(kernel void l() {})"
 """
     assert [(k.name, k.location.line) for k in kargs.loads(text).kernels] == [("k", 3), ("l", 5)]
+
+
+def test_included_raw_strings(tmp_path):
+    (tmp_path / "inner.h").write_text('R"(\ntypedef short t;\n)"\n')
+    (tmp_path / "outer.h").write_text('R"(\n#include "inner.h"\n)"\n')
+    program = kargs.loads("kernel void k(t x) {}", ["-include", str(tmp_path / "outer.h")])
+    assert program["k"].arguments[0].size == 2

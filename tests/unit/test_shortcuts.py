@@ -1,6 +1,7 @@
 """Skipped bodies, precompiled headers and remembered types must give what a plain parse gives."""
 
 import os
+from pathlib import Path
 
 import pytest
 
@@ -58,6 +59,7 @@ def thrice(folder, source):
         "#pragma pack(1)",
         "  #  pragma \\\n pack(1)",
         '_Pragma("pack(1)")',
+        "%:pragma pack(1)",
         "PACK",
         '#include "pack.h"',
         '#include "indirect.h"',
@@ -90,6 +92,8 @@ def test_an_extension_set_in_a_body(before, inside, kernels, tmp_path):
         "kernel void a(int x) { x = 1 + 2); }\nkernel void b() {}",
         "kernel void a(global int *x) { x[0 = 1; }\nkernel void b() {}",
         "#define OPEN {\n#define CLOSE }\nkernel void a() OPEN OPEN CLOSE\nkernel void b() {}",
+        "#define K(n) kernel void n##_k()\nK(a) { if (1) { }\nK(b) { } }",
+        "#define HEAD kernel void\n#define K(n) HEAD n() {}\nHEAD a() { {}\nK(b) }",
         "kernel void a() {}\nkernel",
         "kernel void a() {}\n/* never closed",
         "kernel void a() {\n#error stop\n}",
@@ -116,6 +120,46 @@ def test_shared_heads_keep_positions_and_conditions(tmp_path):
         (tmp_path / f"{index:02}.cl").write_text(f"{top}{head}#endif\nkernel void k(t x) {{}}\n")
     programs = both_ways(sorted(tmp_path.glob("*.cl")))
     assert [program["k"].arguments[0].size for program in programs] == [1, 8] * 6
+
+
+@pytest.mark.parametrize(
+    ("header", "rest"),
+    [
+        ("struct s { int a; };", "kernel void k(struct s x) {}"),
+        ("typedef global struct { int a; } *p;", "kernel void k(p x) {}"),
+        (
+            "enum { A = __COUNTER__ };",
+            "struct s { char a[__COUNTER__]; }; kernel void k(struct s x) {}",
+        ),
+        (
+            '#define T int\n#pragma push_macro("T")\n#undef T\n#define T long',
+            '#pragma pop_macro("T")\nkernel void k(T x) {}',
+        ),
+        ("void f(void);", "void f(int); kernel void k() {}"),
+    ],
+    ids=["path", "unnamed", "counter", "pushed macro", "note"],
+)
+def test_nothing_of_a_head_is_lost(header, rest, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    Path("sub").mkdir()
+    Path("sub/t.h").write_text(header + "\n")
+    assert both_ways(thrice(Path("sub"), f'#include "t.h"\n{rest}'))[-1].includes == ("sub/t.h",)
+
+
+def test_a_head_knows_its_lines(tmp_path):
+    (tmp_path / "none.h").write_text("")
+    head = '\n\n#if __LINE__ == 3\n#define k third\n#endif\n#include "none.h"\n'
+    assert "third" in both_ways(thrice(tmp_path, head + "kernel void k() {}"))[-1]
+
+
+def test_a_warning_does_not_pass_to_the_next_file(tmp_path):
+    (tmp_path / "push.h").write_text("#pragma pack(push, 1)\n")
+    (tmp_path / "pop.h").write_text("#pragma pack(pop)\n")
+    paths = thrice(tmp_path, "// include\nkernel void k() {}")
+    paths[1].write_text(
+        'typedef int z;\n#include "push.h"\nstruct s { int a; };\n#include "pop.h"\n'
+    )
+    assert [bool(program.diagnostics) for program in both_ways(paths)] == [False, True, False]
 
 
 def test_a_head_may_undo_a_macro_of_the_options(tmp_path):

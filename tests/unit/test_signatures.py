@@ -163,6 +163,38 @@ def test_a_warning_about_a_signature_is_kept():
     ]
 
 
-def test_line_directives_place_a_diagnostic():
+def test_a_line_directive_counts_if_its_file_can_be_opened(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    source = '#line 70 "template.mako"\nkernel void k(REAL x) {}'
+    with pytest.raises(kargs.BuildError, match=r"^<string>:2:15: error"):
+        kargs.loads(source)
+    (tmp_path / "template.mako").touch()
     with pytest.raises(kargs.BuildError, match=r"^template\.mako:70:15: error"):
-        kargs.loads('#line 70 "template.mako"\nkernel void k(REAL x) {}')
+        kargs.loads(source)
+
+
+@pytest.mark.parametrize(
+    "around",
+    [
+        "namespace n { @ }",
+        "struct s { void method() {} }; @",
+        "#if 0\n:)\n#endif\n@",
+        "#define LOOP for (;;) {\nvoid f() { LOOP } LOOP } } @",
+    ],
+)
+def test_text_that_only_looks_unbalanced_spares_a_vendors_built_in(around):
+    source = around.replace("@", "kernel void k(int a) { vendor_call(a); }")
+    assert "k" in kargs.loads(source, "-cl-std=CLC++2021")
+
+
+def test_a_record_declared_ahead_is_read_from_its_definition():
+    program = kargs.loads("typedef enum e e;\nenum e { A, B };\nkernel void k(e x) {}")
+    assert program.records["e"].enumerators == (("A", 0), ("B", 1))
+    assert program.records["e"].location.line == 2
+
+
+def test_an_attribute_whose_name_is_hidden_later_is_refused():
+    kernel = "__attribute__((reqd_work_group_size(W, 1, 1))) kernel void k() {}"
+    source = f"constexpr int W = 3; namespace n {{ {kernel} constexpr int W = 5; }}"
+    with pytest.raises(kargs.BuildError, match="cannot evaluate"):
+        kargs.loads(source, "-cl-std=CLC++2021")
