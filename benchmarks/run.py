@@ -6,6 +6,7 @@ It needs clang-22, PoCL, the `test` extra and `scripts/fetch-corpus`.
 """
 
 import argparse
+import compileall
 import json
 import subprocess
 import sys
@@ -233,6 +234,7 @@ def main() -> None:
     parser.add_argument("parts", nargs="*", metavar="PART", help=", ".join(parts))
     parser.add_argument("--hashcat-every", type=int, default=10, metavar="N")
     arguments = parser.parse_args()
+    compileall.compile_dir(Path(kargs.__file__).parent, quiet=1)  # as installing it would
     heading()
     with tempfile.TemporaryDirectory() as scratch:
         for name in arguments.parts or parts:

@@ -9,18 +9,21 @@ import re
 from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
-_COMMENT_OR_LITERAL = re.compile(
-    rb"""/(?:/[^\r\n]*|\*[^*]*(?:\*+[^*/][^*]*)*\**/?)?|"(?:\\.|[^"\\\n])*"?|'(?:\\.|[^'\\\n])*'?"""
-)
-_QUOTES_AS_SLASHES = bytes.maketrans(b"\"'", b"//")
 _LOOP_HINT = rb"(?:unroll|nounroll|clang loop)"
-_PRAGMA = rb"#[ \t]*pragma\b(?![ \t]*%s)" % _LOOP_HINT
+_REST_OF_LINE = rb"[^\r\n\\]*(?:\\(?:\r?\n)?[^\r\n\\]*)*"
+# What may start at a slash, a quote or a hash. The second group is a directive that lasts, or
+# one whose name is not in plain sight.
+_TOKEN = re.compile(
+    rb"""/(?:/%s|\*[^*]*(?:\*+[^*/][^*]*)*\**/?)?"""
+    rb"""|"(?:\\[^\r]|\\\r\n|[^"\\\n])*"?|'(?:\\.|[^'\\\n])*'?"""
+    rb"|#[ \t]*(?:(include)|(pragma\b(?![ \t]*%s)|(?=[\\/]))|define[ \t]+(?=(\w+)(%s)))?"
+    % (_REST_OF_LINE, _LOOP_HINT, _REST_OF_LINE)
+)
+_STARTS_AS_SLASHES = bytes.maketrans(b"\"'#", b"///")
 _PRAGMA_OPERATOR = rb'_Pragma(?!\s*\(\s*"%s)' % _LOOP_HINT
-_INCLUDE = rb"#[ \t]*include"
 # A missing brace can put a kernel inside another body. Every kernel starts like this, or is made
 # by a macro that does.
-_FUNCTION = rb"void\b(?![ \t]*[*),])"
-_DEFINE = rb"#[ \t]*define[ \t]+(\w+)([^\r\n]*)"
+_FUNCTION = re.compile(rb"void\b(?![ \t]*[*),])")
 _LASTING, _INCLUDED = b"\0", b"\1"
 _ALL_BUT_BRACKETS = bytes(set(range(256)) - set(b"()[]{}" + _LASTING + _INCLUDED))
 _CLANG_BRACKET_DEPTH = 256
@@ -38,15 +41,14 @@ class Scan(NamedTuple):
 
 
 def scan(text: bytes, function_macros: Iterable[bytes] = ()) -> Scan:
-    code = re.sub(rb"\\\r?\n", b"", text)
-    has_operator = b"_Pragma" in code and re.search(_PRAGMA_OPERATOR, code)
-    code = re.sub(_FUNCTION, _LASTING, _without_comments_and_literals(code))
+    code, definitions = _code(text)
+    if macros := _function_macros(definitions, function_macros):
+        code = b"".join(
+            [_LASTING if each in macros else each for each in re.split(rb"(\w+)", code)]
+        )
+    code = _FUNCTION.sub(_LASTING, code)
+    has_operator = b"_Pragma" in text and re.search(_PRAGMA_OPERATOR, text)
     has_other_hash = (b"%" in code and b"%:" in code) or (b"?" in code and b"??=" in code)
-    if macros := _function_macros(code, function_macros):
-        words = re.split(rb"(\w+)", code)
-        code = b"".join([_LASTING if word in macros else word for word in words])
-    if b"#" in code:
-        code = re.sub(_INCLUDE, _INCLUDED, re.sub(_PRAGMA, _LASTING, code))
     # A mark keeps the brackets around it from pairing, so take the kinds of mark out in turn.
     marked = _without_pairs(code.translate(None, _ALL_BUT_BRACKETS))
     lasting = _without_pairs(marked.replace(_INCLUDED, b""))
@@ -61,10 +63,26 @@ def scan(text: bytes, function_macros: Iterable[bytes] = ()) -> Scan:
     )
 
 
-def _function_macros(code: bytes, known: Iterable[bytes]) -> frozenset[bytes]:
+def _code(text: bytes) -> tuple[bytes, list[tuple[bytes, bytes]]]:
+    """The text less comments and literals, with directives marked; and its macros' definitions."""
+    # `re` searches for one of four bytes ten times more slowly than `find` does for one.
+    starts, view, end = text.translate(_STARTS_AS_SLASHES), memoryview(text), 0
+    kept: list[bytes | memoryview] = []
+    definitions = []
+    while (start := starts.find(b"/", end)) >= 0 and (found := _TOKEN.match(text, start)):
+        include, lasting, macro, replacement = found.groups()
+        kept += view[end:start], _INCLUDED if include else _LASTING if lasting is not None else b" "
+        if macro:
+            definitions.append((macro, replacement))
+        end = found.end()
+    return b"".join([*kept, view[end:]]), definitions
+
+
+def _function_macros(
+    defined: list[tuple[bytes, bytes]], known: Iterable[bytes]
+) -> frozenset[bytes]:
     """The macros that may make a function: directly, or by way of one another."""
-    defined = re.findall(_DEFINE, code) if b"#" in code else []
-    found = {*known, *(name for name, body in defined if _LASTING in body)}
+    found = {*known, *(name for name, body in defined if _FUNCTION.search(body))}
     users: dict[bytes, list[bytes]] = {}
     for name, body in defined if found else ():
         for word in re.findall(rb"\w+", body):
@@ -90,17 +108,6 @@ def can_skip(
         if path in scans and not scans[path].fits_in_a_body
         for includer, line in chain
     )
-
-
-def _without_comments_and_literals(text: bytes) -> bytes:
-    # `re` searches for one of three bytes ten times more slowly than `find` does for one.
-    starts, kept, end = text.translate(_QUOTES_AS_SLASHES), [], 0
-    while (start := starts.find(b"/", end)) >= 0 and (
-        found := _COMMENT_OR_LITERAL.match(text, start)
-    ):
-        kept.append(text[end:start])
-        end = found.end()
-    return b" ".join([*kept, text[end:]])
 
 
 def _without_pairs(skeleton: bytes) -> bytes:
