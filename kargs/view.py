@@ -8,7 +8,7 @@ from kargs.read import read
 from kargs.request import Request
 
 if TYPE_CHECKING:
-    from kargs.tables import Terminal
+    from kargs.grid import Terminal
 
 
 class Shown(NamedTuple):

@@ -16,7 +16,7 @@ from kargs.request import Failure
 from kargs.view import View
 
 if TYPE_CHECKING:
-    from kargs.tables import Terminal
+    from kargs.grid import Terminal
 
 
 @click.command("inspect", cls=shared.ReadingCommand)
@@ -89,7 +89,7 @@ def _terminal() -> "Terminal | None":
         return None
     from shutil import get_terminal_size
 
-    from kargs.tables import Terminal
+    from kargs.grid import Terminal
 
     unicode = sys.stdout.encoding.lower().startswith("utf")
     return Terminal(get_terminal_size().columns, not os.environ.get("NO_COLOR"), unicode)
