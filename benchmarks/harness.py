@@ -32,6 +32,15 @@ def run(commands: Sequence[Command], cores: int, env: dict[str, str] | None = No
     return Timed(time.perf_counter() - start, [data.decode(errors="replace") for data in outputs])
 
 
+def call(function: Callable[..., object], *values: object) -> Callable[[], Timed]:
+    def timed() -> Timed:
+        start = time.perf_counter()
+        function(*values)
+        return Timed(time.perf_counter() - start, [])
+
+    return timed
+
+
 def race(contenders: dict[str, Callable[[], Timed]], rounds: int) -> dict[str, Timed]:
     """Each one's median. They take turns, so that a busy moment falls on all of them."""
     results: dict[str, list[Timed]] = {name: [] for name in contenders}
@@ -58,11 +67,11 @@ def row(
         target = f"at most {at_most:g}: {'met' if ratio <= at_most else '**missed**'}"
     elif at_least:
         target = f"{at_least:g}: {'met' if ratio >= at_least else '**missed**'}"
-    shown = f"{ratio:.2f} times as long" if at_most else f"{ratio:.1f} times faster"
-    print(f"| {work} | {_time(ours)} | {peer} | {_time(theirs)} | {shown} | {target} |", flush=True)
+    words = f"{ratio:.2f} times as long" if at_most else f"{ratio:.1f} times faster"
+    print(f"| {work} | {shown(ours)} | {peer} | {shown(theirs)} | {words} | {target} |", flush=True)
 
 
-def _time(timed: Timed) -> str:
+def shown(timed: Timed) -> str:
     milliseconds = timed.seconds * 1000
     if milliseconds >= 1000:
         return f"{timed.seconds:.2f} s"

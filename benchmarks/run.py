@@ -16,7 +16,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 import psutil
-from harness import Command, Timed, heading, race, row, run
+from harness import Command, Timed, call, heading, race, row, run, shown
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "tests"))
 
@@ -25,12 +25,16 @@ from kargs.workers.pool import cores
 
 from support import clang, corpus
 
-CORES = cores()
+ROOT, CORES = Path(__file__).resolve().parents[1], cores()
 KARGS = Path(sys.executable).with_name("kargs")
 COMMON = ["-D__OPENCL_VERSION__=300", "-w", "-Wno-error=incompatible-pointer-types"]
 CLANG = ["clang-22", "--target=spir64", *COMMON]
 TO_IR = ["-cl-kernel-arg-info", "-O0", "-S", "-emit-llvm", "-o", "-"]
 TINY = "kernel void saxpy(float a, global const float *x, global float *y) { *y += a * *x; }\n"
+_COMMANDS = (
+    *("inspect", "inspect --layout --memory", "emit-ir", "check", "verify", "test"),
+    *(f"bindgen --lang {language}" for language in ("c", "python", "rust")),
+)
 PYOPENCL = """
 import sys, pyopencl as cl
 program = cl.Program(cl.create_some_context(False), open(sys.argv[1]).read())
@@ -213,6 +217,51 @@ def scaling(scratch: Path, _: argparse.Namespace) -> None:
         row(f"{count} {what}, as tables", found["table"], "the manifest", found["small"], at_most=2)
 
 
+def everything(scratch: Path, _: argparse.Namespace) -> None:
+    """Each command and call, on one small file and on darktable's largest."""
+    small, folder = ROOT / "examples" / "ray.cl", corpus.project("darktable").folder
+    files = {"small": small, "large": folder / "basic.cl"}
+    cases: dict[str, dict[str, Callable[[], Timed]]] = {}
+    for size, file in files.items():
+        program, saved = kargs.load(file), scratch / f"{size}.json"
+        saved.write_text(kargs.to_manifest(program))
+        modules = {suffix: scratch / f"{size}.{suffix}" for suffix in ("ll", "bc", "spv")}
+        run([[*CLANG, *TO_IR[:-1], modules["ll"], file]], CORES)
+        run([[*CLANG, "-O0", "-c", "-emit-llvm", "-o", modules["bc"], file]], CORES)
+        run([[*CLANG, "--target=spirv64", "-O0", "-c", "-o", modules["spv"], file]], CORES)
+        commands = {
+            **{line: [*line.split(), file] for line in _COMMANDS},
+            "emit-ir -o x.bc": ["emit-ir", file, "-o", scratch / "x.bc"],
+            "diff x.json": ["diff", saved, file],
+            **{
+                f"inspect x.{path.suffix[1:]}": ["inspect", path]
+                for path in (saved, *modules.values())
+            },
+        }
+        for line, words in commands.items():
+            subprocess.run([KARGS, *words], check=True, capture_output=True)
+            cases.setdefault(f"`kargs {line}`", {})[size] = once(KARGS, *words)
+        calls = {
+            "load": (file,),
+            "check": (file,),
+            "diff": (saved, file),
+            "to_manifest": (program,),
+            "emit_ir": (program,),
+            "bindgen": (program, "c"),
+            "bind": (program,),
+        }
+        for name, values in calls.items():
+            cases.setdefault(f"`kargs.{name}()`", {})[size] = call(getattr(kargs, name), *values)
+    print("\n| | small | large |\n|---|--:|--:|")
+    for name, contenders in cases.items():
+        print(f"| {name} | {' | '.join(map(shown, race(contenders, 5).values()))} |", flush=True)
+
+
+def launch(_scratch: Path, _: argparse.Namespace) -> None:
+    print(flush=True)
+    subprocess.run([sys.executable, ROOT / "benchmarks" / "launch.py"], check=True)
+
+
 def memory(_scratch: Path, _: argparse.Namespace) -> None:
     me = psutil.Process()
     print("\n| programs loaded | caller, MiB | its workers, MiB |\n|--:|--:|--:|")
@@ -226,10 +275,8 @@ def memory(_scratch: Path, _: argparse.Namespace) -> None:
 
 
 def main() -> None:
-    parts = {
-        part.__name__: part
-        for part in (one_tiny, one_large, piglit, darktable, hashcat, scaling, memory)
-    }
+    compared = one_tiny, one_large, piglit, darktable, hashcat, scaling
+    parts = {part.__name__: part for part in (*compared, everything, launch, memory)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", metavar="PART", help=", ".join(parts))
     parser.add_argument("--hashcat-every", type=int, default=10, metavar="N")

@@ -80,10 +80,8 @@ class _Header:
     def parse(self, name: str, text: bytes) -> libclang.Unit | None:
         place, files = (os.getcwd(), name), {name: text}  # a unit keeps its working folder
         if place != self._place or not (self._unit and libclang.reparse(self._unit, files)):
-            self._place, self._unit = (
-                place,
-                libclang.parse(name, files, self._arguments, self._flags),
-            )
+            self._unit = libclang.parse(name, files, self._arguments, self._flags)
+            self._place = place
         return self._unit
 
 

@@ -126,7 +126,7 @@ class _Batch(Generic[Result]):
 @atexit.register
 def stop_all() -> None:
     while process.started_early:
-        _alive.add(Worker())
+        process.started_early.pop().end()
     _idle.clear()
     while _alive:
         _alive.pop().stop()

@@ -16,7 +16,16 @@ class Process:
     def __init__(
         self, pid: int, jobs: "IO[bytes]", results: "IO[bytes]", wait: "Callable[[], object]"
     ) -> None:
-        self.pid, self.jobs, self.results, self.wait = pid, jobs, results, wait
+        self.pid, self.jobs, self.results, self._wait = pid, jobs, results, wait
+
+    def end(self) -> None:
+        from contextlib import suppress
+
+        with suppress(OSError):
+            os.kill(self.pid, 9)  # SIGKILL; on Windows, any number ends the process
+        for finish in (self._wait, self.jobs.close, self.results.close):
+            with suppress(OSError):
+                finish()
 
 
 started_early: list[Process] = []

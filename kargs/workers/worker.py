@@ -2,7 +2,6 @@
 
 import os
 import pickle
-import signal
 import threading
 import time
 from collections.abc import Callable, Sequence
@@ -15,8 +14,6 @@ from kargs.workers import process
 
 _TICK_SECONDS = 0.1
 _MOST_JOBS = 5000  # whatever native code leaks is given back this often
-
-
 _CRASH = Failure(
     "crash", "the compiler crashed on it", "very deep nesting or a damaged file is the usual cause"
 )
@@ -37,8 +34,10 @@ class Worker:
     def call(
         self, function: Callable[[Request], Any], requests: Sequence[Request], batch: int
     ) -> list[Any]:
-        """The function's result or a `Failure` for each request, or for those up to the one that
-        the worker died of. A `KargsError` there is raised here."""
+        """The function's result, or a `Failure`, for each request until the worker dies.
+
+        A `KargsError` there is raised here.
+        """
         message = pickle.dumps((os.getcwd(), batch, pickle.dumps((function, requests))))
         results: list[Any] = []
         was_idle, self._limits = self._jobs > 0, requests[0].limits
@@ -70,15 +69,7 @@ class Worker:
                 return
             self._failure = why
             self._busy.set()  # which lets the watcher end
-            with suppress(OSError):
-                os.kill(self._process.pid, getattr(signal, "SIGKILL", signal.SIGTERM))
-            for finish in (
-                self._process.wait,
-                self._process.jobs.close,
-                self._process.results.close,
-            ):
-                with suppress(OSError):
-                    finish()
+            self._process.end()
 
     def _watch(self) -> None:
         """Time is counted in ticks, so being suspended with Ctrl-Z uses none."""
