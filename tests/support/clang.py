@@ -11,7 +11,7 @@ SPACES = ["private", "global", "constant", "local", "generic", "global_device", 
 def compile_ir(path, options=(), target="spir64"):
     """Clang's IR for a file, or None if it does not compile."""
     command = [
-        *(tool("clang-22"), f"--target={target}", "-D__OPENCL_VERSION__=300", "-w"),
+        *(tool("clang-22"), f"--target={target}", "-D__OPENCL_VERSION__=300"),
         *("-Wno-error=incompatible-pointer-types", "-cl-kernel-arg-info"),
         *("-fno-discard-value-names", "-O0", "-S", "-emit-llvm", "-o", "-"),
         *("-Xclang", "-disable-llvm-passes", *options, str(path)),
