@@ -9,7 +9,7 @@ _LEADING_DIRECTIVE = (
     rb"(#[ \t]*(include|define|undef|if|ifdef|ifndef|else|elif|endif)\b"
     rb'(?:[^\r\n\\/"]|"[^\r\n\\"]*"|/(?![/*]))*)(?=[\r\n]|//)'
 )
-_MOST_HEADS, _MOST_DIRECTIVES = 4096, 64
+_MOST_HEADS, _MOST_DIRECTIVES, _MOST_BYTES = 4096, 64, 1 << 16
 
 _seen: Counter[tuple[object, bytes]] = Counter()
 
@@ -31,7 +31,7 @@ def shared_head(setting: object, text: bytes) -> Head:
     _seen[setting, b""] += 1
     best = head = Head()
     for _ in range(_MOST_DIRECTIVES):
-        if not (found := re.compile(_LEADING_DIRECTIVE).match(text, head.end)):
+        if not (found := re.compile(_LEADING_DIRECTIVE).match(text, head.end, _MOST_BYTES)):
             break
         depth = head.open_conditions + found[2].startswith(b"if") - (found[2] == b"endif")
         head = Head(head.directives + found[1].rstrip() + b"\n", depth, found.end())

@@ -5,6 +5,7 @@ pragmas inside. A text is reduced here to its brackets and to marks for what a b
 Every doubt, such as a bracket that differs between `#if` branches, costs only a full parse.
 """
 
+import io
 import re
 from collections.abc import Iterable, Mapping
 from typing import NamedTuple
@@ -14,7 +15,7 @@ _REST_OF_LINE = rb"[^\r\n\\]*(?:\\(?:\r?\n)?[^\r\n\\]*)*"
 # What may start at a slash, a quote or a hash. The second group is a directive that lasts, or
 # one whose name is not in plain sight.
 _TOKEN = re.compile(
-    rb"""/(?:/%s|\*[^*]*(?:\*+[^*/][^*]*)*\**/?)?"""
+    rb"""/(?:/%s|\*)?"""
     rb"""|"(?:\\[^\r]|\\\r\n|[^"\\\n])*"?|'(?:\\.|[^'\\\n])*'?"""
     rb"|#[ \t]*(?:(include)|(pragma\b(?![ \t]*%s)|(?=[\\/]))|define[ \t]+(?=(\w+)(%s)))?"
     % (_REST_OF_LINE, _LOOP_HINT, _REST_OF_LINE)
@@ -67,15 +68,18 @@ def _code(text: bytes) -> tuple[bytes, list[tuple[bytes, bytes]]]:
     """The text less comments and literals, with directives marked; and its macros' definitions."""
     # `re` searches for one of four bytes ten times more slowly than `find` does for one.
     starts, view, end = text.translate(_STARTS_AS_SLASHES), memoryview(text), 0
-    kept: list[bytes | memoryview] = []
-    definitions = []
+    kept, definitions = io.BytesIO(), []
     while (start := starts.find(b"/", end)) >= 0 and (found := _TOKEN.match(text, start)):
         include, lasting, macro, replacement = found.groups()
-        kept += view[end:start], _INCLUDED if include else _LASTING if lasting is not None else b" "
+        kept.write(view[end:start])
+        kept.write(_INCLUDED if include else b" " if lasting is None else _LASTING)
         if macro:
             definitions.append((macro, replacement))
         end = found.end()
-    return b"".join([*kept, view[end:]]), definitions
+        if found[0] == b"/*":
+            end = len(text) if (close := text.find(b"*/", end)) < 0 else close + 2
+    kept.write(view[end:])
+    return kept.getvalue(), definitions
 
 
 def _function_macros(

@@ -88,7 +88,7 @@ class Worker:
 
         limits = self._limits
         if seconds >= limits.seconds:
-            message = f"it took more than {limits.seconds:g} seconds"
+            message = f"it took more than {limits.seconds:g} s"
             return Failure("time-limit", message, "raise the limit with --time-limit")
         with suppress(psutil.Error):
             if psutil.Process(self._process.pid).memory_info().rss > limits.memory_mib * MIB:

@@ -56,7 +56,7 @@ def test_an_endless_file_is_refused():
 
 
 def test_the_time_limit():
-    with pytest.raises(kargs.BuildError, match=r"more than 0\.3 seconds"):
+    with pytest.raises(kargs.BuildError, match=r"more than 0\.3 s"):
         kargs.loads(SPINNING, limits=kargs.Limits(seconds=0.3))
 
 
