@@ -204,6 +204,10 @@ class Program(NamedTuple):
     diagnostics: tuple[Diagnostic, ...] = ()
     build: Build = Build()
     includes: tuple[str, ...] = ()
+    files: tuple[str, ...] = ()
+    """Of joined files, all of them in order."""
+    name: str | None = None
+    """Its name in the settings, if it has one."""
 
     @classmethod
     def failure(cls, path: str, rule: str, message: str, hint: str | None = None) -> "Program":

@@ -30,7 +30,7 @@ def read(request: Request) -> tuple[Program, ...]:
             return _read_other(file, kind)
         except KargsError as error:
             return (Program.failure(file.path, "unreadable", str(error)),)
-    return (read_source(request),)
+    return (_labelled(read_source(request), request),)
 
 
 def kind_of(file: File) -> Kind:
@@ -50,7 +50,14 @@ def kind_of(file: File) -> Kind:
 
 def programs_of(request: Request, result: tuple[Program, ...] | Failure) -> tuple[Program, ...]:
     """What a worker made of `read(request)`; if it failed, a program that says why."""
-    return (Program.failure(request.path, *result),) if isinstance(result, Failure) else result
+    if isinstance(result, Failure):
+        return (_labelled(Program.failure(request.path, *result), request),)
+    return result
+
+
+def _labelled(program: Program, request: Request) -> Program:
+    files = tuple(file.path for file in request.files) if len(request.files) > 1 else ()
+    return program._replace(files=files, name=request.name)
 
 
 def read_source(request: Request) -> Program:

@@ -31,13 +31,19 @@ class Repeats:
         """What is new of a program's diagnostics, and which program failed, if they do not say."""
         own = {None, *(file.path for file in request.files)} if request else set()
         failed = plain = False
+        worst = None
         for first, *notes in with_notes(diagnostics):
             is_new = first not in self._said
             if is_new:
                 self._said.add(first)
                 yield from (first, *notes)
+            if first.severity == "error" or (is_new and first.severity == "warning"):
+                worst = "error" if worst == "error" else first.severity
             if first.severity == "error" and (is_clangs(first) or not is_new):
                 failed, plain = True, plain or (is_new and first.path in own)
-        if request and failed and not plain:
+        if request and request.name and worst:
+            message = f"program '{request.name}' has the {worst}s above"
+            yield Diagnostic("note", "compile", message, request.path)
+        elif request and failed and not plain:
             message = "it fails for the errors above"
             yield Diagnostic("note", "compile", message, request.path)

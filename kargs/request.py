@@ -39,6 +39,7 @@ class Request(NamedTuple):
     bodies: bool = False
     """Whether to compile function bodies too: for their errors, and for `local_memory`."""
     limits: Limits = Limits()
+    name: str | None = None
 
     @property
     def path(self) -> str:

@@ -14,7 +14,15 @@ from kargs.text import did_you_mean
 if TYPE_CHECKING:
     from kargs.device import Device
 
-_KEYS = ("options", "paths", "device", "exclude", "select", "ignore")
+_KEYS = ("options", "paths", "programs", "device", "exclude", "select", "ignore")
+
+
+class Named(NamedTuple):
+    """A program that the settings put together."""
+
+    name: str
+    files: tuple[str, ...]
+    options: tuple[str, ...]
 
 
 class Settings(NamedTuple):
@@ -24,6 +32,7 @@ class Settings(NamedTuple):
     options: tuple[str, ...]
     paths: tuple[tuple[str, tuple[str, ...]], ...]
     """Each pattern with its build options, in the file's order."""
+    programs: tuple[Named, ...]
     device: "Device | None"
     exclude: tuple[str, ...]
     select: tuple[str, ...]
@@ -35,6 +44,10 @@ class Settings(NamedTuple):
             if any(self._matches(file.path, pattern) for file in request.files):
                 request = request.with_defaults(options)
         return request.with_defaults(self.options)._replace(device=request.device or self.device)
+
+    def programs_with(self, path: str) -> list[Named]:
+        path = os.path.relpath(path) if self.programs else path
+        return [each for each in self.programs if path in each.files]
 
     def excludes(self, path: str) -> bool:
         return any(self._matches(path, pattern) for pattern in self.exclude)
@@ -73,10 +86,7 @@ def read_settings(path: str) -> Settings | None:
 
 def _settings(path: str, table: Any) -> Settings:
     folder = os.path.dirname(path)
-    for key in _table(table, "tool.kargs"):
-        if key not in _KEYS:
-            cure = did_you_mean(key, _KEYS) or f"; use {', '.join(_KEYS)}"
-            raise UsageError(f"unknown setting '{key}'{cure}")
+    _table(table, "tool.kargs", _KEYS)
     device, profile = None, None
     if "device" in table:
         from kargs.device import load_device, split_choice
@@ -91,14 +101,31 @@ def _settings(path: str, table: Any) -> Settings:
         profile,
         _options(table, "options", folder),
         tuple((pattern, _options(patterns, pattern, folder)) for pattern in patterns),
+        tuple(
+            _named(*each, folder) for each in _table(table.get("programs", {}), "programs").items()
+        ),
         device,
         *(_strings(table, key) for key in ("exclude", "select", "ignore")),
     )
 
 
-def _table(value: object, name: str) -> dict[str, Any]:
+def _named(name: str, value: object, folder: str) -> Named:
+    table = _table(value, f"programs.{name}", ("files", "options"))
+    if not re.fullmatch(r"\w[\w.+-]*", name):
+        raise UsageError(f"the program name '{name}' must be letters, digits and _ . + -")
+    files = [os.path.relpath(os.path.join(folder, each)) for each in _strings(table, "files")]
+    if not files:
+        raise UsageError(f"'programs.{name}' needs 'files'")
+    return Named(name, tuple(files), _options(table, "options", folder))
+
+
+def _table(value: object, name: str, keys: tuple[str, ...] = ()) -> dict[str, Any]:
     if not isinstance(value, dict):
         raise UsageError(f"'{name}' must be a table")
+    for key in value if keys else ():
+        if key not in keys:
+            cure = did_you_mean(key, keys) or f"; use {', '.join(keys)}"
+            raise UsageError(f"unknown setting '{key}'{cure}")
     return value
 
 

@@ -6,6 +6,7 @@ from kargs.kernel_globs import chosen
 from kargs.model import Diagnostic, Program
 from kargs.read import read
 from kargs.request import Request
+from kargs.text import printable
 
 if TYPE_CHECKING:
     from kargs.grid import Terminal
@@ -46,4 +47,6 @@ class View(NamedTuple):
             from kargs.tables import program_tables
 
             text = program_tables(program, self.terminal, self.layout, self.memory)
+            if text and program.name:
+                text = f"program {printable(program.name)}\n\n{text}"
         return Shown(text, program.diagnostics, names, (program.path, *program.includes))

@@ -19,7 +19,9 @@ class Merged(NamedTuple):
 
 
 def merge(programs: Sequence[Program]) -> Merged:
-    stems = Scope(None).all([os.path.splitext(file_name(each))[0] for each in programs])
+    stems = Scope(None).all(
+        [each.name or os.path.splitext(file_name(each))[0] for each in programs]
+    )
     numbers: dict[object, int] = {}
     origins: list[tuple[str, int]] = []  # for each distinct record: its key, and its first program
     aliases: list[dict[str, None]] = []
@@ -74,7 +76,7 @@ def merge(programs: Sequence[Program]) -> Merged:
 
 def file_name(program: Program) -> str:
     """Without its folder: bindings are the same wherever they are generated."""
-    return os.path.basename(program.path)
+    return program.name or os.path.basename(program.path)
 
 
 def _held(found: Type) -> str:

@@ -14,10 +14,12 @@ from kargs.text import counted
 
 @click.command("diff", cls=shared.ReadingCommand)
 @click.argument("old", type=click.Path(readable=False))
-@click.argument("new", type=click.Path(readable=False))
+@shared.paths_argument("NEW...")
 @findings.format_option
 @shared.output_option
-def command(inputs: Inputs, old: str, new: str, output_format: str, output: str | None) -> None:
+def command(
+    inputs: Inputs, old: str, paths: tuple[str, ...], output_format: str, output: str | None
+) -> None:
     """Find changes that would break host code written for OLD.
 
     OLD and NEW are each a source file, a compiled module (.ll, .bc, .spv), a manifest, - for
@@ -28,14 +30,17 @@ def command(inputs: Inputs, old: str, new: str, output_format: str, output: str 
     Examples:
       kargs diff kernels.json kernels/
       kargs diff blur.cl shipped/blur.spv -DRADIUS=4
+      kargs diff axpy.json --concat types.cl axpy.cl
     """
     from kargs.comparison.changes import RULES
     from kargs.comparison.programs import compare
 
-    if old == new == "-":
+    if len(paths) > 1 and not inputs.concat:
+        raise UsageError("NEW can be several paths only with --concat")
+    if old == "-" and "-" in paths:
         raise UsageError("only one of OLD and NEW can be stdin")
     notes: list[Diagnostic] = []
-    before, after = (_side(inputs, path, notes) for path in (old, new))
+    before, after = (_side(inputs, side, notes) for side in ((old,), paths))
     if inputs.status:  # the kernels of a file that could not be opened would seem removed
         raise click.exceptions.Exit(inputs.status)
     rules = {name: rule.summary for name, rule in RULES.items()}
@@ -47,9 +52,9 @@ def command(inputs: Inputs, old: str, new: str, output_format: str, output: str 
     raise click.exceptions.Exit(findings.status(found))
 
 
-def _side(inputs: Inputs, path: str, notes: list[Diagnostic]) -> list[Program]:
+def _side(inputs: Inputs, paths: tuple[str, ...], notes: list[Diagnostic]) -> list[Program]:
     from kargs.comparison.sides import suffixes_for, without_excluded
 
-    suffixes, left_out = suffixes_for(path, inputs.exclude)
+    suffixes, left_out = suffixes_for(paths[0], inputs.exclude)
     notes += left_out
-    return without_excluded([each for _, each in inputs.read([path], suffixes)], inputs.exclude)
+    return without_excluded([each for _, each in inputs.read(paths, suffixes)], inputs.exclude)

@@ -42,15 +42,16 @@ def command(inputs: Inputs, paths: tuple[str, ...], no_arg_names: bool, output: 
 def _write_each(inputs: Inputs, paths: tuple[str, ...], arg_names: bool, folder: str) -> None:
     """The modules are laid out in the folder as the inputs are below the folder that they share."""
     modules = [
-        (os.path.abspath(program.path), text)
+        (os.path.abspath(program.path), program.name, text)
         for request, program in inputs.read(paths)
         if (text := _module(inputs, request, program, arg_names))
     ]
-    top = os.path.commonpath([os.path.dirname(path) for path, _ in modules] or ["."])
+    top = os.path.commonpath([os.path.dirname(path) for path, _, _ in modules] or ["."])
     taken = set(map(os.path.realpath, inputs.files_read))
     targets = {}
-    for path, text in modules:
-        target = os.path.join(folder, os.path.splitext(os.path.relpath(path, top))[0] + ".ll")
+    for path, name, text in modules:
+        stem = name or os.path.splitext(os.path.relpath(path, top))[0]
+        target = os.path.join(folder, stem + ".ll")
         if target in targets or (os.path.exists(target) and os.path.realpath(target) in taken):
             raise UsageError(f"{target} would overwrite an input, or another input's module")
         targets[target] = text

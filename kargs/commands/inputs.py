@@ -3,7 +3,7 @@
 import os
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import closing
-from typing import TYPE_CHECKING, TypeVar
+from typing import TYPE_CHECKING, NamedTuple, TypeVar
 
 import click
 
@@ -16,9 +16,17 @@ from kargs.request import SOURCE_SUFFIXES, Failure, Request, find_files, read_fi
 from kargs.workers import pool
 
 if TYPE_CHECKING:
-    from kargs.settings import Settings
+    from kargs.settings import Named, Settings
 
 Result = TypeVar("Result")
+
+
+class _Group(NamedTuple):
+    """The files of one program."""
+
+    files: tuple[str, ...]
+    settings: "Settings | None"
+    named: "Named | None" = None
 
 
 class Inputs:
@@ -35,7 +43,7 @@ class Inputs:
         profile: str | None,
     ) -> None:
         self.template, self.settings_of, self.status = template, settings_of, 0
-        self._concat, self.exclude, self._workers = concat, exclude, workers
+        self.concat, self.exclude, self._workers = concat, exclude, workers
         self.overwritten = {o: path for o, path in outputs.items() if path and os.path.isfile(path)}
         """The files that the command would replace, by the option that names each."""
         self._repeats = Repeats()
@@ -53,12 +61,15 @@ class Inputs:
         bodies: bool = False,
     ) -> Iterator[tuple[Request, Result | Failure]]:
         """Run `function` in workers on each program. An unreadable path is reported here."""
-        files = [file for path in paths for file in self._find(path, suffixes)]
-        if not files and not self.status:
+        groups = [group for path in paths for group in self._find(path, suffixes)]
+        if not groups and not self.status:
             raise UsageError("--exclude, or the settings' exclude, leaves no files to read")
-        groups = [files] if self._concat else [[file] for file in files]
-        if self._concat and self.status:
-            return
+        if self.concat:
+            if self.status:
+                return
+            groups = [groups[0]._replace(files=tuple(each.files[0] for each in groups))]
+        else:  # each of a named program's files leads to it
+            groups = list({each.named or at: each for at, each in enumerate(groups)}.values())
         workers = max(min(self._workers, len(groups)), 1)
         results = pool.run_all(function, self._requests(groups, bodies), workers)
         with closing(results):
@@ -95,7 +106,7 @@ class Inputs:
         if kind_of(request.files[0]) == "source":
             self._note_read(path for path in paths if path != request.path)
 
-    def _find(self, path: str, suffixes: tuple[str, ...]) -> list[str]:
+    def _find(self, path: str, suffixes: tuple[str, ...]) -> list[_Group]:
         try:
             files = find_files([path], suffixes, self.exclude)
         except UsageError as error:
@@ -105,10 +116,17 @@ class Inputs:
         settings = {file: self.settings_of(file) for file in files}
         if files != [path]:
             files = [f for f in files if not ((found := settings[f]) and found.excludes(f))]
-        self._note_read(files)
+        groups = []
+        for file in files:
+            found = settings[file]
+            named = found.programs_with(file) if found and file != path and not self.concat else []
+            groups += [_Group(each.files, found, each) for each in named] or [
+                _Group((file,), found)
+            ]
+        self._note_read(file for group in groups for file in group.files)
         for each in dict.fromkeys(filter(None, settings.values())):
             self._note_read([each.path, each.profile])
-        return files
+        return groups
 
     def _note_read(self, paths: Iterable[str | None]) -> None:
         for path in paths:
@@ -118,16 +136,17 @@ class Inputs:
                     if os.path.exists(path) and os.path.samefile(path, output):
                         raise UsageError(f"{option} would overwrite the input {path}")
 
-    def _requests(self, groups: list[list[str]], bodies: bool) -> Iterator[Request]:
-        for group in groups:
+    def _requests(self, groups: list[_Group], bodies: bool) -> Iterator[Request]:
+        for paths, settings, named in groups:
             try:
-                files = tuple(read_file(path, self.template.limits) for path in group)
+                files = tuple(read_file(path, self.template.limits) for path in paths)
             except UsageError as error:
                 self._unreadable(error)
             else:
                 self.met_source = self.met_source or kind_of(files[0]) == "source"
                 request = self.template._replace(files=files, bodies=bodies)
-                settings = self.settings_of(group[0])
+                if named:
+                    request = request.with_defaults(named.options)._replace(name=named.name)
                 yield settings.applied_to(request) if settings else request
 
     def _unreadable(self, error: UsageError) -> None:

@@ -11,7 +11,7 @@ from kargs.commands import console, shared
 from kargs.commands.inputs import Inputs
 from kargs.kernel_globs import unmatched
 from kargs.manifest import document
-from kargs.model import Program
+from kargs.read import programs_of
 from kargs.request import Failure
 from kargs.view import View
 
@@ -72,7 +72,7 @@ def _texts(inputs: Inputs, paths: tuple[str, ...], view: View) -> Iterator[str]:
     names = set[str]()
     for request, result in inputs.run(view.read, paths, bodies=view.memory):
         if isinstance(result, Failure):
-            result = [view.show(Program.failure(request.path, *result))]
+            result = list(map(view.show, programs_of(request, result)))
         for shown in result:
             inputs.note_includes(request, shown.includes)
             inputs.report(shown.diagnostics, request)

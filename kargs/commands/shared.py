@@ -1,7 +1,8 @@
 """The arguments and options that commands share."""
 
 import os
-from typing import Any
+from collections.abc import Callable
+from typing import Any, TypeVar
 
 import click
 from click.core import ParameterSource
@@ -13,6 +14,7 @@ from kargs.request import Limits, Request
 from kargs.settings_search import settings_finder
 from kargs.workers import pool
 
+Callback = TypeVar("Callback", bound=Callable[..., Any])
 _LIMITS = Limits()
 _OUTPUTS = {"output": "-o", "depfile": "--depfile", "junit": "--junit"}
 _BUILD_HELP = [
@@ -25,7 +27,9 @@ _BUILD_HELP = [
 ]
 
 
-def paths_argument(metavar: str = "PATH...", required: bool = True) -> Any:
+def paths_argument(
+    metavar: str = "PATH...", required: bool = True
+) -> Callable[[Callback], Callback]:
     kind = click.Path(readable=False)  # one unreadable path must not cost the others
     return click.argument("paths", metavar=metavar, nargs=-1, required=required, type=kind)
 

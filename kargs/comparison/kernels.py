@@ -17,7 +17,8 @@ _REQUIREMENTS = {
 class KernelPair:
     def __init__(self, old: Unit, new: Unit, records: Records, changes: Changes) -> None:
         self._old, self._new, self._programs = old.kernel, new.kernel, (old.program, new.program)
-        self._records, self._changes = records, changes
+        self._records, self._changes, self._title = records, changes, new.title
+        self._user = new.kernel.name + new.owner
         self._place = Place.of(new.kernel.location, Place(new.program.path))
 
     def compare(self) -> None:
@@ -70,7 +71,7 @@ class KernelPair:
 
         subject = f"{self._new.name}({new.name or old.name or index})"
         if found.records:
-            self._records.use(found.records, self._new.name)
+            self._records.use(found.records, self._user)
         if found.unknown:
             self._changes.unknown(self._programs[not found.in_old].path, found.unknown, subject)
         if None in (old.access, new.access):
@@ -93,7 +94,7 @@ class KernelPair:
 
     def _add(self, rule: str, message: str, argument: Argument | None = None) -> None:
         place = Place.of(argument.location if argument else None, self._place)
-        self._changes.add(rule, place, f"kernel '{self._new.name}': {message}")
+        self._changes.add(rule, place, f"{self._title}: {message}")
 
 
 def _label(argument: Argument, index: int) -> str:

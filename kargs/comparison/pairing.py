@@ -1,7 +1,7 @@
 """Which new thing each old one became."""
 
 import re
-from collections import defaultdict, deque
+from collections import Counter, defaultdict, deque
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from itertools import product, takewhile
 from typing import NamedTuple, TypeVar
@@ -50,6 +50,12 @@ class Unit(NamedTuple):
     program: Program
     file: Parts
     """The program's path from its side's root, less the suffix: `a.cl` and `a.spv` are one."""
+    owner: str = ""
+    """Words for its program, where the path does not say which it is."""
+
+    @property
+    def title(self) -> str:
+        return f"kernel '{self.kernel.name}'{self.owner}"
 
 
 def pair_kernels(old: Sequence[Unit], new: Sequence[Unit]) -> Paired:
@@ -74,7 +80,9 @@ def pair_kernels(old: Sequence[Unit], new: Sequence[Unit]) -> Paired:
     rest = pair(
         [old[index] for index in removed],
         [new[index] for index in added],
+        lambda unit: unit.program.name and (unit.kernel.name, unit.program.name),
         same_program,
+        lambda unit: (unit.kernel.name, unit.file[-1:], _options(unit.program)),
         lambda unit: (unit.kernel.name, unit.file[-1:]),
         lambda unit: _signature(unit.kernel),
         lambda unit: unit.kernel.name,
@@ -94,10 +102,61 @@ def files_of(old: Sequence[Program], new: Sequence[Program]) -> tuple[list[Parts
     """
     if len(old) == len(new) == 1:
         return [()], [()]
-    return max(
+    files = max(
         product(_from_each_root(old), _from_each_root(new)),
         key=lambda sides: len(set(sides[0]) & set(sides[1])),
     )
+    return _told_apart((old, new), files)
+
+
+def _told_apart(
+    sides: tuple[Sequence[Program], Sequence[Program]], files: tuple[list[Parts], list[Parts]]
+) -> tuple[list[Parts], list[Parts]]:
+    """Programs that start with the same file each get a mark, which only their match shares."""
+    crowded = set()
+    for programs, parts in zip(sides, files, strict=True):
+        counts = Counter(each.path for each in programs)
+        crowded |= {
+            file for each, file in zip(programs, parts, strict=True) if counts[each.path] > 1
+        }
+    old, new = (
+        [(at, file, programs[at]) for at, file in enumerate(parts) if file in crowded]
+        for programs, parts in zip(sides, files, strict=True)
+    )
+
+    def by(
+        *keys: Callable[[Program], Hashable],
+    ) -> Callable[[tuple[int, Parts, Program]], Hashable]:
+        return lambda each: (each[1], *(key(each[2]) for key in keys))
+
+    paired = pair(
+        old,
+        new,
+        lambda each: each[2].name,
+        by(_options, _joined, _likeness),
+        by(_options, _joined, _kernel_names),
+        by(_options, _kernel_names),
+        by(_likeness),
+        by(_options, _joined),
+    )
+    partner = {j: i for i, j in paired.pairs}
+    for i, (at, file, _) in enumerate(old):
+        files[0][at] = (f"old {i}", *file)
+    for j, (at, file, _) in enumerate(new):
+        files[1][at] = files[0][old[partner[j]][0]] if j in partner else (f"new {j}", *file)
+    return files
+
+
+def _options(program: Program) -> Hashable:
+    return frozenset(program.build.options or ())
+
+
+def _joined(program: Program) -> Hashable:
+    return tuple(_parts(path)[-1:] for path in program.files)
+
+
+def _kernel_names(program: Program) -> Hashable:
+    return frozenset(kernel.name for kernel in program.kernels)
 
 
 def _from_each_root(programs: Iterable[Program]) -> list[list[Parts]]:

@@ -1,5 +1,6 @@
 """All the old programs against all the new."""
 
+from collections import Counter
 from collections.abc import Iterable, Sequence
 
 from kargs.comparison.changes import Changes, Place
@@ -33,7 +34,7 @@ def compare(old: Sequence[Program], new: Sequence[Program]) -> list[Diagnostic]:
         if key not in records:
             records[key] = Records(was.program, now.program, changes)
         if was.file != now.file and was.file in still_there and was.file not in failed:
-            message = f"kernel '{now.kernel.name}' moved here from {was.program.path}"
+            message = f"{now.title} moved here from {was.program.name or was.program.path}"
             changes.add("kernel-moved", _place(now), message)
         KernelPair(was, now, records[key], changes).compare()
     for each in records.values():
@@ -51,7 +52,7 @@ def compare(old: Sequence[Program], new: Sequence[Program]) -> list[Diagnostic]:
             else:
                 home = still_there.get(unit.file) if rule == "kernel-removed" else None
                 place = Place(home.path) if home else _place(unit)
-                changes.add(rule, place, f"kernel '{unit.kernel.name}' {verb}")
+                changes.add(rule, place, f"{unit.title} {verb}")
 
     if any(finding.severity == "error" for finding in changes.findings()):
         _note_builds(((before[i].program, after[j].program) for i, j in paired.pairs), changes)
@@ -66,8 +67,16 @@ def _failed(program: Program) -> bool:
 
 
 def _units(programs: Sequence[Program], files: Sequence[Parts]) -> list[Unit]:
+    counts = Counter(program.path for program in programs)
+
+    def owner(program: Program) -> str:
+        if program.name:
+            return f" of program '{program.name}'"
+        options = program.build.options if counts[program.path] > 1 else None
+        return f" built with {' '.join(options)}" if options else ""
+
     return [
-        Unit(kernel, program, file)
+        Unit(kernel, program, file, owner(program))
         for program, file in zip(programs, files, strict=True)
         for kernel in program.kernels
     ]

@@ -244,5 +244,7 @@ _programs = _object(
     diagnostics=(_list(_diagnostic), ()),
     build=(_build, model.Build()),
     includes=(_list(_text), ()),
+    files=(_list(_text), ()),
+    name=_name,
 )
 _document = _object(lambda _, programs: programs, format=_positive, programs=_list(_programs))

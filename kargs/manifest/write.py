@@ -21,8 +21,10 @@ def to_manifest(programs: Program | Iterable[Program]) -> str:
 def program_json(program: Program) -> str:
     records = (f"{dumps(key)}: {_record(record)}" for key, record in program.records.items())
     diagnostics = (dumps(diagnostic._asdict()) for diagnostic in program.diagnostics)
+    known = {"path": program.path, "name": program.name, "files": program.files}
+    head = {key: value for key, value in known.items() if value or key == "path"}
     return (
-        f'{{"path": {dumps(program.path)},\n'
+        f"{{{_members(head)},\n"
         f'   "build": {_build(program.build)},\n'
         f'   "includes": [{_lines(map(dumps, program.includes), 4)}],\n'
         f'   "kernels": [{_lines(map(_kernel, program.kernels), 4)}],\n'

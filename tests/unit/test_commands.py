@@ -168,3 +168,44 @@ def test_says_it_in_the_format_of_the_suffix(here):
     assert json.loads((folder / "a.sarif").read_text())["version"] == "2.1.0"
     run_kargs("inspect", "a.cl", "-o", "a.json", "--format=text")
     assert (folder / "a.json").read_text().startswith("kernel big")
+
+
+JOINED = {"common_cl": "typedef REAL real;", "axpy_cl": "kernel void axpy(real a) {}"}
+PROGRAMS = """
+programs.single = {files = ["common.cl", "axpy.cl"], options = "-DREAL=float"}
+programs.wide = {files = ["common.cl", "axpy.cl"], options = "-DREAL=double"}
+"""
+
+
+def test_joined_files_can_be_new(here):
+    here(**JOINED)
+    files = ["--concat", "common.cl", "axpy.cl"]
+    run_kargs("inspect", *files, "-DREAL=float", "-o", "old.json")
+    assert run_kargs("diff", "old.json", *files, "-DREAL=float").returncode == 0
+    assert "is int (was float)" in run_kargs("diff", "old.json", *files, "-DREAL=int").stdout
+    assert run_kargs("diff", "old.json", *files[1:]).returncode == 2
+
+
+def test_joined_namesakes_pair_by_their_options(here):
+    here(**JOINED)
+    one, two = (kargs.load(["common.cl", "axpy.cl"], f"-DREAL={t}") for t in ("float", "double"))
+    assert kargs.diff([one, two], [two, one]) == []
+    (found,) = kargs.diff([one, two], [two])
+    assert found.message == "kernel 'axpy' built with -DREAL=float was removed"
+
+
+def test_joined_programs_of_the_settings_stand_for_their_files(here):
+    folder = here(**JOINED, kargs_toml=PROGRAMS, other_cl="kernel void other() {}")
+    run_kargs("inspect", ".", "-o", "old.json")
+    found = [(each.name, each.path, each.files) for each in kargs.load_all("old.json")]
+    joined = ("common.cl", ("common.cl", "axpy.cl"))
+    assert found == [("single", *joined), ("wide", *joined), (None, "other.cl", ())]
+    assert "wide_axpy_set_args" in run_kargs("bindgen", ".", "--lang=c").stdout
+    run_kargs("emit-ir", ".", "-o", "ir/")
+    assert "double" in (folder / "ir" / "wide.ll").read_text()
+    here(kargs_toml=PROGRAMS.replace("double", "long"))
+    assert (
+        "kernel 'axpy' of program 'wide': argument 0" in run_kargs("diff", "old.json", ".").stdout
+    )
+    here(kargs_toml=PROGRAMS.replace("double", "wrong"))
+    assert "program 'wide' has the errors above" in run_kargs("check", ".").stdout

@@ -289,3 +289,18 @@ def test_the_module_is_strictly_typed_and_needs_no_kargs(tmp_path):
         "    kernels.numbers(queue, 1, None, data, 1, 2.5, 3)  # type: ignore[arg-type]\n"
     )
     run(sys.executable, "-m", "mypy", "--strict", "host.py", cwd=tmp_path)
+
+
+@pytest.mark.parametrize(
+    ("vector", "dtype"), [("float2", np.complex64), ("double2", np.complex128)]
+)
+def test_complex_numbers_are_two_lanes(vector, dtype, queue):
+    source = f"kernel void add(global {vector} *data, {vector} by) {{ *data += by; }}"
+    add = bind(kargs.loads(source)).Kernels(cl.Program(queue.context, source).build()).add
+    data = ones(queue, 1, dtype)
+    add(queue, 1, None, data, 1 + 2j)
+    add(queue, 1, None, data, np.complex64(3j))
+    assert data.get()[0] == 2 + 5j
+    other = np.complex128 if dtype is np.complex64 else np.complex64
+    with pytest.raises(TypeError, match="expected elements"):
+        add(queue, 1, None, ones(queue, 1, other), 1j)
