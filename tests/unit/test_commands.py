@@ -182,7 +182,7 @@ def test_joined_files_can_be_new(here):
     files = ["--concat", "common.cl", "axpy.cl"]
     run_kargs("inspect", *files, "-DREAL=float", "-o", "old.json")
     assert run_kargs("diff", "old.json", *files, "-DREAL=float").returncode == 0
-    assert "is int (was float)" in run_kargs("diff", "old.json", *files, "-DREAL=int").stdout
+    assert "(was 'float')" in run_kargs("diff", "old.json", *files, "-DREAL=int").stdout
     assert run_kargs("diff", "old.json", *files[1:]).returncode == 2
 
 
