@@ -38,6 +38,8 @@ def emit_ir(programs: Program | Iterable[Program], arg_names: bool = True) -> st
             try:
                 parameters = [(*lowering.parameter(a), a.name or "") for a in kernel.arguments]
                 metadata = dict(_metadata(kernel, lowering, arg_names))
+            except RecursionError:
+                raise KargsError(f"{program.path}: its records are nested too deeply") from None
             except KargsError as error:
                 raise KargsError(f"{program.path}: kernel '{kernel.name}': {error}") from None
             function = EmptyKernel(module, kernel.name, parameters, attributes)

@@ -1,12 +1,11 @@
 """What would make `clBuildProgram` fail."""
 
-import re
 from collections.abc import Iterator
 
 from kargs.checks.rule import Finding, Subject, declare, rule
 from kargs.device import UNSUPPORTED_TYPE, language_name
 from kargs.model import Diagnostic, Program
-from kargs.repeats import is_clangs, with_notes
+from kargs.repeats import is_clangs
 
 COMPILE = declare("compile", "Clang's errors and warnings.")
 BUILD_OPTIONS = declare("build-options", "A piglit header has a build option that is not allowed.")
@@ -15,23 +14,17 @@ ASSEMBLY = declare(
     "vendor-assembly", "Inline assembly, which only its vendor's compiler can judge."
 )
 NOT_CHECKED = "not-checked"
-_ABOUT_ASSEMBLY = r"identifier 'asm'|\b(in|inline) asm\b|inline assembly|\basm(-specifier| operand)"
 
 
 def without_assembly_errors(program: Program) -> Program:
-    """One warning in their place: Clang holds assembly to SPIR, which has none."""
-    kept: list[Diagnostic] = []
-    warned = False
-    for found, *notes in with_notes(program.diagnostics):
-        is_error = found.severity == "error" and is_clangs(found)
-        if not (is_error and re.search(_ABOUT_ASSEMBLY, found.message)):
-            kept += [found, *notes]
-        elif not warned:
-            message, warned = "vendor assembly, not checked", True
-            kept.append(
-                found._replace(severity="warning", rule=ASSEMBLY, message=message, hint=None)
-            )
-    return program._replace(diagnostics=tuple(kept))
+    """A warning in their place: Clang holds assembly to SPIR, which has none."""
+    diagnostics = (
+        found._replace(severity="warning", message="vendor assembly, not checked")
+        if found.rule == ASSEMBLY
+        else found
+        for found in program.diagnostics
+    )
+    return program._replace(diagnostics=tuple(diagnostics))
 
 
 @rule(NOT_CHECKED, "A rule needs something that the input leaves unknown.")

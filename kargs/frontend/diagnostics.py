@@ -5,11 +5,13 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 
 from kargs.frontend import libclang
+from kargs.frontend.hints import hint
 from kargs.frontend.libclang import lib
 from kargs.frontend.unit import Parsed
 from kargs.model import Diagnostic, Severity
 
 MOST_OF_A_SEVERITY = 50
+_ABOUT_ASSEMBLY = r"identifier 'asm'|\b(in|inline) asm\b|inline assembly|\basm(-specifier| operand)"
 _LONGEST_LINE = 400
 _BROKEN_BRACES = ("expected '}'", "function definition is not allowed here")
 
@@ -46,21 +48,24 @@ def report(parsed: Parsed, found: Iterable[Any]) -> tuple[Diagnostic, ...]:
     reported: list[Diagnostic] = []
     counts: dict[Severity, int] = {"error": 0, "warning": 0}
     hints: set[str | None] = set()
+    has_assembly = False
     for each in found:
         severity: Severity = "error" if each.severity >= each.Error else "warning"
+        if severity == "error" and re.search(_ABOUT_ASSEMBLY, libclang.diagnostic_text(each)):
+            if not has_assembly:  # one stands for all, or they would crowd out real errors
+                reported.append(_converted(parsed, each, severity)._replace(rule="vendor-assembly"))
+            has_assembly = True
+            continue
         counts[severity] += 1
         if counts[severity] <= MOST_OF_A_SEVERITY:
             first = _converted(parsed, each, severity)
-            if severity == "error":
-                from kargs.frontend.hints import hint
-
-                if (cure := hint(first.message, first.source_line)) not in hints:
-                    hints.add(cure)
-                    first = first._replace(hint=cure)
-            reported += [
-                first,
-                *(_converted(parsed, note, "note") for note in libclang.notes(each)),
-            ]
+            if (
+                severity == "error"
+                and (cure := hint(first.message, first.source_line)) not in hints
+            ):
+                hints.add(cure)
+                first = first._replace(hint=cure)
+            reported += [first, *(_converted(parsed, n, "note") for n in libclang.notes(each))]
     for severity, count in counts.items():
         if count > MOST_OF_A_SEVERITY:
             message = f"only the first {MOST_OF_A_SEVERITY} of {count} {severity}s are shown"

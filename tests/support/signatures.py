@@ -69,10 +69,11 @@ class Generator:
             return self.random.choice([f"{number}", f"{number}u * 2", "sizeof(short4)", "(1 << 2)"])
 
         hint = self.random.choice([self.vector(), self.random.choice(SCALARS)])
+        hint = self.typedef(hint + " {}") if self.chance(0.3) else hint
         return self.some(
             f"__attribute__((reqd_work_group_size({size()}, {size()}, {size()})))",
             f"__attribute__((work_group_size_hint({size()}, {size()}, 1)))",
-            f"__attribute__((vec_type_hint({self.typedef(hint + ' {}') if self.chance(0.3) else hint})))",
+            f"__attribute__((vec_type_hint({hint})))",
             f"__attribute__((intel_reqd_sub_group_size({size()})))",
         )
 

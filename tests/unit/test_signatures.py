@@ -198,3 +198,10 @@ def test_an_attribute_whose_name_is_hidden_later_is_refused():
     source = f"constexpr int W = 3; namespace n {{ {kernel} constexpr int W = 5; }}"
     with pytest.raises(kargs.BuildError, match="cannot evaluate"):
         kargs.loads(source, "-cl-std=CLC++2021")
+
+
+def test_much_assembly_hides_no_other_error(tmp_path):
+    statements = 'asm("mov.f32 %0, 0;" : "=f"(x));' * 60
+    (tmp_path / "k.cl").write_text(f"kernel void k(float x) {{ {statements} missing(); }}")
+    found = [(each.severity, each.rule) for each in kargs.check(tmp_path / "k.cl")]
+    assert found == [("warning", "vendor-assembly"), ("error", "compile")]
