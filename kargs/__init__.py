@@ -9,12 +9,12 @@ _EXPORTS = {
     "arg_info": "ArgInfoError",
     "bindings": "bind bindgen",
     "comparison.api": "diff",
-    "device": "Device load_device",
+    "inputs.device": "Device load_device",
     "emit": "emit_ir",
     "errors": "KargsError BuildError UsageError UnknownKernelError",
     "manifest.write": "to_manifest",
     "model": "Program Kernel Argument Attributes Type Record Field Build Diagnostic Location",
-    "request": "Limits",
+    "inputs.request": "Limits",
 }
 _MODULES = {name: module for module, names in _EXPORTS.items() for name in names.split()}
 __all__ = list(_MODULES)

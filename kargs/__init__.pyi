@@ -6,13 +6,14 @@ from kargs.arg_info import ArgInfoError as ArgInfoError
 from kargs.bindings import bind as bind
 from kargs.bindings import bindgen as bindgen
 from kargs.comparison.api import diff as diff
-from kargs.device import Device as Device
-from kargs.device import load_device as load_device
 from kargs.emit import emit_ir as emit_ir
 from kargs.errors import BuildError as BuildError
 from kargs.errors import KargsError as KargsError
 from kargs.errors import UnknownKernelError as UnknownKernelError
 from kargs.errors import UsageError as UsageError
+from kargs.inputs.device import Device as Device
+from kargs.inputs.device import load_device as load_device
+from kargs.inputs.request import Limits as Limits
 from kargs.manifest.write import to_manifest as to_manifest
 from kargs.model import Argument as Argument
 from kargs.model import Attributes as Attributes
@@ -24,6 +25,5 @@ from kargs.model import Location as Location
 from kargs.model import Program as Program
 from kargs.model import Record as Record
 from kargs.model import Type as Type
-from kargs.request import Limits as Limits
 
 __version__: str

@@ -6,12 +6,20 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing, contextmanager
 from typing import TypeVar
 
-from kargs import options as build_options
-from kargs.device import Device, load_device
 from kargs.errors import BuildError, UsageError
+from kargs.inputs import options as build_options
+from kargs.inputs.device import Device, load_device
+from kargs.inputs.request import (
+    SOURCE_SUFFIXES,
+    Failure,
+    File,
+    Limits,
+    Request,
+    find_files,
+    read_file,
+)
 from kargs.model import Diagnostic, Program
 from kargs.read import programs_of, read
-from kargs.request import SOURCE_SUFFIXES, Failure, File, Limits, Request, find_files, read_file
 from kargs.workers import pool
 
 StrPath = str | os.PathLike[str]

@@ -4,10 +4,10 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from kargs import __version__
 from kargs.errors import BuildError, KargsError
+from kargs.inputs.options import LANGUAGES
 from kargs.ir.lowering import Lowering
 from kargs.ir.syntax import EmptyKernel, Module, Operand, Poison
 from kargs.model import ADDRESS_SPACES, Build, Kernel, Program, built_in_type
-from kargs.options import LANGUAGES
 
 _NOTICE = f"kargs {__version__}: signatures only, bodies are not compiled"
 _COMMON_LAYOUT = (

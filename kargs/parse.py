@@ -3,15 +3,15 @@
 from collections.abc import Iterable
 from typing import Any
 
-from kargs import options as build_options
 from kargs.frontend import diagnostics, headers, libclang
 from kargs.frontend.kernels import read_kernels
 from kargs.frontend.libclang import SKIP_BODIES
 from kargs.frontend.precompiled import parse_reusing
 from kargs.frontend.skipping import Scan, can_skip, scan
 from kargs.frontend.unit import Parsed, parse_once
+from kargs.inputs import options as build_options
+from kargs.inputs.source import Source
 from kargs.model import Build, Program
-from kargs.source import Source
 
 # Declared after the source: a body that never closes swallows it, with no diagnostic.
 _SENTINEL = b"__kargs_end_of_source"

@@ -4,8 +4,8 @@ import re
 from typing import Literal
 
 from kargs.errors import BuildError, KargsError
+from kargs.inputs.request import Failure, File, Request
 from kargs.model import Program
-from kargs.request import Failure, File, Request
 
 Kind = Literal["source", "llvm", "spirv", "manifest"]
 
@@ -62,8 +62,8 @@ def _labelled(program: Program, request: Request) -> Program:
 
 def read_source(request: Request) -> Program:
     # Callers import this module to name it to a worker, and should not load libclang for that.
+    from kargs.inputs.prepare import prepare
     from kargs.parse import parse
-    from kargs.prepare import prepare
 
     try:
         source, options, notes = prepare(request)

@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 
 from kargs.checks.rule import Finding, Subject, declare, rule
-from kargs.device import UNSUPPORTED_TYPE, language_name
+from kargs.display.repeats import is_clangs
+from kargs.inputs.device import UNSUPPORTED_TYPE, language_name
 from kargs.model import Diagnostic, Program
-from kargs.repeats import is_clangs
 
 COMPILE = declare("compile", "Clang's errors and warnings.")
 BUILD_OPTIONS = declare("build-options", "A piglit header has a build option that is not allowed.")

@@ -8,10 +8,10 @@ from typing import TYPE_CHECKING, NamedTuple
 from kargs.checks import build, launches, limits, piglit, portability  # noqa: F401
 from kargs.checks.rule import Launch, Sizes, Subject, apply_all
 from kargs.errors import BuildError, UsageError
-from kargs.kernel_globs import chosen
+from kargs.inputs.kernel_globs import chosen
+from kargs.inputs.request import PIGLIT_SUFFIX, SOURCE_SUFFIXES, Request, read_file
 from kargs.model import Diagnostic, Program
 from kargs.read import kind_of, read
-from kargs.request import PIGLIT_SUFFIX, SOURCE_SUFFIXES, Request, read_file
 
 if TYPE_CHECKING:
     from kargs.piglit.tests import Header
@@ -84,7 +84,7 @@ class Job(NamedTuple):
 
 
 def _header(request: Request) -> "Header | None":
-    from kargs.prepare import may_have_header
+    from kargs.inputs.prepare import may_have_header
 
     for file in filter(may_have_header, request.files):
         from kargs.piglit.tests import read_header

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from math import prod
 
 from kargs.checks.rule import Finding, Launch, Sizes, Subject, declare, rule
-from kargs.kernel_globs import UNKNOWN_KERNEL
+from kargs.inputs.kernel_globs import UNKNOWN_KERNEL
 from kargs.model import Location, Severity
 from kargs.text import counted
 

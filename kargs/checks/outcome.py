@@ -9,12 +9,12 @@ from kargs.checks.build import BUILD_OPTIONS, COMPILE, NOT_CHECKED
 from kargs.checks.job import Checked, Job
 from kargs.checks.piglit import HEADER
 from kargs.checks.rule import RULES
-from kargs.device import UNSUPPORTED_TYPE
+from kargs.display.repeats import Repeats, is_clangs, with_notes
 from kargs.errors import UsageError
-from kargs.kernel_globs import UNKNOWN_KERNEL, matches, unmatched
+from kargs.inputs.device import UNSUPPORTED_TYPE
+from kargs.inputs.kernel_globs import UNKNOWN_KERNEL, matches, unmatched
+from kargs.inputs.request import Failure, Request
 from kargs.model import Diagnostic, Program
-from kargs.repeats import Repeats, is_clangs, with_notes
-from kargs.request import Failure, Request
 from kargs.text import did_you_mean
 
 # After one of these errors the other rules may have had nothing to look at.

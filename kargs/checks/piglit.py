@@ -5,10 +5,10 @@ from typing import TYPE_CHECKING
 
 from kargs.checks.build import BUILD_OPTIONS
 from kargs.checks.rule import Finding, Launch, Subject, declare, rule
-from kargs.device import UNSUPPORTED_TYPE, Device
-from kargs.kernel_globs import matches
+from kargs.display.repeats import is_clangs
+from kargs.inputs.device import UNSUPPORTED_TYPE, Device
+from kargs.inputs.kernel_globs import matches
 from kargs.model import Argument, Diagnostic, Kernel, Program
-from kargs.repeats import is_clangs
 from kargs.text import counted, did_you_mean
 
 if TYPE_CHECKING:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from kargs.checks.rule import Finding, Subject, rule
-from kargs.device import UNSUPPORTED_TYPE
+from kargs.inputs.device import UNSUPPORTED_TYPE
 from kargs.model import ADDRESS_SIZED, Location, Program, Type
 
 

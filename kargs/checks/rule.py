@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from kargs.model import Kernel, Location, Program, Severity
 
 if TYPE_CHECKING:
-    from kargs.device import Device
+    from kargs.inputs.device import Device
     from kargs.piglit.tests import Header
 
 Sizes = tuple[int, ...]

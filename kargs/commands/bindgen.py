@@ -9,7 +9,7 @@ import click
 from kargs.commands import console, shared
 from kargs.commands.inputs import Inputs
 from kargs.errors import BuildError, UsageError
-from kargs.kernel_globs import chosen, unmatched
+from kargs.inputs.kernel_globs import chosen, unmatched
 from kargs.model import Diagnostic
 
 

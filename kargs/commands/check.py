@@ -9,19 +9,19 @@ from typing import TYPE_CHECKING
 
 import click
 
-from kargs import report
 from kargs.checks.job import CHECKED_SUFFIXES, Job
 from kargs.checks.outcome import Outcome, Selection
 from kargs.checks.rule import RULES, Sizes
 from kargs.commands import console, findings, shared
 from kargs.commands.inputs import Inputs
+from kargs.display import report
 from kargs.errors import UsageError
+from kargs.inputs.request import Failure
 from kargs.model import Diagnostic
-from kargs.request import Failure
 from kargs.text import counted, printable
 
 if TYPE_CHECKING:
-    from kargs.settings import Settings
+    from kargs.inputs.settings import Settings
 
 
 def _sizes(_: click.Context, __: click.Parameter, text: str | None) -> Sizes | None:

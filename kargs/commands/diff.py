@@ -4,9 +4,9 @@ import sys
 
 import click
 
-from kargs import report
 from kargs.commands import console, findings, shared
 from kargs.commands.inputs import Inputs
+from kargs.display import report
 from kargs.errors import UsageError
 from kargs.model import Diagnostic, Program
 from kargs.text import counted

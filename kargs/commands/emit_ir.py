@@ -8,8 +8,8 @@ import click
 from kargs.commands import console, shared
 from kargs.commands.inputs import Inputs
 from kargs.errors import KargsError, UsageError
+from kargs.inputs.request import Request
 from kargs.model import Diagnostic, Program
-from kargs.request import Request
 
 
 @click.command("emit-ir", cls=shared.ReadingCommand)

@@ -4,8 +4,8 @@ from collections.abc import Iterable, Mapping
 
 import click
 
-from kargs import report
 from kargs.commands import console
+from kargs.display import report
 from kargs.model import Diagnostic
 
 format_option = click.option(

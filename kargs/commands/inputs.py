@@ -8,15 +8,15 @@ from typing import TYPE_CHECKING, NamedTuple, TypeVar
 import click
 
 from kargs.commands import console
+from kargs.display.repeats import Repeats
 from kargs.errors import UsageError
+from kargs.inputs.request import SOURCE_SUFFIXES, Failure, Request, find_files, read_file
 from kargs.model import Diagnostic, Program
 from kargs.read import kind_of, programs_of, read
-from kargs.repeats import Repeats
-from kargs.request import SOURCE_SUFFIXES, Failure, Request, find_files, read_file
 from kargs.workers import pool
 
 if TYPE_CHECKING:
-    from kargs.settings import Named, Settings
+    from kargs.inputs.settings import Named, Settings
 
 Result = TypeVar("Result")
 

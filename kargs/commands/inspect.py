@@ -9,14 +9,14 @@ import click
 
 from kargs.commands import console, shared
 from kargs.commands.inputs import Inputs
-from kargs.kernel_globs import unmatched
+from kargs.display.view import View
+from kargs.inputs.kernel_globs import unmatched
+from kargs.inputs.request import Failure
 from kargs.manifest import document
 from kargs.read import programs_of
-from kargs.request import Failure
-from kargs.view import View
 
 if TYPE_CHECKING:
-    from kargs.grid import Terminal
+    from kargs.display.grid import Terminal
 
 
 @click.command("inspect", cls=shared.ReadingCommand)
@@ -89,7 +89,7 @@ def _terminal() -> "Terminal | None":
         return None
     from shutil import get_terminal_size
 
-    from kargs.grid import Terminal
+    from kargs.display.grid import Terminal
 
     unicode = sys.stdout.encoding.lower().startswith("utf")
     return Terminal(get_terminal_size().columns, not os.environ.get("NO_COLOR"), unicode)

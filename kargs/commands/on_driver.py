@@ -7,9 +7,9 @@ import click
 
 from kargs.commands import shared
 from kargs.commands.inputs import Inputs
+from kargs.inputs.request import PIGLIT_SUFFIX, SOURCE_SUFFIXES, Failure, Request
 from kargs.model import Diagnostic
 from kargs.read import programs_of, read
-from kargs.request import PIGLIT_SUFFIX, SOURCE_SUFFIXES, Failure, Request
 from kargs.workers import pool
 
 if TYPE_CHECKING:

@@ -7,11 +7,11 @@ from typing import Any, TypeVar
 import click
 from click.core import ParameterSource
 
-from kargs import options as build_options
 from kargs.commands.inputs import Inputs
+from kargs.inputs import options as build_options
+from kargs.inputs.request import Limits, Request
+from kargs.inputs.settings_search import settings_finder
 from kargs.model import Diagnostic
-from kargs.request import Limits, Request
-from kargs.settings_search import settings_finder
 from kargs.workers import pool
 
 Callback = TypeVar("Callback", bound=Callable[..., Any])
@@ -80,7 +80,7 @@ class ReadingCommand(click.Command):
         limits = Limits(take("time_limit"), take("memory_limit"), take("size_limit"))
         device = None
         if profile := take("device"):
-            from kargs.device import load_device, split_choice
+            from kargs.inputs.device import load_device, split_choice
 
             device, profile = load_device(profile), split_choice(profile)[0]
         inputs = ctx.params["inputs"] = Inputs(

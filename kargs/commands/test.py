@@ -9,8 +9,8 @@ import click
 
 from kargs.commands import console, findings, on_driver, shared
 from kargs.commands.inputs import Inputs
+from kargs.inputs.request import Failure
 from kargs.model import Diagnostic, Program
-from kargs.request import Failure
 from kargs.text import counted, printable
 
 

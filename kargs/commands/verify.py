@@ -6,9 +6,9 @@ from functools import partial
 
 import click
 
-from kargs import report
 from kargs.commands import console, findings, on_driver, shared
 from kargs.commands.inputs import Inputs
+from kargs.display import report
 from kargs.model import Diagnostic
 from kargs.text import counted, printable
 

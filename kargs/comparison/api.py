@@ -6,8 +6,8 @@ from collections.abc import Iterable
 from kargs.api import DeviceLike, Options, StrPath, load_all
 from kargs.comparison.programs import compare
 from kargs.comparison.sides import suffixes_for, without_excluded
+from kargs.inputs.request import Limits, find_files
 from kargs.model import Diagnostic, Program
-from kargs.request import Limits, find_files
 
 Side = StrPath | Program | Iterable[Program]
 _DEFAULT_LIMITS = Limits()

@@ -6,9 +6,9 @@ from fnmatch import fnmatch
 from pathlib import PurePath
 
 from kargs.comparison.pairing import shared_folders
+from kargs.inputs.request import SOURCE_SUFFIXES, find_files
 from kargs.model import Diagnostic, Program
 from kargs.read import COMPILED_SUFFIXES
-from kargs.request import SOURCE_SUFFIXES, find_files
 from kargs.text import counted
 
 

@@ -8,11 +8,11 @@ from typing import TYPE_CHECKING
 
 from kargs.driver.session import Driver, before_build
 from kargs.errors import BuildError
+from kargs.inputs.prepare import under_headers
+from kargs.inputs.request import Request
+from kargs.inputs.source import join
 from kargs.model import Diagnostic, Program
-from kargs.prepare import under_headers
 from kargs.read import kind_of
-from kargs.request import Request
-from kargs.source import join
 
 if TYPE_CHECKING:
     from kargs.driver.opencl import Built, Session

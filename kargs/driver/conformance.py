@@ -10,9 +10,9 @@ from kargs.driver import building, compare, matrix, verify
 from kargs.driver.matrix import Case
 from kargs.driver.session import Driver, DriverError, connect, settled
 from kargs.errors import BuildError
+from kargs.inputs.request import Failure, File, Request
 from kargs.model import Diagnostic, Program, Severity
 from kargs.read import read_source
-from kargs.request import Failure, File, Request
 from kargs.workers import pool
 
 if TYPE_CHECKING:

@@ -7,10 +7,10 @@ from typing import TYPE_CHECKING
 from kargs.driver import building
 from kargs.driver.session import DriverError
 from kargs.errors import UsageError
+from kargs.inputs.prepare import under_headers
+from kargs.inputs.request import File, Request, read_file
 from kargs.model import Program
-from kargs.prepare import under_headers
 from kargs.read import read_source
-from kargs.request import File, Request, read_file
 
 if TYPE_CHECKING:
     from kargs.driver.opencl import Session

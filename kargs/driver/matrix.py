@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 from itertools import product
 from typing import NamedTuple
 
-from kargs.device import Device, language_name
+from kargs.inputs.device import Device, language_name
 from kargs.model import SCALARS
 
 

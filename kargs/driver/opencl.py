@@ -10,9 +10,9 @@ from typing import Any
 import pyopencl
 
 from kargs.arg_info import Reply
-from kargs.device import Device
 from kargs.driver.session import Driver, DriverError
 from kargs.errors import UsageError
+from kargs.inputs.device import Device
 from kargs.piglit.arguments import TestArgument
 from kargs.piglit.tests import Test
 

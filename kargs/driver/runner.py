@@ -5,14 +5,14 @@ import time
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
-from kargs.device import Device, language_name
 from kargs.driver import building
 from kargs.driver.session import DriverError, connect, spoil
 from kargs.errors import BuildError
+from kargs.inputs.device import Device, language_name
+from kargs.inputs.request import Request
 from kargs.model import Diagnostic
 from kargs.piglit.config import Config
 from kargs.piglit.tests import Test, read_header
-from kargs.request import Request
 from kargs.text import did_you_mean
 
 if TYPE_CHECKING:

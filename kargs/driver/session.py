@@ -5,12 +5,12 @@ from collections.abc import Callable
 from functools import cache, partial
 from typing import TYPE_CHECKING, NamedTuple, TypeVar
 
-from kargs.device import Device
 from kargs.errors import KargsError, UsageError
+from kargs.inputs.device import Device
+from kargs.inputs.request import Failure, Request
 from kargs.model import Diagnostic
 from kargs.piglit import skips
 from kargs.piglit.config import Config
-from kargs.request import Failure, Request
 from kargs.workers import pool
 from kargs.workers.worker import Worker
 

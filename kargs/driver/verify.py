@@ -7,10 +7,10 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from kargs.driver import building, compare, macros
 from kargs.driver.session import CRASH, DriverError, connect, in_fresh_worker
 from kargs.errors import BuildError
+from kargs.inputs.request import Failure, Request
 from kargs.model import Diagnostic, Kernel, Location, Program, Severity
 from kargs.piglit.config import read_config
 from kargs.read import read_source
-from kargs.request import Failure, Request
 from kargs.text import counted
 
 if TYPE_CHECKING:

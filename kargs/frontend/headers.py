@@ -3,9 +3,9 @@
 from collections.abc import Callable, Iterable
 from functools import cached_property, lru_cache
 
-from kargs import batch
 from kargs.frontend.skipping import Scan, scan
-from kargs.source import as_meant
+from kargs.inputs import batch
+from kargs.inputs.source import as_meant
 
 
 class _Header:

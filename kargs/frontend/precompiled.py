@@ -10,11 +10,11 @@ import re
 from collections.abc import Iterator
 from functools import lru_cache
 
-from kargs import batch
 from kargs.frontend import headers, libclang
 from kargs.frontend.heads import Head, shared_head
 from kargs.frontend.unit import Inclusion, Parsed, main_file_name
-from kargs.source import Source
+from kargs.inputs import batch
+from kargs.inputs.source import Source
 
 _TAKEN = b"__kargs_head_taken"
 _arguments_seen: set[tuple[str, ...]] = set()

@@ -8,8 +8,8 @@ from typing import NamedTuple
 from kargs.errors import UsageError
 from kargs.frontend import libclang
 from kargs.frontend.libclang import Cursor, CXLocation, lib
+from kargs.inputs.source import Source
 from kargs.model import Location
-from kargs.source import Source
 
 
 class Inclusion(NamedTuple):

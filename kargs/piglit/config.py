@@ -5,10 +5,10 @@ from collections.abc import Callable, Iterator, Mapping
 from typing import Any, NamedTuple
 
 from kargs.errors import BuildError, UsageError
+from kargs.inputs.request import File, Limits, read_file
 from kargs.model import Diagnostic
 from kargs.piglit import SUFFIX
 from kargs.piglit.lines import SOURCE_SECTION, Line, read_lines
-from kargs.request import File, Limits, read_file
 from kargs.text import did_you_mean
 
 Sizes = tuple[int, int, int]

@@ -4,9 +4,9 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from kargs.errors import BuildError
+from kargs.inputs.request import File
 from kargs.model import Diagnostic, Location
 from kargs.piglit import SUFFIX
-from kargs.request import File
 from kargs.text import did_you_mean
 
 SOURCE_SECTION = "program source"

@@ -2,7 +2,7 @@
 
 import re
 
-from kargs.device import Device
+from kargs.inputs.device import Device
 from kargs.piglit.config import Config
 
 # Piglit's patterns are POSIX's, whose named classes Python lacks.

@@ -5,9 +5,9 @@ import re
 from llvmlite import binding
 
 from kargs.errors import KargsError
+from kargs.inputs.request import File
 from kargs.model import Program
 from kargs.readers.llvm_text import read_module
-from kargs.request import File
 
 
 def read_llvm(file: File, is_bitcode: bool) -> Program:

@@ -4,6 +4,7 @@ from typing import Any, get_args
 
 from kargs import type_names
 from kargs.errors import KargsError
+from kargs.inputs.request import File
 from kargs.model import (
     Argument,
     ArgumentKind,
@@ -18,7 +19,6 @@ from kargs.model import (
 from kargs.readers import is_block_kernel
 from kargs.readers.spirv_module import Decoration, Module, Op, Parameter, Words, string
 from kargs.readers.spirv_types import UNKNOWN, describe_types
-from kargs.request import File
 
 _ADDRESS_BITS = {(1, 2): 32, (2, 2): 64}  # Physical32 and Physical64, with the OpenCL memory model
 _KERNEL_MODEL, _OPENCL_C, _BY_VALUE = 6, 3, 2

@@ -11,9 +11,9 @@ from importlib import import_module
 from queue import SimpleQueue
 from typing import Any, NoReturn
 
-from kargs import batch
 from kargs.errors import KargsError
-from kargs.request import Failure, Request
+from kargs.inputs import batch
+from kargs.inputs.request import Failure, Request
 from kargs.workers.process import RARE_COLLECTION
 
 _STACK_BYTES = 16 << 20  # Clang recurses deeply, and a thread's default can be 512 KiB

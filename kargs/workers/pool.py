@@ -8,7 +8,7 @@ from collections.abc import Callable, Generator, Iterable, Iterator
 from itertools import count, islice
 from typing import Generic, TypeVar
 
-from kargs.request import MIB, Failure, Request
+from kargs.inputs.request import MIB, Failure, Request
 from kargs.workers import process
 from kargs.workers.worker import Worker
 

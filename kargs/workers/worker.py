@@ -9,7 +9,7 @@ from contextlib import suppress
 from typing import Any
 
 from kargs.errors import KargsError
-from kargs.request import MIB, Failure, Limits, Request
+from kargs.inputs.request import MIB, Failure, Limits, Request
 from kargs.workers import process
 
 _TICK_SECONDS = 0.1

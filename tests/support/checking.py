@@ -6,7 +6,7 @@ import subprocess
 import pytest
 
 import kargs.api
-from kargs.device import Device, load_device
+from kargs.inputs.device import Device, load_device
 
 from support import ROOT, absent, tool
 

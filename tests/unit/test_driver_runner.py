@@ -3,8 +3,8 @@ from xml.etree import ElementTree
 import pytest
 
 from kargs.driver import session
+from kargs.inputs.request import File
 from kargs.piglit.tests import read_header
-from kargs.request import File
 
 from support import corpus, run_kargs
 from support.opencl import DRIVERS, environment, report_on

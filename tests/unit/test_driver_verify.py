@@ -4,10 +4,10 @@ import pytest
 
 import kargs
 from kargs.arg_info import Query, Reply, encode, get_kernel_arg_info
-from kargs.device import load_device
 from kargs.driver import compare, conformance, matrix
 from kargs.driver.spelling import same_type
-from kargs.request import Request
+from kargs.inputs.device import load_device
+from kargs.inputs.request import Request
 
 from support import CASES, ROOT, corpus, run_kargs
 from support.opencl import DRIVERS, environment, report_on

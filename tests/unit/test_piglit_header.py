@@ -5,10 +5,10 @@ import re
 import pytest
 
 from kargs.errors import BuildError
+from kargs.inputs.request import File, Limits
 from kargs.piglit.arguments import Image, Sampler, Tolerance
 from kargs.piglit.config import program_file, read_config
 from kargs.piglit.tests import read_header
-from kargs.request import File, Limits
 
 from support import corpus
 

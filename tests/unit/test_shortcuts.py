@@ -6,10 +6,11 @@ from pathlib import Path
 import pytest
 
 import kargs
-from kargs import batch, parse
+from kargs import parse
 from kargs.frontend import arguments
-from kargs.request import File
-from kargs.source import join
+from kargs.inputs import batch
+from kargs.inputs.request import File
+from kargs.inputs.source import join
 
 from support import corpus
 from support.signatures import Generator

@@ -8,7 +8,7 @@ import subprocess
 import pytest
 
 import kargs
-from kargs.device import load_device
+from kargs.inputs.device import load_device
 
 from support import pocl_probe, run_kargs, tool
 from support.checking import H200, POCL, check, device, device_info, pocl_here, verdicts

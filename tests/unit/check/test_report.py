@@ -7,8 +7,8 @@ from urllib.parse import unquote
 import jsonschema
 import pytest
 
+from kargs.display.report import render
 from kargs.model import Diagnostic
-from kargs.report import render
 
 from support import absent, run_kargs
 

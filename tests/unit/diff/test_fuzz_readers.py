@@ -12,13 +12,13 @@ import struct
 import pytest
 
 from kargs.comparison.programs import compare
+from kargs.display.tables import program_tables
 from kargs.errors import KargsError
+from kargs.inputs.request import File
 from kargs.manifest.read import read_manifest
 from kargs.manifest.write import to_manifest
 from kargs.readers.llvm_text import read_module
 from kargs.readers.spirv import read_spirv
-from kargs.request import File
-from kargs.tables import program_tables
 
 from support import ROOT
 from support.modules import KEEP_TYPE_NAMES, compiled, translated

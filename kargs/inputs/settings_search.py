@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from kargs.errors import UsageError
 
 if TYPE_CHECKING:
-    from kargs.settings import Settings
+    from kargs.inputs.settings import Settings
 
 
 def settings_finder(named: str | None, unwanted: bool) -> Callable[[str], "Settings | None"]:
@@ -16,7 +16,7 @@ def settings_finder(named: str | None, unwanted: bool) -> Callable[[str], "Setti
 
     @cache
     def read(path: str) -> "Settings | None":
-        from kargs.settings import read_settings
+        from kargs.inputs.settings import read_settings
 
         return read_settings(path)
 

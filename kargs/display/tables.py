@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from functools import lru_cache
 
-from kargs.grid import Row, Terminal, table, title
+from kargs.display.grid import Row, Terminal, table, title
 from kargs.model import Argument, Field, Kernel, Program, Record
 from kargs.text import counted
 

@@ -2,14 +2,14 @@
 
 from typing import TYPE_CHECKING, NamedTuple
 
-from kargs.kernel_globs import chosen
+from kargs.inputs.kernel_globs import chosen
+from kargs.inputs.request import Request
 from kargs.model import Diagnostic, Program
 from kargs.read import read
-from kargs.request import Request
 from kargs.text import printable
 
 if TYPE_CHECKING:
-    from kargs.grid import Terminal
+    from kargs.display.grid import Terminal
 
 
 class Shown(NamedTuple):
@@ -44,7 +44,7 @@ class View(NamedTuple):
 
             text = program_json(program)
         else:
-            from kargs.tables import program_tables
+            from kargs.display.tables import program_tables
 
             text = program_tables(program, self.terminal, self.layout, self.memory)
             if text and program.name:

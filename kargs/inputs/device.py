@@ -6,8 +6,8 @@ from collections.abc import Iterator, Mapping
 from typing import Any, NamedTuple
 
 from kargs.errors import UsageError
+from kargs.inputs.request import Limits, read_file
 from kargs.model import Diagnostic
-from kargs.request import Limits, read_file
 
 # Clang refuses one of a pair without the other.
 _FEATURE_OF = {

@@ -6,13 +6,13 @@ import sys
 from fnmatch import fnmatch
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from kargs import options as build_options
 from kargs.errors import UsageError
-from kargs.request import Limits, Request, read_file
+from kargs.inputs import options as build_options
+from kargs.inputs.request import Limits, Request, read_file
 from kargs.text import did_you_mean
 
 if TYPE_CHECKING:
-    from kargs.device import Device
+    from kargs.inputs.device import Device
 
 _KEYS = ("options", "paths", "programs", "device", "exclude", "select", "ignore")
 
@@ -89,7 +89,7 @@ def _settings(path: str, table: Any) -> Settings:
     _table(table, "tool.kargs", _KEYS)
     device, profile = None, None
     if "device" in table:
-        from kargs.device import load_device, split_choice
+        from kargs.inputs.device import load_device, split_choice
 
         if not isinstance(table["device"], str):
             raise UsageError("'device' must be the path of a profile")

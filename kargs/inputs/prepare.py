@@ -2,13 +2,13 @@
 
 from typing import TYPE_CHECKING, NamedTuple
 
-from kargs import options, source
 from kargs.errors import BuildError, UsageError
+from kargs.inputs import options, source
+from kargs.inputs.request import PIGLIT_SUFFIX, File, Request
 from kargs.model import Diagnostic
-from kargs.request import PIGLIT_SUFFIX, File, Request
 
 if TYPE_CHECKING:
-    from kargs.device import Device
+    from kargs.inputs.device import Device
     from kargs.piglit.config import Config
 
 
@@ -76,7 +76,7 @@ def _header_options(config: "Config", device: "Device | None") -> tuple[str, ...
 
 
 def _on_device(device: "Device", path: str, given: tuple[str, ...]) -> tuple[str, ...]:
-    from kargs.device import language_name
+    from kargs.inputs.device import language_name
 
     language = options.last_value(given, "-cl-std=")
     if language is None and not path.endswith(".clcpp"):

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from kargs.errors import UsageError
 
 if TYPE_CHECKING:
-    from kargs.device import Device
+    from kargs.inputs.device import Device
 
 MIB = 1 << 20
 SOURCE_SUFFIXES = (".cl", ".clcpp", ".ocl", ".opencl")

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterable, Iterator
 
+from kargs.inputs.request import Request
 from kargs.model import Diagnostic
-from kargs.request import Request
 
 
 def is_clangs(diagnostic: Diagnostic) -> bool:

@@ -7,8 +7,8 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from kargs.errors import BuildError
+from kargs.inputs.request import File
 from kargs.model import Diagnostic
-from kargs.request import File
 
 _GAP = rb"(?:\s|//[^\r\n]*(?![^\r\n])|/\*[^*]*\*+(?:[^/*][^*]*\*+)*/)*"
 _RAW_STRING = _GAP + rb'R"([^\s()\\]{0,16})\((?s:(.*?))\)\1"'

@@ -1,0 +1,1 @@
+"""What people and CI are shown: tables, and findings in their formats."""
