@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
-from kargs.checks.build import BUILD_OPTIONS
+from kargs.checks.build import ASSEMBLY, BUILD_OPTIONS
 from kargs.checks.rule import Finding, Launch, Subject, declare, rule
 from kargs.display.repeats import is_clangs
 from kargs.inputs.device import UNSUPPORTED_TYPE, Device
@@ -63,7 +63,7 @@ def skipped(config: "Config", device: Device, path: str) -> Diagnostic | None:
 def excused(config: "Config", program: Program, device: Device | None) -> Program | None:
     """The program with what is left to say of it, if its header accounts for its errors."""
     errors = program.errors
-    ours = (BUILD_OPTIONS, UNSUPPORTED_TYPE)
+    ours = (ASSEMBLY, BUILD_OPTIONS, UNSUPPORTED_TYPE)
     if not errors or not all(is_clangs(each) or each.rule in ours for each in errors):
         return None
     if config.expect_build_fail:
