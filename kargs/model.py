@@ -5,6 +5,7 @@ tuples because they cost a tenth of what dataclasses do to import, build and pic
 """
 
 from collections.abc import Iterable, Mapping
+from functools import lru_cache
 from typing import Literal, NamedTuple
 
 from kargs.errors import UnknownKernelError
@@ -106,6 +107,7 @@ SCALARS: Mapping[str, Type] = {
 }
 
 
+@lru_cache(maxsize=256)
 def built_in_type(name: str) -> Type | None:
     """The scalar or vector that OpenCL calls `name`. Three lanes take the room of four."""
     lane = SCALARS.get(name.rstrip("0123456789"))

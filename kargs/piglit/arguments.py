@@ -10,6 +10,7 @@ CONTENTS: VALUES | repeat VALUES | random | NULL
 """
 
 from collections.abc import Callable, Mapping
+from functools import cache, lru_cache
 from typing import Any, Literal, NamedTuple
 
 from kargs.model import SCALARS, Type, built_in_type
@@ -156,9 +157,13 @@ def _filled(argument: TestArgument, held: Type, words: list[str]) -> TestArgumen
 
 def _numbers(words: list[str], held: Type) -> tuple[float, ...]:
     lane = held.element or held
-    read = _real if lane.kind == "float" else integer if lane.signed else count
-    numbers = {word: read(word) for word in dict.fromkeys(words)}  # tests repeat most values
-    return tuple(map(numbers.__getitem__, words))
+    read = _remembering(_real if lane.kind == "float" else integer if lane.signed else count)
+    return tuple(map(read, words))
+
+
+@cache
+def _remembering(read: Callable[[str], float]) -> Callable[[str], float]:
+    return lru_cache(maxsize=4096)(read)  # tests repeat most values
 
 
 def _real(word: str) -> float:
