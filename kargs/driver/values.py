@@ -31,15 +31,24 @@ class Values:
 
     def unlike(self) -> bytes:
         """What a result starts as, so that a value that the kernel leaves alone cannot pass."""
-        return (~np.frombuffer(self.to_bytes(), np.uint8)).tobytes()
+        data = ~np.frombuffer(self.to_bytes(), np.uint8)
+        if self._argument.tolerance.amount:  # it may reach the complement: that of 0 is -1
+            expected = self._given()
+            if self._type.kind == "f":
+                far: Array = np.where(np.isnan(expected), 0, np.nan).astype(self._type)
+            else:
+                ends = np.iinfo(self._type)
+                limits = np.array([ends.min, ends.max], self._type)
+                far = np.where(expected > (ends.min + ends.max) // 2, limits[0], limits[1])
+            rows = data.view(self._stored).reshape(self._shape)[:, : self._lanes]
+            np.copyto(rows, far, where=self._close(rows.astype(self._type), expected))
+        return data.tobytes()
 
     def mismatch(self, before: bytes, after: bytes) -> str | None:
         """The first value that is out of tolerance after a launch, and how many are."""
         actual, expected = self._from_bytes(after), self._given()
-        amount, in_ulp = tolerance = self._argument.tolerance
-        with np.errstate(all="ignore"):
-            close = _reals_close if self._type.kind == "f" else _integers_close
-            wrong = ~close(actual, expected, tolerance)
+        amount, in_ulp = self._argument.tolerance
+        wrong = ~self._close(actual, expected)
         if not (count := np.count_nonzero(wrong)):
             return None
         row, lane = at = divmod(int(wrong.argmax()), self._lanes)
@@ -49,6 +58,11 @@ class Values:
         if actual[at].tobytes() == self._from_bytes(before)[at].tobytes():
             message += ", as before the launch"
         return f"{message} ({count} of {wrong.size} wrong)"
+
+    def _close(self, actual: Array, expected: Array) -> Array:
+        close = _reals_close if self._type.kind == "f" else _integers_close
+        with np.errstate(all="ignore"):
+            return close(actual, expected, self._argument.tolerance)
 
     def _from_bytes(self, data: bytes) -> Array:
         rows = np.frombuffer(data, self._stored).reshape(self._shape)

@@ -198,3 +198,25 @@ def test_tolerances(name, expected, passes, fails, little_endian):
         (test,) = read_header(File("k.cl", text.encode())).tests
         given, wanted = (Values(each, little_endian) for each in test.args_in + test.args_out)
         assert (wanted.mismatch(wanted.unlike(), given.to_bytes()) is None) == (actual in passes)
+
+
+@pytest.mark.parametrize("little_endian", [True, False])
+@pytest.mark.parametrize(
+    ("expected", "count"),
+    [
+        ("int[3] 0 -1 7 tolerance 1", 3),
+        ("uchar[2] 127 128 tolerance 100", 2),
+        ("long3[2] repeat 0 -2 tolerance 3", 6),
+        ("ulong[1] 9223372036854775807 tolerance 1", 1),
+        ("float[3] 2 -2 nan tolerance 4", 3),
+        ("half[1] 2 tolerance 4", 1),
+    ],
+)
+def test_no_tolerance_lets_an_unwritten_result_pass(expected, count, little_endian):
+    environment()
+    from kargs.driver.values import Values
+
+    (test,) = read_header(File("k.cl", source("", f"arg_out: 0 buffer {expected}").encode())).tests
+    wanted = Values(test.args_out[0], little_endian)
+    start = wanted.unlike()
+    assert wanted.mismatch(start, start).endswith(f"before the launch ({count} of {count} wrong)")
