@@ -332,6 +332,11 @@ def _launcher(program: cl.Program, signature: _Signature) -> _t.Callable[..., cl
                 raise
             sizes = f"global size {global_size} in work-groups of {local_size}"
             raise ValueError(f"{name}: the device cannot run {sizes}") from error
+        except RuntimeError as error:  # pyopencl says no more than std::bad_cast
+            for size in (*global_size, *(local_size or ()), *(offset or ())):
+                if not (isinstance(size, _numbers.Integral) and 0 <= int(size) < 1 << 64):
+                    raise ValueError(f"{name}: a size or an offset cannot be {size!r}") from error
+            raise
         for index in arrays:  # what the array does next must wait, if its queue will not see to it
             if arguments[index].is_written and (
                 values[index].queue is not queue or queue.properties & _OUT_OF_ORDER

@@ -229,6 +229,8 @@ def test_a_wrong_count(kernels, queue):
     [
         ((8, 2), (2, 2), r"local_size must be \(4, 2\) or None"),
         (8, None, "more axes"),
+        ((16 / 2, 2), None, "cannot be 8.0"),
+        ((-8, 2), None, "cannot be -8"),
         ((6, 2), None, r"cannot run global size \(6, 2\) in work-groups of \(4, 2\)"),
     ],
 )
