@@ -47,7 +47,7 @@ def parse(
     outside = diagnostics.outside_bodies(full, skipped, balanced)
     program = _program(full, source, build, outside, False, corrected)
     if bodies:
-        return program._replace(diagnostics=diagnostics.report(full, full.diagnostics))
+        return program._replace(diagnostics=diagnostics.report(full, full.diagnostics, language))
     return program
 
 
@@ -89,7 +89,7 @@ def _program(
         return parse_once(longer, _arguments(build), SKIP_BODIES, corrected)
 
     build = build._replace(address_bits=parsed.address_bits)
-    reported = diagnostics.report(parsed, found)
+    reported = diagnostics.report(parsed, found, str(build.language))
     program = Program(source.paths[0], (), {}, reported, build, parsed.includes)
     if program.errors:  # Clang recovers with `int`, and the kernels would look right
         return program

@@ -44,7 +44,7 @@ def _hides_the_end_of_a_body(parsed: Parsed, found: Any, balanced: bool) -> bool
     return is_syntax or message.startswith(_BROKEN_BRACES)
 
 
-def report(parsed: Parsed, found: Iterable[Any]) -> tuple[Diagnostic, ...]:
+def report(parsed: Parsed, found: Iterable[Any], language: str) -> tuple[Diagnostic, ...]:
     reported: list[Diagnostic] = []
     counts: dict[Severity, int] = {"error": 0, "warning": 0}
     hints: set[str | None] = set()
@@ -59,10 +59,8 @@ def report(parsed: Parsed, found: Iterable[Any]) -> tuple[Diagnostic, ...]:
         counts[severity] += 1
         if counts[severity] <= MOST_OF_A_SEVERITY:
             first = _converted(parsed, each, severity)
-            if (
-                severity == "error"
-                and (cure := hint(first.message, first.source_line)) not in hints
-            ):
+            cure = hint(first.message, first.source_line, language) if severity == "error" else None
+            if cure not in hints:
                 hints.add(cure)
                 first = first._replace(hint=cure)
             reported += [first, *(_converted(parsed, n, "note") for n in libclang.notes(each))]

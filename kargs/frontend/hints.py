@@ -6,6 +6,7 @@ _NEEDS_2_0 = (
     r"pipe|queue_t|clk_event_t|ndrange_t|reserve_id_t|atomic_\w+|memory_(order|scope)\w*"
     r"|(__)?generic|work_group_\w+|get_\w+_linear_id|enqueue_kernel"
 )
+_NEWER = "this needs OpenCL C 2.0 or later: pass -cl-std=CL2.0"
 _NAME = r"(?:unknown type name|use of undeclared identifier)"
 _HINTS = (
     (r"'(.*)' file not found", "add the folder that holds {0} with -I"),
@@ -16,7 +17,7 @@ _HINTS = (
     (
         rf"{_NAME} '(?:{_NEEDS_2_0})'|OpenCL C version 1\.\d does not support"
         r"|.*OpenCL C version 2\.0|program scope variable must reside in constant",
-        "this needs OpenCL C 2.0 or later: pass -cl-std=CL2.0",
+        _NEWER,
     ),
     (
         r".*type '(?:__private )?half\w*' is not allowed",
@@ -30,13 +31,15 @@ _HINTS = (
 )
 
 
-def hint(message: str, source_line: str | None) -> str | None:
+def hint(message: str, source_line: str | None, language: str) -> str | None:
     if source_line and re.match(r"\s*#\s*error", source_line):
         return "the source may expect a macro from the host: pass it with -D"
     if message.startswith("type specifier missing") and re.search(r"\bpipe\b", source_line or ""):
         message = "unknown type name 'pipe'"  # before 2.0, it is taken for a name
     for pattern, cure in _HINTS:
         if found := re.match(pattern, message):
+            if cure == _NEWER and not language.startswith("CL1"):
+                return "this is an optional feature, which --device or -cl-ext may have turned off"
             return cure.format(*found.groups())
     # C takes a name that it does not know for a declarator, and then blames what follows it.
     macro = re.match(r"\s*([A-Z_][A-Z_\d]{2,})\b", source_line or "")

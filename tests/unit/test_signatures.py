@@ -205,3 +205,9 @@ def test_much_assembly_hides_no_other_error(tmp_path):
     (tmp_path / "k.cl").write_text(f"kernel void k(float x) {{ {statements} missing(); }}")
     found = [(each.severity, each.rule) for each in kargs.check(tmp_path / "k.cl")]
     assert found == [("warning", "vendor-assembly"), ("error", "compile")]
+
+
+def test_no_newer_language_is_hinted_for_a_missing_feature():
+    options = "-cl-std=CL3.0 -cl-ext=-__opencl_c_read_write_images"
+    with pytest.raises(kargs.BuildError, match="hint: this is an optional feature"):
+        kargs.loads("kernel void k(read_write image2d_t i) {}", options)
