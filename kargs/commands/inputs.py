@@ -13,7 +13,7 @@ from kargs.errors import UsageError
 from kargs.inputs.request import SOURCE_SUFFIXES, Failure, Request, find_files, read_file
 from kargs.model import Diagnostic, Program
 from kargs.read import kind_of, programs_of, read
-from kargs.workers import pool
+from kargs.workers import pool, process
 
 if TYPE_CHECKING:
     from kargs.inputs.settings import Named, Settings
@@ -71,6 +71,7 @@ class Inputs:
         else:  # each of a named program's files leads to it
             groups = list({each.named or at: each for at, each in enumerate(groups)}.values())
         workers = max(min(self._workers, len(groups)), 1)
+        process.start_early(workers)
         results = pool.run_all(function, self._requests(groups, bodies), workers)
         with closing(results):
             yield from console.with_progress(results, len(groups))

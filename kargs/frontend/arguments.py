@@ -17,6 +17,7 @@ _BUILT_IN_WORDS = {
     *(name + lanes for name in SCALARS for lanes in ("", "2", "3", "4", "8", "16")),
     *("void", "const", "volatile", "restrict"),
     *("__private", "__global", "__local", "__constant"),
+    *("__read_only", "__write_only", "image1d_t", "image2d_t", "image3d_t", "sampler_t"),
 }
 _MOST_REMEMBERED = 4096
 _remembered: dict[tuple[str, str, str], list[_Typing]] = {}

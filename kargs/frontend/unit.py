@@ -71,7 +71,8 @@ class Parsed:
             return None
         if path := self._path(file):
             return None if path.startswith(libclang.HEADERS) else Location(path, line, column)
-        return Location(*self.source.position(line - self._shift), column)
+        path, line = self.source.position(line - self._shift)
+        return Location._make((path, line, column))
 
     def place(self, file: int, line: int, column: int) -> tuple[str, int]:
         """Where a diagnostic is. A `#line` counts only if it names a file that can be opened."""

@@ -22,6 +22,8 @@ class Source(NamedTuple):
 
     def position(self, line: int) -> tuple[str, int]:
         """The file that a line of `text` came from, and its line there."""
+        if len(self.paths) == 1:
+            return self.paths[0], line
         index = max(bisect_right(self.first_lines, line) - 1, 0)
         return self.paths[index], line - self.first_lines[index] + 1
 

@@ -51,10 +51,15 @@ def start() -> Process:
     return Process(child.pid, child.stdin, child.stdout, child.wait)
 
 
-def start_early() -> None:
-    """Fork a worker that loads libclang while the command loads click. Only a head start."""
-    if sys.platform != "linux":
-        return
+def start_early(count: int = 1) -> None:
+    """Have `count` workers forked and loading libclang. A head start, for the command alone."""
+    threading = sys.modules.get("threading")
+    if sys.platform == "linux" and not (threading and threading.active_count() > 1):
+        while len(started_early) < count:
+            _fork()
+
+
+def _fork() -> None:
     (jobs_out, jobs_in), (results_out, results_in) = os.pipe(), os.pipe()
     if (pid := os.fork()) == 0:
         try:
