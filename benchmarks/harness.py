@@ -60,14 +60,15 @@ def heading() -> None:
 def row(
     work: str, ours: Timed, peer: str, theirs: Timed, at_least: float = 0, at_most: float = 0
 ) -> None:
-    """The ratio is how many times faster kargs is; under `at_most`, how many times slower."""
+    """A target is how many times faster kargs must be, or how many times as long it may take."""
     ratio = ours.seconds / theirs.seconds if at_most else theirs.seconds / ours.seconds
     target = ""
     if at_most:
         target = f"at most {at_most:g}: {'met' if ratio <= at_most else '**missed**'}"
     elif at_least:
         target = f"{at_least:g}: {'met' if ratio >= at_least else '**missed**'}"
-    words = f"{ratio:.2f} times as long" if at_most else f"{ratio:.1f} times faster"
+    slower = ours.seconds / theirs.seconds
+    words = f"{slower:.2f} times as long" if at_most or slower > 1 else f"{ratio:.1f} times faster"
     print(f"| {work} | {shown(ours)} | {peer} | {shown(theirs)} | {words} | {target} |", flush=True)
 
 
