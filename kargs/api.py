@@ -160,6 +160,6 @@ def _only(request: Request) -> Program:
     programs = programs_of(request, pool.run(read, request))
     if len(programs) != 1:
         raise UsageError(f"{request.path} holds {len(programs)} programs; read it with load_all")
-    if programs[0].errors and not programs[0].kernels:
+    if programs[0].failed:
         raise BuildError(programs[0].diagnostics)
     return programs[0]

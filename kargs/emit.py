@@ -14,14 +14,13 @@ _COMMON_LAYOUT = (
     "i64:64-v16:16-v24:32-v32:32-v48:64-v96:128-v192:256-v256:256-v512:512-v1024:1024-G1"
 )
 _DATA_LAYOUTS = {"spir": f"e-p:32:32-{_COMMON_LAYOUT}", "spir64": f"e-{_COMMON_LAYOUT}"}
-# C++ for OpenCL: the OpenCL version that it builds on, and its own.
-_CXX_VERSIONS = {"CLC++1.0": ((2, 0), (1, 0)), "CLC++2021": ((3, 0), (2021, 0))}
+_CXX_VERSIONS = {"CLC++1.0": (1, 0), "CLC++2021": (2021, 0)}
 
 
 def emit_ir(programs: Program | Iterable[Program], arg_names: bool = True) -> str:
     """One module for all the programs. Raises `KargsError` if they cannot share one."""
     programs = [programs] if isinstance(programs, Program) else list(programs)
-    if errors := [found for each in programs if not each.kernels for found in each.errors]:
+    if errors := [found for each in programs if each.failed for found in each.errors]:
         raise BuildError(errors)
     module = _module(programs)
     defined_in: dict[str, str] = {}
@@ -67,9 +66,9 @@ def _module(programs: Sequence[Program]) -> Module:
     for language in dict.fromkeys(filter(None, (program.build.language for program in programs))):
         if language not in LANGUAGES:
             raise KargsError(f"the input's language, {language}, is not known")
-        opencl, cxx = _CXX_VERSIONS.get(language) or ((int(language[2]), int(language[4])), None)
+        opencl = divmod(LANGUAGES[language] // 10, 10)
         module.add_named_metadata("opencl.ocl.version", module.node(opencl))
-        if cxx:
+        if cxx := _CXX_VERSIONS.get(language):
             module.add_named_metadata("opencl.cxx.version", module.node(cxx))
         spir = opencl if opencl >= (2, 0) else (1, 2)
         module.add_named_metadata("opencl.spir.version", module.node(spir))

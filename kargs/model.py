@@ -220,6 +220,11 @@ class Program(NamedTuple):
     def errors(self) -> tuple[Diagnostic, ...]:
         return tuple(d for d in self.diagnostics if d.severity == "error")
 
+    @property
+    def failed(self) -> bool:
+        """Whether errors left its kernels unknown. Those inside bodies do not."""
+        return bool(self.errors) and not self.kernels
+
     def only(self, names: Iterable[str]) -> "Program":
         """The program with just these kernels, and the records that they reach."""
         wanted = set(names)

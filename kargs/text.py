@@ -2,6 +2,13 @@
 
 from collections.abc import Iterable
 
+LONGEST_QUOTED_LINE = 400
+
+
+def quoted_line(line: bytes) -> str | None:
+    """A source line for a diagnostic, unless it is too long to be of help."""
+    return line.decode(errors="surrogateescape") if len(line) <= LONGEST_QUOTED_LINE else None
+
 
 def printable(text: str) -> str:
     """Escape what a terminal would obey or hide, so that users' text stays text."""

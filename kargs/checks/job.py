@@ -12,12 +12,12 @@ from kargs.inputs.kernel_globs import chosen
 from kargs.inputs.request import PIGLIT_SUFFIX, SOURCE_SUFFIXES, Request, read_file
 from kargs.model import Diagnostic, Program
 from kargs.read import kind_of, read
+from kargs.text import quoted_line
 
 if TYPE_CHECKING:
     from kargs.piglit.tests import Header
 
 CHECKED_SUFFIXES = (*SOURCE_SUFFIXES, PIGLIT_SUFFIX)
-_LONGEST_LINE = 400
 
 
 class Checked(NamedTuple):
@@ -71,7 +71,7 @@ class Job(NamedTuple):
             return Checked(excused.diagnostics)
         program = build.without_assembly_errors(program)
         names = tuple(kernel.name for kernel in program.kernels)
-        readable = names if names or not program.errors else None
+        readable = None if program.failed else names
         if self.globs:
             program = chosen(program, self.globs)
             header = header and piglit.only(header, self.globs)
@@ -115,5 +115,5 @@ def _findings(request: Request, subject: Subject) -> Iterator[Diagnostic]:
             yield Diagnostic(severity, name, message, program.path, hint=hint)
             continue
         text = b"".join(lines(location.path)[location.line - 1 : location.line])
-        shown = text.decode(errors="surrogateescape") if 0 < len(text) <= _LONGEST_LINE else None
+        shown = quoted_line(text) or None
         yield Diagnostic(severity, name, message, *location, shown, hint)

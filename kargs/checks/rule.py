@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator
 from typing import TYPE_CHECKING, NamedTuple
 
+from kargs.inputs.options import LANGUAGES
 from kargs.model import Kernel, Location, Program, Severity
 
 if TYPE_CHECKING:
@@ -10,10 +11,6 @@ if TYPE_CHECKING:
     from kargs.piglit.tests import Header
 
 Sizes = tuple[int, ...]
-_C_VERSIONS = {
-    "CL1.0": 100, "CL1.1": 110, "CL1.2": 120, "CL2.0": 200, "CL3.0": 300,
-    "CLC++1.0": 200, "CLC++2021": 300,
-}  # fmt: skip
 
 
 class Launch(NamedTuple):
@@ -38,7 +35,7 @@ class Subject(NamedTuple):
     @property
     def c_version(self) -> int | None:
         """The version of OpenCL C that the program is in, or that its C++ builds on."""
-        return _C_VERSIONS.get(self.program.build.language or "")
+        return LANGUAGES.get(self.program.build.language or "")
 
 
 class Finding(NamedTuple):

@@ -6,6 +6,7 @@ from collections.abc import Iterable
 
 import click
 
+from kargs.bindings import LANGUAGES, generate
 from kargs.commands import console, shared
 from kargs.commands.inputs import Inputs
 from kargs.errors import BuildError, UsageError
@@ -18,7 +19,7 @@ from kargs.model import Diagnostic
 @click.option(
     "--lang",
     "language",
-    type=click.Choice(["c", "python", "rust"]),
+    type=click.Choice(LANGUAGES),
     required=True,
     help="The host's language; c serves C++ too.",
 )
@@ -51,8 +52,6 @@ def command(
       kargs bindgen ray.cl --lang c -o ray.h --depfile ray.d
       kargs bindgen kernels/ -DREAL=double --lang python -o kernels.py --check
     """
-    from kargs.bindings import generate
-
     if (check or depfile) and output in (None, "-"):
         raise UsageError(f"{'--check' if check else '--depfile'} needs -o FILE")
     programs = inputs.programs(paths)

@@ -14,15 +14,15 @@ from kargs.model import Diagnostic, Program
 def compare(old: Sequence[Program], new: Sequence[Program]) -> list[Diagnostic]:
     """The findings. An error is a break, or a program that could not be read."""
     changes = Changes()
-    errors = [*dict.fromkeys(each for p in (*old, *new) if _failed(p) for each in p.diagnostics)]
-    if any(side and all(map(_failed, side)) for side in (old, new)):
+    errors = [*dict.fromkeys(each for p in (*old, *new) if p.failed for each in p.diagnostics)]
+    if any(side and all(each.failed for each in side) for side in (old, new)):
         changes.add("not-compared", Place(None), "an input has errors, so nothing was compared")
         return [*errors, *changes.findings()]
     old_files, new_files = files_of(old, new)
     failed = {
         file: program
         for file, program in zip([*old_files, *new_files], [*old, *new], strict=True)
-        if _failed(program)
+        if program.failed
     }
     before, after = _units(old, old_files), _units(new, new_files)
     paired = pair_kernels(before, after)
@@ -59,11 +59,6 @@ def compare(old: Sequence[Program], new: Sequence[Program]) -> list[Diagnostic]:
     if not before and not failed:
         changes.add("no-kernels", Place(None), "OLD has no kernels, so nothing was compared")
     return [*errors, *changes.findings()]
-
-
-def _failed(program: Program) -> bool:
-    """Errors inside bodies leave the kernels known."""
-    return bool(program.errors) and not program.kernels
 
 
 def _units(programs: Sequence[Program], files: Sequence[Parts]) -> list[Unit]:

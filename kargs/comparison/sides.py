@@ -6,7 +6,7 @@ from fnmatch import fnmatch
 from pathlib import PurePath
 
 from kargs.comparison.pairing import shared_folders
-from kargs.inputs.request import SOURCE_SUFFIXES, find_files
+from kargs.inputs.request import SOURCE_SUFFIXES, excluding, find_files
 from kargs.model import Diagnostic, Program
 from kargs.read import COMPILED_SUFFIXES
 from kargs.text import counted
@@ -27,11 +27,11 @@ def suffixes_for(path: str, exclude: Sequence[str]) -> tuple[tuple[str, ...], li
 def without_excluded(programs: Sequence[Program], exclude: Sequence[str]) -> list[Program]:
     """What is left out of a folder must leave its manifest too, or it would seem removed."""
     paths = [PurePath(program.path) for program in programs]
+    globs = excluding(exclude)
     root = shared_folders(path.parts for path in paths)
 
     def is_excluded(path: PurePath) -> bool:
         below_root = [each for each in (path, *path.parents) if len(each.parts) > root]
-        globs = (form + glob.rstrip("/") for glob in exclude for form in ("", "*/"))
         return any(fnmatch(str(each), glob) for glob in globs for each in below_root)
 
     return [program for program, path in zip(programs, paths, strict=True) if not is_excluded(path)]

@@ -9,10 +9,10 @@ from kargs.frontend.hints import hint
 from kargs.frontend.libclang import lib
 from kargs.frontend.unit import Parsed
 from kargs.model import Diagnostic, Severity
+from kargs.text import LONGEST_QUOTED_LINE, quoted_line
 
 MOST_OF_A_SEVERITY = 50
 _ABOUT_ASSEMBLY = r"identifier 'asm'|\b(in|inline) asm\b|inline assembly|\basm(-specifier| operand)"
-_LONGEST_LINE = 400
 _BROKEN_BRACES = ("expected '}'", "function definition is not allowed here")
 
 
@@ -79,9 +79,9 @@ def _converted(parsed: Parsed, found: Any, severity: Severity) -> Diagnostic:
         return diagnostic
     path, line = parsed.place(file, line, column)
     start = offset - column + 1
-    text = libclang.file_contents(parsed.unit, file, start, start + _LONGEST_LINE + 1)
+    text = libclang.file_contents(parsed.unit, file, start, start + LONGEST_QUOTED_LINE + 1)
     text = re.split(rb"[\r\n]", text, maxsplit=1)[0]
-    shown = text.decode(errors="surrogateescape") if len(text) <= _LONGEST_LINE else None
+    shown = quoted_line(text)
     return diagnostic._replace(path=path, line=line, column=column, source_line=shown)
 
 

@@ -10,7 +10,11 @@ from collections.abc import Iterable, Iterator
 from kargs.errors import UsageError
 from kargs.text import did_you_mean
 
-LANGUAGES = ("CL1.0", "CL1.1", "CL1.2", "CL2.0", "CL3.0", "CLC++1.0", "CLC++2021")
+# Each with the version of OpenCL C that it is, or that it builds on.
+LANGUAGES = {
+    "CL1.0": 100, "CL1.1": 110, "CL1.2": 120, "CL2.0": 200, "CL3.0": 300,
+    "CLC++1.0": 200, "CLC++2021": 300,
+}  # fmt: skip
 _LANGUAGE_ALIASES = {"CL": "CL1.0", "CLC++": "CLC++1.0"}
 
 # Each takes a value, joined to it or as the next word. Validated, it is always joined.

@@ -78,7 +78,7 @@ def find_files(
     paths: Iterable[str], suffixes: tuple[str, ...] = SOURCE_SUFFIXES, exclude: Iterable[str] = ()
 ) -> list[str]:
     """The paths in order, each folder replaced by its files that have one of the suffixes."""
-    patterns = [form for glob in exclude for form in (glob.rstrip("/"), f"*/{glob.rstrip('/')}")]
+    patterns = excluding(exclude)
     found: list[str] = []
     for path in paths:
         if path != "-" and os.path.isdir(path):
@@ -89,6 +89,11 @@ def find_files(
         elif not any(fnmatch(path, pattern) for pattern in patterns):
             found.append(path)
     return found
+
+
+def excluding(globs: Iterable[str]) -> list[str]:
+    """The patterns of `--exclude`: a glob matches a whole path, or its last parts."""
+    return [form + glob.rstrip("/") for glob in globs for form in ("", "*/")]
 
 
 def _search(folder: str, suffixes: tuple[str, ...], patterns: list[str]) -> Iterator[str]:
