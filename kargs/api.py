@@ -7,6 +7,7 @@ from contextlib import closing, contextmanager
 from typing import TypeVar
 
 from kargs.errors import BuildError, UsageError
+from kargs.frozen import replace
 from kargs.inputs import options as build_options
 from kargs.inputs.device import Device, load_device
 from kargs.inputs.request import (
@@ -41,7 +42,7 @@ def load(
 ) -> Program:
     """Read a file, or a list of files as one program. Raises `BuildError` if it has errors."""
     files = tuple(read_file(each, limits) for each in _paths(path))
-    return _only(_request(options, device, memory, limits)._replace(files=files))
+    return _only(replace(_request(options, device, memory, limits), files=files))
 
 
 def loads(
@@ -57,7 +58,7 @@ def loads(
     pieces = [text] if isinstance(text, str | bytes) else text
     data = b"".join(p.encode(errors="surrogateescape") if isinstance(p, str) else p for p in pieces)
     return _only(
-        _request(options, device, memory, limits)._replace(files=(File(os.fspath(path), data),))
+        replace(_request(options, device, memory, limits), files=(File(os.fspath(path), data),))
     )
 
 
@@ -135,7 +136,7 @@ def _run_all(
         try:
             yield
         except UsageError as error:
-            request = template._replace(files=(File(path, b""),))
+            request = replace(template, files=(File(path, b""),))
             turns.append((request, Failure("unreadable", str(error))))
 
     def requests() -> Iterator[Request]:
@@ -145,7 +146,7 @@ def _run_all(
                     with failing_alone(found):
                         file = read_file(found, template.limits)
                         turns.append(None)
-                        yield template._replace(files=(file,))
+                        yield replace(template, files=(file,))
 
     with closing(pool.run_all(function, requests(), workers or pool.cores())) as results:
         for result in results:

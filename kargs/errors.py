@@ -1,13 +1,8 @@
-"""Every exception that kargs raises."""
+"""The exceptions that callers of kargs can catch."""
 
-from __future__ import annotations
+from collections.abc import Iterable
 
-from typing import TYPE_CHECKING
-
-if TYPE_CHECKING:
-    from collections.abc import Iterable
-
-    from kargs.model import Diagnostic
+from kargs.diagnostics import Diagnostic
 
 
 class KargsError(Exception):
@@ -21,7 +16,7 @@ class UsageError(KargsError):
 class UnknownKernelError(KargsError, KeyError):
     """No kernel has that name."""
 
-    __str__ = Exception.__str__  # KeyError would quote the message
+    __str__ = Exception.__str__  # KeyError would quote the message.
 
 
 class BuildError(KargsError):

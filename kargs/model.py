@@ -1,17 +1,23 @@
-"""The plain, frozen records that every reader returns. Names are those of the manifest.
+"""The plain, frozen records that every reader returns.
 
-Unknown is None, never 0 or a guess. Sizes, alignments and offsets are in bytes. These are named
-tuples because they cost a tenth of what dataclasses do to import, build and pickle.
+Unknown is None, never 0 or a guess. Sizes, alignments and offsets are in bytes. The manifest is
+written and read from these declarations, so a field here is a key there.
 """
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from functools import lru_cache
-from typing import Literal, NamedTuple
+from typing import Annotated, Literal
 
+from kargs import queries
+from kargs.diagnostics import SPARSE
+from kargs.diagnostics import Diagnostic as Diagnostic
+from kargs.diagnostics import Location as Location
+from kargs.diagnostics import Severity as Severity
 from kargs.errors import UnknownKernelError
-from kargs.text import did_you_mean, printable
+from kargs.frozen import Frozen, replace
+from kargs.queries import ArgInfoError, Query, Status
+from kargs.text import counted, did_you_mean
 
-Severity = Literal["note", "warning", "error"]
 ArgumentKind = Literal["buffer", "local", "value", "image", "sampler", "pipe", "queue"]
 Access = Literal["none", "read_only", "write_only", "read_write"]
 TypeQualifier = Literal["restrict", "const", "volatile", "pipe"]
@@ -32,53 +38,20 @@ ADDRESS_SPACES: tuple[AddressSpace, ...] = (
 ADDRESS_SIZED = ("size_t", "ptrdiff_t", "intptr_t", "uintptr_t")
 
 
-class Location(NamedTuple):
-    path: str
-    line: int
-    column: int
-
-
-class Diagnostic(NamedTuple):
-    """A message from Clang, or a finding of `check`, `diff`, `verify` or `test`."""
-
-    severity: Severity
-    rule: str
-    message: str
-    path: str | None = None
-    line: int | None = None
-    column: int | None = None
-    source_line: str | None = None
-    hint: str | None = None
-
-    def __str__(self) -> str:
-        place = ":".join(str(part) for part in (self.path, self.line, self.column) if part)
-        lines = [f"{place or 'kargs'}: {self.severity}: {self.message}"]
-        if self.source_line and self.line and self.column:
-            # Clang counts columns in bytes.
-            data = self.source_line.encode(errors="surrogateescape")
-            before = data[: self.column - 1].decode(errors="surrogateescape")
-            caret = len(printable(before.expandtabs(4)))
-            shown = printable(self.source_line.expandtabs(4))
-            lines += [f"{self.line:5} | {shown}", f"{'':{len(f'{self.line:5}')}} | {'':{caret}}^"]
-        if self.hint:
-            lines.append(f"hint: {self.hint}")
-        return "\n".join(map(printable, lines))
-
-
-class Type(NamedTuple):
+class Type(Frozen):
     """A type's meaning, with typedefs resolved."""
 
     kind: TypeKind
-    name: str | None = None
+    name: Annotated[str | None, SPARSE] = None
     """OpenCL's name for a scalar, vector or image; a record's key; Clang's name for `other`."""
     size: int | None = None
     align: int | None = None
-    signed: bool | None = None
-    element: "Type | None" = None
+    signed: Annotated[bool | None, SPARSE] = None
+    element: Annotated["Type | None", SPARSE] = None
     """What a pointer points to, or a vector, array, atomic, pipe or enum is made of."""
-    length: int | None = None
+    length: Annotated[int | None, SPARSE] = None
     """A vector's lanes, or an array's length."""
-    address_space: AddressSpace | None = None
+    address_space: Annotated[AddressSpace | None, SPARSE] = None
     """Where a pointer or reference points."""
 
     @property
@@ -120,31 +93,31 @@ def built_in_type(name: str) -> Type | None:
     return Type("vector", name, size, size, element=lane, length=int(lanes))
 
 
-class Field(NamedTuple):
+class Field(Frozen):
     name: str | None
     """None for an anonymous member or a C++ base class."""
     offset: int
     size: int | None
     type: Type
-    bits: tuple[int, int] | None = None
+    bits: Annotated[tuple[int, int] | None, SPARSE] = None
     """For a bit-field: its first bit, counted from `offset`, and its width."""
     location: Location | None = None
 
 
-class Record(NamedTuple):
+class Record(Frozen):
     """A struct, union or enum. An incomplete one has no size."""
 
     kind: RecordKind
     size: int | None
     align: int | None
     fields: tuple[Field, ...] = ()
-    enumerators: tuple[tuple[str, int], ...] = ()
+    enumerators: Annotated[tuple[tuple[str, int], ...], SPARSE] = ()
     aliases: tuple[str, ...] = ()
     """The other typedef names by which arguments reach it."""
     location: Location | None = None
 
 
-class Argument(NamedTuple):
+class Argument(Frozen):
     name: str | None
     kind: ArgumentKind
     address_space: AddressSpace
@@ -157,15 +130,27 @@ class Argument(NamedTuple):
     type: Type | None = None
     location: Location | None = None
 
+    def answer(self, query: Query) -> int | str | None:
+        """What `clGetKernelArgInfo` says of it, if the input records that."""
+        if query is Query.ADDRESS_QUALIFIER:
+            # global_device and global_host are parts of global.
+            return queries.ADDRESS_QUALIFIERS.get(self.address_space.partition("_")[0])
+        if query is Query.ACCESS_QUALIFIER:
+            return self.access and queries.ACCESS_QUALIFIERS[self.access]
+        if query is Query.TYPE_QUALIFIER:
+            words = self.type_qualifiers
+            return None if words is None else sum(queries.TYPE_QUALIFIERS[w] for w in words)
+        return self.type_name if query is Query.TYPE_NAME else self.name
 
-class Attributes(NamedTuple):
-    reqd_work_group_size: tuple[int, int, int] | None = None
-    work_group_size_hint: tuple[int, int, int] | None = None
-    vec_type_hint: str | None = None
-    intel_reqd_sub_group_size: int | None = None
+
+class Attributes(Frozen):
+    reqd_work_group_size: Annotated[tuple[int, int, int] | None, SPARSE] = None
+    work_group_size_hint: Annotated[tuple[int, int, int] | None, SPARSE] = None
+    vec_type_hint: Annotated[str | None, SPARSE] = None
+    intel_reqd_sub_group_size: Annotated[int | None, SPARSE] = None
 
 
-class Kernel(NamedTuple):
+class Kernel(Frozen):
     name: str
     arguments: tuple[Argument, ...]
     attributes: Attributes = Attributes()
@@ -184,12 +169,20 @@ class Kernel(NamedTuple):
 
     def get_arg_info(self, index: int, param: int) -> int | str:
         """Answer a CL_KERNEL_ARG_* query as `pyopencl.Kernel` does. Raises `ArgInfoError`."""
-        from kargs.arg_info import get_arg_info
+        if not 0 <= index < len(self.arguments):
+            reason = f"'{self.name}' has {counted(len(self.arguments), 'argument')}"
+            raise ArgInfoError(Status.INVALID_ARG_INDEX, f"{reason}, so none has index {index}")
+        if param not in list(Query):
+            raise ArgInfoError(Status.INVALID_VALUE, f"{param!r} is no CL_KERNEL_ARG_* query")
+        query = Query(param)
+        answer = self.arguments[index].answer(query)
+        if answer is None:
+            subject = f"CL_KERNEL_ARG_{query.name} of argument {index} of '{self.name}'"
+            raise ArgInfoError(Status.KERNEL_ARG_INFO_NOT_AVAILABLE, f"{subject} is not recorded")
+        return answer
 
-        return get_arg_info(self, index, param)
 
-
-class Build(NamedTuple):
+class Build(Frozen):
     """How a program was compiled."""
 
     target: str | None = None
@@ -199,16 +192,16 @@ class Build(NamedTuple):
     options: tuple[str, ...] | None = None
 
 
-class Program(NamedTuple):
+class Program(Frozen):
     path: str
     kernels: tuple[Kernel, ...]
     records: Mapping[str, Record]
     diagnostics: tuple[Diagnostic, ...] = ()
     build: Build = Build()
     includes: tuple[str, ...] = ()
-    files: tuple[str, ...] = ()
+    files: Annotated[tuple[str, ...], SPARSE] = ()
     """Of joined files, all of them in order."""
-    name: str | None = None
+    name: Annotated[str | None, SPARSE] = None
     """Its name in the settings, if it has one."""
 
     @classmethod
@@ -238,14 +231,24 @@ class Program(NamedTuple):
                     reached.add(found.record)
                     waiting += [field.type for field in self.records[found.record].fields]
         records = {key: record for key, record in self.records.items() if key in reached}
-        return self._replace(kernels=kernels, records=records)
+        return replace(self, kernels=kernels, records=records)
 
-    def __getitem__(self, name: str) -> Kernel:  # type: ignore[override]
+    def __getitem__(self, name: str) -> Kernel:
         for kernel in self.kernels:
             if kernel.name == name:
                 return kernel
         near = did_you_mean(str(name), (kernel.name for kernel in self.kernels))
         raise UnknownKernelError(f"{self.path} has no kernel '{name}'{near}")
 
-    def __contains__(self, name: object) -> bool:
-        return any(kernel.name == name for kernel in self.kernels)
+    def __contains__(self, wanted: object) -> bool:
+        return any(wanted in (kernel.name, kernel) for kernel in self.kernels)
+
+    def __iter__(self) -> Iterator[Kernel]:
+        return iter(self.kernels)
+
+    def __len__(self) -> int:
+        return len(self.kernels)
+
+    def __bool__(self) -> bool:
+        """A program with no kernels is still a program."""
+        return True

@@ -1,16 +1,21 @@
 """OpenCL source to a `Program`, through libclang. Runs only in a worker."""
 
+import os
 from collections.abc import Iterable
 from typing import Any
 
-from kargs.frontend import diagnostics, headers, libclang
+from kargs.frontend import diagnostics, headers
 from kargs.frontend.kernels import read_kernels
-from kargs.frontend.libclang import SKIP_BODIES
 from kargs.frontend.precompiled import parse_reusing
 from kargs.frontend.skipping import Scan, can_skip, scan
 from kargs.frontend.unit import Parsed, parse_once
+from kargs.frozen import replace
+from kargs.inputs import batch as current_batch
 from kargs.inputs import options as build_options
+from kargs.inputs.formats import is_cxx
 from kargs.inputs.source import Source
+from kargs.libclang import library as libclang
+from kargs.libclang.library import SKIP_BODIES
 from kargs.model import Build, Program
 
 # Declared after the source: a body that never closes swallows it, with no diagnostic.
@@ -19,14 +24,19 @@ _END = b'\n\n_Static_assert(1, ""); __attribute__((unused)) void %s(void);\n' % 
 
 
 def parse(
-    source: Source, options: tuple[str, ...], bodies: bool = False, shortcuts: bool = True
+    source: Source,
+    options: tuple[str, ...],
+    bodies: bool = False,
+    shortcuts: bool = True,
+    batch: bytes | None = None,
 ) -> Program:
     """Read a source's kernels. After an error outside function bodies there are none.
 
     With `bodies`, errors inside bodies are reported too, and `local_memory` is counted.
     Without `shortcuts`, the answer is the same, from a plain and full parse.
     """
-    default = "CLC++1.0" if source.paths[0].endswith(".clcpp") else "CL1.2"
+    current_batch.number = int.from_bytes(batch or os.urandom(8), "big")
+    default = "CLC++1.0" if is_cxx(source.paths[0]) else "CL1.2"
     language = build_options.last_value(options, "-cl-std=") or default
     target = build_options.last_value(options, "--target=") or "spir64"
     build = Build(target, None, language, options)
@@ -47,7 +57,7 @@ def parse(
     outside = diagnostics.outside_bodies(full, skipped, balanced)
     program = _program(full, source, build, outside, False, corrected)
     if bodies:
-        return program._replace(diagnostics=diagnostics.report(full, full.diagnostics, language))
+        return replace(program, diagnostics=diagnostics.report(full, full.diagnostics, language))
     return program
 
 
@@ -88,14 +98,14 @@ def _program(
         longer = source._replace(text=source.text + b"\n" + text)
         return parse_once(longer, _arguments(build), SKIP_BODIES, corrected)
 
-    build = build._replace(address_bits=parsed.address_bits)
+    build = replace(build, address_bits=parsed.address_bits)
     reported = diagnostics.report(parsed, found, str(build.language))
     program = Program(source.paths[0], (), {}, reported, build, parsed.includes)
     if program.errors:  # Clang recovers with `int`, and the kernels would look right
         return program
     cxx = "++" in str(build.language)
     kernels, records = read_kernels(parsed, str(build.target), cxx, bodies, parse_with)
-    return program._replace(kernels=kernels, records=records)
+    return replace(program, kernels=kernels, records=records)
 
 
 def _names_a_path(program: Program) -> bool:

@@ -4,6 +4,7 @@ import re
 from typing import Literal
 
 from kargs.errors import BuildError, KargsError
+from kargs.frozen import replace
 from kargs.inputs.request import Failure, File, Request
 from kargs.model import Program
 
@@ -51,13 +52,15 @@ def kind_of(file: File) -> Kind:
 def programs_of(request: Request, result: tuple[Program, ...] | Failure) -> tuple[Program, ...]:
     """What a worker made of `read(request)`; if it failed, a program that says why."""
     if isinstance(result, Failure):
-        return (_labelled(Program.failure(request.path, *result), request),)
+        return (
+            _labelled(Program(request.path, (), {}, (result.diagnostic(request.path),)), request),
+        )
     return result
 
 
 def _labelled(program: Program, request: Request) -> Program:
     files = tuple(file.path for file in request.files) if len(request.files) > 1 else ()
-    return program._replace(files=files, name=request.name)
+    return replace(program, files=files, name=request.name)
 
 
 def read_source(request: Request) -> Program:
@@ -67,11 +70,11 @@ def read_source(request: Request) -> Program:
 
     try:
         source, options, notes = prepare(request)
-        program = parse(source, options, request.bodies)
+        program = parse(source, options, request.bodies, batch=request.batch)
     except BuildError as error:
         return Program(request.path, (), {}, error.diagnostics)
     found = map(request.device.explained, program.diagnostics) if request.device else None
-    return program._replace(diagnostics=(*notes, *(found or program.diagnostics)))
+    return replace(program, diagnostics=(*notes, *(found or program.diagnostics)))
 
 
 def _read_other(file: File, kind: Kind) -> tuple[Program, ...]:

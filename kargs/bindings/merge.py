@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from kargs.bindings.names import Scope, told_apart
 from kargs.errors import KargsError
+from kargs.frozen import replace
 from kargs.model import Kernel, Location, Program, Record, Type
 
 
@@ -30,8 +31,11 @@ def merge(programs: Sequence[Program]) -> Merged:
         own: dict[str, int] = {}
         for key in _held_first(program):
             record = program.records[key]
-            fields = tuple((*field[:5], own.get(_held(field.type))) for field in record.fields)
-            meaning = (key, record._replace(fields=(), aliases=(), location=None), fields)
+            fields = tuple(
+                (replace(field, location=None), own.get(_held(field.type)))
+                for field in record.fields
+            )
+            meaning = (key, replace(record, fields=(), aliases=(), location=None), fields)
             own[key] = numbers.setdefault(meaning, len(numbers))
             if own[key] == len(origins):
                 origins.append((key, index))
@@ -50,9 +54,10 @@ def merge(programs: Sequence[Program]) -> Merged:
     records = {}
     for label, (key, index), names in zip(keys, origins, aliases, strict=True):
         record = programs[index].records[key]
-        records[label] = record._replace(
+        records[label] = replace(
+            record,
             fields=tuple(
-                f._replace(type=_renamed(f.type, renamings[index])) for f in record.fields
+                replace(f, type=_renamed(f.type, renamings[index])) for f in record.fields
             ),
             aliases=tuple(next(labels) for _ in names),
         )
@@ -61,13 +66,15 @@ def merge(programs: Sequence[Program]) -> Merged:
     for program, renaming, stem in zip(programs, renamings, stems, strict=True):
         for kernel in program.kernels:
             arguments = tuple(
-                each._replace(type=each.type and _renamed(each.type, renaming))
+                replace(each, type=each.type and _renamed(each.type, renaming))
                 for each in kernel.arguments
             )
-            passed = tuple((*each[:4], each.type_qualifiers, each.type) for each in arguments)
+            passed = tuple(
+                replace(each, type_name=None, base_type=None, location=None) for each in arguments
+            )
             call = (kernel.name, passed, kernel.attributes.reqd_work_group_size)
             place = kernel.location or Location(program.path, 0, 0)  # a binary has no lines
-            kernels.setdefault(call, (kernel._replace(arguments=arguments, location=place), stem))
+            kernels.setdefault(call, (replace(kernel, arguments=arguments, location=place), stem))
     named = told_apart((kernel.name, stem) for kernel, stem in kernels.values())
     incomplete = {key for p in programs for key, each in p.records.items() if each.size is None}
     distinct = [kernel for kernel, _ in kernels.values()]
@@ -98,11 +105,11 @@ def _held_first(program: Program) -> Iterator[str]:
 def _renamed(found: Type, keys: Mapping[str, str]) -> Type:
     """A record with no layout here loses its size, whatever another program calls by its name."""
     if found.element:
-        found = found._replace(element=_renamed(found.element, keys))
+        found = replace(found, element=_renamed(found.element, keys))
     if not found.record:
         return found
     if found.record in keys:
-        return found._replace(name=keys[found.record])
+        return replace(found, name=keys[found.record])
     if found.kind == "enum" and found.element:
         return found.element  # only the enumerators are missing
-    return found._replace(size=None)
+    return replace(found, size=None)

@@ -8,6 +8,7 @@ from kargs.bindings.forms import NoHostForm, Unknown, host_form
 from kargs.bindings.merge import Merged, file_name, merge
 from kargs.bindings.names import Language, Scope, comment, told_apart
 from kargs.errors import BuildError
+from kargs.frozen import replace
 from kargs.model import (
     ADDRESS_SIZED,
     Argument,
@@ -213,7 +214,7 @@ class _Planner:
             if self._is_inline(field) and field.type.kind == self._records[key].kind:
                 yield from self._spliced(str(field.type.record), offset + field.offset)
             else:
-                yield field._replace(offset=offset + field.offset)
+                yield replace(field, offset=offset + field.offset)
 
     def _leaves(self, key: str) -> Iterator[Field]:
         for field in self._records[key].fields:
@@ -295,10 +296,7 @@ class _Planner:
     def _say(
         self, severity: Severity, message: str, location: Location | None, hint: str | None = None
     ) -> None:
-        path, line, column = location or (None, None, None)
-        self._found.append(
-            Diagnostic(severity, "host-form", message, path, line, column, hint=hint)
-        )
+        self._found.append(Diagnostic(severity, "host-form", message, hint=hint).at(location))
 
 
 def _note(declared: Type) -> str:

@@ -6,6 +6,7 @@ from kargs.bindings.forms import dimensions
 from kargs.bindings.names import Language, one_of, quoted
 from kargs.bindings.plan import Enum, Layout, Member, Parameter, Plan, Setter
 from kargs.bindings.printing import commented, indented, listed, opening, signature, support
+from kargs.frozen import replace
 from kargs.model import Type
 
 _KEYWORDS = """
@@ -53,7 +54,8 @@ def render(plan: Plan) -> str:
     forms = [member.form for layout in layouts for member in layout.members]
     forms += [parameter.form for setter in plan.setters for parameter in setter.parameters]
     used = {dimensions(form)[0] for form in forms if isinstance(form, Type)}
-    parts = [_vector(plan, form) for form in sorted(f for f in used if f.kind == "vector")]
+    vectors = sorted((form for form in used if form.kind == "vector"), key=str)
+    parts = [_vector(plan, form) for form in vectors]
     parts += [_enum(plan, each) for each in plan.enums]
     parts += [_record(plan, each) for each in layouts]
     parts += [_setter(plan, each) for each in plan.setters]
@@ -89,7 +91,7 @@ def _spelled(plan: Plan, form: Type) -> str:
 
 
 def _vector(plan: Plan, form: Type) -> str:
-    lanes = _spelled(plan, form._replace(kind="array"))
+    lanes = _spelled(plan, replace(form, kind="array"))
     return (
         f"#[repr(C, align({form.align}))]\n#[derive(Clone, Copy, Debug, Default, PartialEq)]\n"
         f"pub struct {form.name}(pub {lanes});\n"

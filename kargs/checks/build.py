@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from kargs.checks.rule import Finding, Subject, declare, rule
 from kargs.display.repeats import is_clangs
+from kargs.frozen import replace
 from kargs.inputs.device import UNSUPPORTED_TYPE, language_name
 from kargs.model import Diagnostic, Program
 
@@ -19,12 +20,12 @@ NOT_CHECKED = "not-checked"
 def without_assembly_errors(program: Program) -> Program:
     """A warning in their place: Clang holds assembly to SPIR, which has none."""
     diagnostics = (
-        found._replace(severity="warning", message="vendor assembly, not checked")
+        replace(found, severity="warning", message="vendor assembly, not checked")
         if found.rule == ASSEMBLY
         else found
         for found in program.diagnostics
     )
-    return program._replace(diagnostics=tuple(diagnostics))
+    return replace(program, diagnostics=tuple(diagnostics))
 
 
 @rule(NOT_CHECKED, "A rule needs something that the input leaves unknown.")
@@ -51,7 +52,7 @@ def explained(subject: Subject) -> Iterator[Diagnostic]:
         lacking = found.rule == UNSUPPORTED_TYPE
         if found.severity == "error" and (lacking or is_clangs(found)):
             if lacking or is_first:
-                found = found._replace(message=f"{found.message} (CL_BUILD_PROGRAM_FAILURE)")
+                found = replace(found, message=f"{found.message} (CL_BUILD_PROGRAM_FAILURE)")
             is_first = False
         yield found
 

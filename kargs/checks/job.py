@@ -10,7 +10,7 @@ from kargs.checks.rule import Launch, Sizes, Subject, apply_all
 from kargs.errors import BuildError, UsageError
 from kargs.inputs.kernel_globs import chosen
 from kargs.inputs.request import PIGLIT_SUFFIX, SOURCE_SUFFIXES, Request, read_file
-from kargs.model import Diagnostic, Program
+from kargs.model import Diagnostic, Location, Program
 from kargs.read import kind_of, read
 from kargs.text import quoted_line
 
@@ -96,7 +96,7 @@ def _header(request: Request) -> "Header | None":
 
 def _findings(request: Request, subject: Subject) -> Iterator[Diagnostic]:
     """The rules' findings in the order of the source, each with its line."""
-    program, given = subject.program, dict(request.files)
+    program, given = subject.program, {file.path: file.data for file in request.files}
 
     @cache
     def lines(path: str) -> list[bytes]:
@@ -109,11 +109,11 @@ def _findings(request: Request, subject: Subject) -> Iterator[Diagnostic]:
         return data.removeprefix(b"\xef\xbb\xbf").splitlines()
 
     found = dict.fromkeys(apply_all(subject))
-    for name, finding in sorted(found, key=lambda each: each[1].location or ("", 0, 0)):
+    for name, finding in sorted(found, key=lambda each: each[1].location or Location("", 0, 0)):
         severity, message, location, hint = finding
         if location is None:
             yield Diagnostic(severity, name, message, program.path, hint=hint)
             continue
         text = b"".join(lines(location.path)[location.line - 1 : location.line])
         shown = quoted_line(text) or None
-        yield Diagnostic(severity, name, message, *location, shown, hint)
+        yield Diagnostic(severity, name, message, source_line=shown, hint=hint).at(location)

@@ -14,7 +14,7 @@ from kargs.errors import UsageError
 from kargs.inputs.device import UNSUPPORTED_TYPE
 from kargs.inputs.kernel_globs import UNKNOWN_KERNEL, matches, unmatched
 from kargs.inputs.request import Failure, Request
-from kargs.model import Diagnostic, Program
+from kargs.model import Diagnostic
 from kargs.text import did_you_mean
 
 # After one of these errors the other rules may have had nothing to look at.
@@ -79,7 +79,7 @@ class Outcome:
     ) -> Iterator[Diagnostic]:
         """A program's findings. One in a header that several programs include is given once."""
         if isinstance(result, Failure):
-            result = [Checked(Program.failure(request.path, *result).diagnostics)]
+            result = [Checked((result.diagnostic(request.path),))]
         self.files += len(request.files)
         self.lacks_device |= request.device is None
         for findings, names, _ in result:

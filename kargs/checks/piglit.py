@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 from kargs.checks.build import ASSEMBLY, BUILD_OPTIONS
 from kargs.checks.rule import Finding, Launch, Subject, declare, rule
 from kargs.display.repeats import is_clangs
+from kargs.frozen import replace
 from kargs.inputs.device import UNSUPPORTED_TYPE, Device
 from kargs.inputs.kernel_globs import matches
 from kargs.model import Argument, Diagnostic, Kernel, Program
@@ -67,14 +68,14 @@ def excused(config: "Config", program: Program, device: Device | None) -> Progra
     if not errors or not all(is_clangs(each) or each.rule in ours for each in errors):
         return None
     if config.expect_build_fail:
-        return program._replace(diagnostics=())
+        return replace(program, diagnostics=())
     if config.device_regex and not device:
         message = (
             f"it is for devices that match '{config.device_regex}', and does not build without"
             f" one: {errors[0].message}"
         )
-        first = errors[0]._replace(severity="warning", rule=SKIPPED, message=message, hint=None)
-        return program._replace(diagnostics=(first,))
+        first = replace(errors[0], severity="warning", rule=SKIPPED, message=message, hint=None)
+        return replace(program, diagnostics=(first,))
     return None
 
 

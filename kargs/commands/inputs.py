@@ -10,6 +10,7 @@ import click
 from kargs.commands import console
 from kargs.display.repeats import Repeats
 from kargs.errors import UsageError
+from kargs.frozen import replace
 from kargs.inputs.request import SOURCE_SUFFIXES, Failure, Request, find_files, read_file
 from kargs.model import Diagnostic, Program
 from kargs.read import kind_of, programs_of, read
@@ -145,9 +146,9 @@ class Inputs:
                 self._unreadable(error)
             else:
                 self.met_source = self.met_source or kind_of(files[0]) == "source"
-                request = self.template._replace(files=files, bodies=bodies)
+                request = replace(self.template, files=files, bodies=bodies)
                 if named:
-                    request = request.with_defaults(named.options)._replace(name=named.name)
+                    request = replace(request.with_defaults(named.options), name=named.name)
                 yield settings.applied_to(request) if settings else request
 
     def _unreadable(self, error: UsageError) -> None:

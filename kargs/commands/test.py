@@ -10,7 +10,7 @@ import click
 from kargs.commands import console, findings, on_driver, shared
 from kargs.commands.inputs import Inputs
 from kargs.inputs.request import Failure
-from kargs.model import Diagnostic, Program
+from kargs.model import Diagnostic
 from kargs.text import counted, printable
 
 
@@ -48,7 +48,7 @@ def command(
     def every_finding() -> Iterator[Diagnostic]:
         for request, tested in on_driver.results(inputs, job, paths, output):
             if isinstance(tested, Failure):
-                why = Program.failure(request.path, *tested).diagnostics
+                why = (tested.diagnostic(request.path),)
                 tested = Tested(request.path, (Outcome("the whole file", why),))
             files.append(tested)
             verdicts.append(tested.summary())

@@ -4,6 +4,7 @@ from collections.abc import Collection, Iterable
 from itertools import islice
 from typing import NamedTuple
 
+from kargs.frozen import replace
 from kargs.model import Diagnostic, Location, Severity
 
 
@@ -46,7 +47,7 @@ class Place(NamedTuple):
 
     @classmethod
     def of(cls, location: Location | None, fallback: "Place") -> "Place":
-        return cls(*location) if location else fallback
+        return cls(location.path, location.line, location.column) if location else fallback
 
 
 class Changes:
@@ -66,7 +67,7 @@ class Changes:
 
     def findings(self) -> list[Diagnostic]:
         return [
-            finding._replace(message=f"{finding.message} {listed(subjects)}".rstrip())
+            replace(finding, message=f"{finding.message} {listed(subjects)}".rstrip())
             for finding, subjects in self._subjects.items()
         ]
 

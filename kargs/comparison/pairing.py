@@ -6,6 +6,7 @@ from collections.abc import Callable, Hashable, Iterable, Sequence
 from itertools import product, takewhile
 from typing import NamedTuple, TypeVar
 
+from kargs.frozen import replace
 from kargs.model import Kernel, Program
 
 Item = TypeVar("Item")
@@ -191,7 +192,7 @@ def _signature(kernel: Kernel) -> Hashable:
 def _likeness(program: Program) -> int:
     """Equal for a file and its renamed copy."""
     records = tuple(
-        (key, record.enumerators, tuple(field._replace(location=None) for field in record.fields))
+        (key, record.enumerators, tuple(replace(field, location=None) for field in record.fields))
         for key, record in program.records.items()
     )
     return hash((tuple(map(_signature, program.kernels)), records))

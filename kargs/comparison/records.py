@@ -6,6 +6,7 @@ from typing import NamedTuple
 from kargs.comparison.changes import Changes, Place, listed
 from kargs.comparison.pairing import pair
 from kargs.comparison.types import differ, match, spelled
+from kargs.frozen import replace
 from kargs.model import Field, Program, Record
 
 Keys = tuple[str, str]
@@ -117,7 +118,7 @@ def _flat(record: Record, program: Program) -> list[Field]:
         if field.name is not None:
             fields.append(field)
         elif inner := program.records.get(field.type.record or ""):
-            waiting += [f._replace(offset=field.offset + f.offset) for f in reversed(inner.fields)]
+            waiting += [replace(f, offset=field.offset + f.offset) for f in reversed(inner.fields)]
     return fields
 
 

@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 from kargs import type_names
+from kargs.frozen import replace
 from kargs.model import Argument, Program, Type
 
 _ALIKE = {"reference": "pointer", "union": "struct"}  # records differ by their layouts alone
@@ -83,7 +84,7 @@ def _plain(described: Type | None, program: Program) -> Type | None:
     if described and described.kind == "atomic":
         return described.element
     if described and described.kind == "other" and described.name in program.records:
-        return described._replace(kind=program.records[str(described.name)].kind)
+        return replace(described, kind=program.records[str(described.name)].kind)
     return described
 
 

@@ -8,6 +8,7 @@ from typing import Any
 
 from kargs import __version__
 from kargs.errors import UsageError
+from kargs.frozen import fields_of, replace
 from kargs.model import Diagnostic
 from kargs.text import counted, printable
 
@@ -33,7 +34,7 @@ def render(
     if output_format == "github":
         return "".join(map(_annotation, findings))
     if output_format == "json":
-        return _json({"findings": [finding._asdict() for finding in findings], **(extra or {})})
+        return _json({"findings": [fields_of(finding) for finding in findings], **(extra or {})})
     if output_format == "sarif":
         return _json(_sarif(findings, rules or {}))
     raise UsageError(f"unknown format '{output_format}'; use {', '.join(FORMATS)}")
@@ -43,7 +44,7 @@ def labelled(finding: Diagnostic) -> Diagnostic:
     """The finding with its rule at the end of the message, where Clang puts a warning's flag."""
     if finding.rule == "compile":
         return finding
-    return finding._replace(message=f"{finding.message} [{finding.rule}]")
+    return replace(finding, message=f"{finding.message} [{finding.rule}]")
 
 
 def tally(findings: Iterable[Diagnostic]) -> str:

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from functools import lru_cache
 
 from kargs.display.grid import Row, Terminal, table, title
+from kargs.frozen import fields_of, replace
 from kargs.model import Argument, Field, Kernel, Program, Record
 from kargs.text import counted
 
@@ -30,7 +31,7 @@ def _kernel(kernel: Kernel, path: str, terminal: Terminal | None, memory: bool) 
     place = f"{kernel.location.path}:{kernel.location.line}" if kernel.location else path
     notes = [
         f"{name}({', '.join(map(str, value)) if isinstance(value, tuple) else value})"
-        for name, value in zip(kernel.attributes._fields, kernel.attributes, strict=True)
+        for name, value in fields_of(kernel.attributes).items()
         if value is not None
     ]
     if memory:
@@ -39,16 +40,14 @@ def _kernel(kernel: Kernel, path: str, terminal: Terminal | None, memory: bool) 
     heading = title(f"kernel {kernel.name}", place, notes, terminal)
     if not kernel.arguments:
         return f"{heading}  no arguments\n"
-    return heading + _arguments(tuple(each[:-1] for each in kernel.arguments), terminal)
+    unplaced = tuple(replace(each, location=None) for each in kernel.arguments)
+    return heading + _arguments(unplaced, terminal)
 
 
 @lru_cache(maxsize=1024)  # generated kernels repeat their signatures
-def _arguments(arguments: tuple[tuple[object, ...], ...], terminal: Terminal | None) -> str:
+def _arguments(arguments: tuple[Argument, ...], terminal: Terminal | None) -> str:
     heads = ("#", "name", "type", "base type", "kind", "space", "access", "qualifiers", "size")
-    rows = [
-        _argument(index, Argument(*fields), terminal is not None)  # type: ignore[arg-type]
-        for index, fields in enumerate(arguments)
-    ]
+    rows = [_argument(index, each, terminal is not None) for index, each in enumerate(arguments)]
     return table(heads, rows, terminal)
 
 

@@ -2,6 +2,7 @@
 
 from typing import TYPE_CHECKING, NamedTuple
 
+from kargs.frozen import replace
 from kargs.inputs.kernel_globs import chosen
 from kargs.inputs.request import Request
 from kargs.model import Diagnostic, Program
@@ -36,8 +37,8 @@ class View(NamedTuple):
         if names and program.errors:  # in bodies, which cost only the count of local memory
             first = program.errors[0]
             message = f"local memory is unknown after this error in a body: {first.message}"
-            program = program._replace(
-                diagnostics=(first._replace(severity="warning", message=message),)
+            program = replace(
+                program, diagnostics=(replace(first, severity="warning", message=message),)
             )
         if self.as_json:
             from kargs.manifest.write import program_json

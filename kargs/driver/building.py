@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 
 from kargs.driver.session import Driver, before_build
 from kargs.errors import BuildError
+from kargs.frozen import replace
 from kargs.inputs.prepare import under_headers
 from kargs.inputs.request import Request
 from kargs.inputs.source import join
@@ -29,7 +30,7 @@ def on_device(request: Request, driver: Driver) -> Request:
             message = "it is not source, which is all that a driver is given"
             raise BuildError([Diagnostic("error", "unreadable", message, file.path)])
     options = tuple(each for each in request.options if not each.startswith(DEVICE_OPTIONS))
-    return request._replace(options=options, device=driver.device)
+    return replace(request, options=options, device=driver.device)
 
 
 def same_language(program: Program) -> tuple[str, ...]:

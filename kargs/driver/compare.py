@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
-from kargs import arg_info
+from kargs import arg_info, queries
 from kargs.arg_info import Query, Reply, Status
 from kargs.driver.spelling import same_name, same_type
 from kargs.model import Kernel, Severity
@@ -60,7 +60,7 @@ def differences(
 def _compare(
     kernel: Kernel, position: int, query: Query, ask: Ask, status_name: Callable[[int], str]
 ) -> Iterator[tuple[str, str, str]]:
-    ours = arg_info.get_arg_info(kernel, position, query)
+    ours = kernel.get_arg_info(position, query)
     sizing = ask(position, query, None)
     roomy = ask(position, query, len(arg_info.encode(query, ours)) + _ROOM)
     if status := sizing.status or roomy.status:
@@ -87,9 +87,9 @@ def _shown(query: Query, answer: int | str) -> str:
     if isinstance(answer, str):
         return f"'{answer}'"
     if query is Query.TYPE_QUALIFIER:
-        known = arg_info.TYPE_QUALIFIERS
+        known = queries.TYPE_QUALIFIERS
         words = [word for word, bit in known.items() if answer & bit]
         other = answer & ~sum(known.values())
         return " ".join(words + [hex(other)] * bool(other)) or "none"
-    names = arg_info.ADDRESS_QUALIFIERS | arg_info.ACCESS_QUALIFIERS
+    names = queries.ADDRESS_QUALIFIERS | queries.ACCESS_QUALIFIERS
     return next((name for name, number in names.items() if number == answer), hex(answer))

@@ -10,6 +10,7 @@ from kargs.driver import building, compare, matrix, verify
 from kargs.driver.matrix import Case
 from kargs.driver.session import Driver, DriverError, connect, settled
 from kargs.errors import BuildError
+from kargs.frozen import replace
 from kargs.inputs.request import Failure, File, Request
 from kargs.model import Diagnostic, Program, Severity
 from kargs.read import read_source
@@ -71,7 +72,7 @@ def conformance(choice: str | None, driver: Driver, template: Request) -> Iterat
     template = building.on_device(template, driver)
 
     def tried(name: str, tries: int, job: Callable[[Request], list[Fault]], *options: str) -> Tried:
-        request = template._replace(options=(*template.options, *options))
+        request = replace(template, options=(*template.options, *options))
         faults = settled(job, request, pool.run(job, request))
         if isinstance(faults, Failure):
             faults = [Fault("error", faults.rule, faults.message)]
@@ -113,7 +114,7 @@ def _findings(name: str, faults: list[Fault], options: tuple[str, ...]) -> Itera
 
 
 def _build_both(session: "Session", request: Request, text: str) -> tuple[Program, dict[str, Any]]:
-    request = request._replace(files=(File("conformance.cl", text.encode()),))
+    request = replace(request, files=(File("conformance.cl", text.encode()),))
     if (program := read_source(request)).errors:
         raise BuildError(program.errors)
     return program, building.build(session, request).kernels()

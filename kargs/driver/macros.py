@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 from kargs.driver import building
 from kargs.driver.session import DriverError
 from kargs.errors import UsageError
+from kargs.frozen import replace
 from kargs.inputs.prepare import under_headers
 from kargs.inputs.request import File, Request, read_file
 from kargs.model import Program
@@ -35,7 +36,7 @@ def corrections(session: "Session", request: Request, program: Program) -> tuple
         return ()
     text = "".join(f"#ifdef {n}\nkernel void {_PREFIX}{n}(int x) {{}}\n#endif\n" for n in tested)
     options = (*request.options, *building.same_language(program))
-    probe = request._replace(files=(File("macros.cl", text.encode()),), options=options)
+    probe = replace(request, files=(File("macros.cl", text.encode()),), options=options)
     ours = read_source(probe)
     try:
         theirs = building.build(session, probe).names

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Literal, NamedTuple
 from kargs.driver import building
 from kargs.driver.session import DriverError, connect, spoil
 from kargs.errors import BuildError
+from kargs.frozen import replace
 from kargs.inputs.device import Device, language_name
 from kargs.inputs.request import Request
 from kargs.model import Diagnostic
@@ -111,7 +112,7 @@ def _outcomes(built: "Built", tests: list[Test], device: Device) -> Iterator[Out
     for name, test in zip(_names(tests), tests, strict=True):
         start = time.perf_counter()
         findings = tuple(
-            finding._replace(message=f"'{name}': {finding.message}", source_line=None)
+            replace(finding, message=f"'{name}': {finding.message}", source_line=None)
             for finding in _run(built, test, device)
         )
         yield Outcome(name, findings, time.perf_counter() - start)
@@ -150,7 +151,7 @@ def _obstacle(built: "Built", test: Test, device: Device) -> Diagnostic | None:
     total = device.limit("CL_DEVICE_MAX_WORK_GROUP_SIZE") or math.inf
     if math.prod(group) > total or any(size > limit for size, limit in limits):
         message = f"skipped: the device allows no work-group of {'x'.join(map(str, group))}"
-        return test.line("local_size").diagnostic("skipped", message)._replace(severity="note")
+        return replace(test.line("local_size").diagnostic("skipped", message), severity="note")
     if test.kernel_name is None:
         return test.line().diagnostic("piglit-header", "no kernel_name is given")
     if test.kernel_name not in built.names:

@@ -97,7 +97,7 @@ def settled(
 def in_fresh_worker(job: Callable[[Request], Result], request: Request) -> Result | Failure:
     worker = Worker()
     try:
-        result: Result | Failure = worker.call(job, [request], batch=0)[0]
+        result: Result | Failure = worker.call(job, [request])[0]
         died = isinstance(result, Failure) and result.rule == "crash" and not worker.usable
         return CRASH if died else result
     finally:

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from kargs.driver import building, compare, macros
 from kargs.driver.session import CRASH, DriverError, connect, in_fresh_worker
 from kargs.errors import BuildError
+from kargs.frozen import replace
 from kargs.inputs.request import Failure, Request
 from kargs.model import Diagnostic, Kernel, Location, Program, Severity
 from kargs.piglit.config import read_config
@@ -53,14 +54,14 @@ def verify(choice: str | None, request: Request) -> Verified:
 def concluded(choice: str | None, request: Request, result: Verified | Failure) -> Verified:
     """For the caller. An optimiser's fault need not cost the answers, which do not depend on it."""
     if isinstance(result, Failure):
-        result = Verified(Program.failure(request.path, *result).diagnostics)
+        result = Verified((result.diagnostic(request.path),))
     faults = [each for each in result.findings if each.rule in (CRASH.rule, "driver-kernel")]
     if faults and _UNOPTIMISED not in request.options:
-        unoptimised = request._replace(options=(*request.options, _UNOPTIMISED))
+        unoptimised = replace(request, options=(*request.options, _UNOPTIMISED))
         second = in_fresh_worker(partial(verify, choice), unoptimised)
         if isinstance(second, Verified) and second.kernels:
             message = f"{faults[0].message}, so it was built again with {_UNOPTIMISED}"
-            warning = faults[0]._replace(severity="warning", message=message)
+            warning = replace(faults[0], severity="warning", message=message)
             return second._replace(findings=(warning, *second.findings))
     return result
 
@@ -76,7 +77,7 @@ def _verified(session: "Session", request: Request) -> Verified:
     findings = program.errors or tuple(_findings(session, program, kernels))
     failed = any(finding.severity == "error" for finding in findings)
     if failed and (options := macros.corrections(session, request, program)):
-        program = read_source(request._replace(options=(*request.options, *options)))
+        program = read_source(replace(request, options=(*request.options, *options)))
         message = f"read with {' '.join(options)}, since the driver's compiler sees it so"
         note = Diagnostic("note", "driver-macros", message, request.path)
         findings = (note, *(program.errors or _findings(session, program, kernels)))
@@ -86,18 +87,18 @@ def _verified(session: "Session", request: Request) -> Verified:
 
 def _findings(session: "Session", program: Program, built: dict[str, Any]) -> Iterator[Diagnostic]:
     def finding(severity: Severity, rule: str, message: str, at: Location | None) -> Diagnostic:
-        return Diagnostic(severity, rule, message, *(at or (program.path,)))
+        return Diagnostic(severity, rule, message).at(at or program.path)
 
     hint = "the value of one of the driver's own macros can cause this: give it with -D"
     ours = {kernel.name for kernel in program.kernels}
     for name in sorted(built.keys() - ours):
         message = f"the driver has a kernel '{name}', which the source does not define"
-        yield finding("error", "kernel-list", message, None)._replace(hint=hint)
+        yield replace(finding("error", "kernel-list", message, None), hint=hint)
     if not ours and not built:
         yield finding("note", "no-kernels", "defines no kernels", None)
     for kernel in program.kernels:
         if reason := misfit(kernel, built):
-            yield finding("error", "kernel-list", reason, kernel.location)._replace(hint=hint)
+            yield replace(finding("error", "kernel-list", reason, kernel.location), hint=hint)
             continue
         for each in differences(session, kernel, built):
             argument = kernel.arguments[each.position]

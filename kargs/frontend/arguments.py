@@ -4,14 +4,13 @@ import re
 from itertools import islice
 
 from kargs import qualifiers
-from kargs.frontend import libclang, types
-from kargs.frontend.libclang import Cursor, CXType, cindex, lib
+from kargs.frontend import types
 from kargs.frontend.unit import Parsed
+from kargs.frozen import replace
+from kargs.libclang import library as libclang
+from kargs.libclang.library import Cursor, CXType, cindex, lib
 from kargs.model import SCALARS, Access, Argument, Type
 from kargs.qualifiers import Declared, Form
-
-# An argument's fields between its name and its location.
-_Typing = tuple[object, ...]
 
 _BUILT_IN_WORDS = {
     *(name + lanes for name in SCALARS for lanes in ("", "2", "3", "4", "8", "16")),
@@ -20,7 +19,7 @@ _BUILT_IN_WORDS = {
     *("__read_only", "__write_only", "image1d_t", "image2d_t", "image3d_t", "sampler_t"),
 }
 _MOST_REMEMBERED = 4096
-_remembered: dict[tuple[str, str, str], list[_Typing]] = {}
+_remembered: dict[tuple[str, str, str], list[Argument]] = {}
 
 
 class Arguments:
@@ -28,7 +27,7 @@ class Arguments:
 
     def __init__(self, parsed: Parsed, known: types.Types, target: str) -> None:
         self._parsed, self._types, self._target = parsed, known, target
-        self._typings: dict[int, _Typing] = {}
+        self._typings: dict[int, Argument] = {}
 
     def of(self, kernel: Cursor, resolved: str) -> tuple[Argument, ...]:
         """`resolved` is the spelling of the kernel's canonical type."""
@@ -53,13 +52,13 @@ class Arguments:
                 _remembered[key] = typings
         locate, name = self._parsed.location, libclang.spelling
         return tuple(
-            Argument._make((name(parameter), *typing, locate(parameter)))
+            replace(typing, name=name(parameter), location=locate(parameter))
             for parameter, typing in zip(parameters, typings, strict=True)
         )
 
     def _typing(
         self, parameter: Cursor, decayed: CXType, spelled_out: bool, restrict: bool
-    ) -> _Typing:
+    ) -> Argument:
         written = lib.clang_getCursorType(parameter)
         printed = libclang.pretty_printed(parameter) if spelled_out else ""
         if "(" not in printed and (typing := self._typings.get(written.data[0])):
@@ -75,7 +74,18 @@ class Arguments:
         else:
             declared, described = self._direct(written, decayed, printed, place)
         size = described.size if declared.form == "value" else None
-        typing = (*qualifiers.derive(declared), size, described)
+        facts = qualifiers.derive(declared)
+        typing = Argument(
+            name=None,
+            kind=facts.kind,
+            address_space=facts.address_space,
+            access=facts.access,
+            type_name=facts.type_name,
+            base_type=facts.base_type,
+            type_qualifiers=facts.type_qualifiers,
+            size=size,
+            type=described,
+        )
         if "(" not in printed:
             self._typings[written.data[0]] = typing
         return typing

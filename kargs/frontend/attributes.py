@@ -5,15 +5,16 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any
 
 from kargs.errors import BuildError
-from kargs.frontend import libclang, types
-from kargs.frontend.libclang import Cursor, cindex, lib
+from kargs.frontend import types
 from kargs.frontend.unit import Parsed
+from kargs.libclang import library as libclang
+from kargs.libclang.library import Cursor, cindex, lib
 from kargs.model import Attributes, Diagnostic, built_in_type
 
 Printed = dict[str, list[str]]
 """Each attribute's operands, as text."""
 
-_ATTRIBUTE = rf"__attribute__\(\(({'|'.join(Attributes._fields)})\("
+_ATTRIBUTE = rf"__attribute__\(\(({'|'.join(Attributes.__annotations__)})\("
 _LITERAL = r"""(?:"(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*')"""
 _TOKEN = rf"{_LITERAL}|[(),]|<(?<=\w<)|>(?<=\S>)(?<![->]>)"
 _PROBE = "__kargs_probe_"

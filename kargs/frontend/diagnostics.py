@@ -4,10 +4,11 @@ import re
 from collections.abc import Iterable, Iterator
 from typing import Any
 
-from kargs.frontend import libclang
 from kargs.frontend.hints import hint
-from kargs.frontend.libclang import lib
 from kargs.frontend.unit import Parsed
+from kargs.frozen import replace
+from kargs.libclang import library as libclang
+from kargs.libclang.library import lib
 from kargs.model import Diagnostic, Severity
 from kargs.text import LONGEST_QUOTED_LINE, quoted_line
 
@@ -53,7 +54,7 @@ def report(parsed: Parsed, found: Iterable[Any], language: str) -> tuple[Diagnos
         severity: Severity = "error" if each.severity >= each.Error else "warning"
         if severity == "error" and re.search(_ABOUT_ASSEMBLY, libclang.diagnostic_text(each)):
             if not has_assembly:  # one stands for all, or they would crowd out real errors
-                reported.append(_converted(parsed, each, severity)._replace(rule="vendor-assembly"))
+                reported.append(replace(_converted(parsed, each, severity), rule="vendor-assembly"))
             has_assembly = True
             continue
         counts[severity] += 1
@@ -62,7 +63,7 @@ def report(parsed: Parsed, found: Iterable[Any], language: str) -> tuple[Diagnos
             cure = hint(first.message, first.source_line, language) if severity == "error" else None
             if cure not in hints:
                 hints.add(cure)
-                first = first._replace(hint=cure)
+                first = replace(first, hint=cure)
             reported += [first, *(_converted(parsed, n, "note") for n in libclang.notes(each))]
     for severity, count in counts.items():
         if count > MOST_OF_A_SEVERITY:
@@ -82,7 +83,7 @@ def _converted(parsed: Parsed, found: Any, severity: Severity) -> Diagnostic:
     text = libclang.file_contents(parsed.unit, file, start, start + LONGEST_QUOTED_LINE + 1)
     text = re.split(rb"[\r\n]", text, maxsplit=1)[0]
     shown = quoted_line(text)
-    return diagnostic._replace(path=path, line=line, column=column, source_line=shown)
+    return replace(diagnostic, path=path, line=line, column=column, source_line=shown)
 
 
 def _identity(parsed: Parsed, found: Any) -> tuple[object, ...]:

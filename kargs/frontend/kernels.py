@@ -2,12 +2,14 @@
 
 from collections.abc import Callable
 
-from kargs.frontend import attributes, libclang
+from kargs.frontend import attributes
 from kargs.frontend.arguments import Arguments
-from kargs.frontend.libclang import Cursor, Function, cindex, lib
 from kargs.frontend.local_memory import local_memory
 from kargs.frontend.types import Types
 from kargs.frontend.unit import Parsed
+from kargs.frozen import replace
+from kargs.libclang import library as libclang
+from kargs.libclang.library import Cursor, Function, cindex, lib
 from kargs.model import Kernel, Record
 
 
@@ -40,10 +42,10 @@ def read_kernels(
     records = known.records()
     if bodies:
         sizes = local_memory([cursor for cursor, _ in attributed])
-        kernels = [k._replace(local_memory=n) for k, n in zip(kernels, sizes, strict=True)]
+        kernels = [replace(k, local_memory=n) for k, n in zip(kernels, sizes, strict=True)]
     if any(printed for _, printed in attributed):
         values = attributes.evaluate(attributed, parse_with)
-        kernels = [k._replace(attributes=a) for k, a in zip(kernels, values, strict=True)]
+        kernels = [replace(k, attributes=a) for k, a in zip(kernels, values, strict=True)]
     return tuple(kernels), records
 
 

@@ -2,8 +2,9 @@
 
 from collections.abc import Sequence
 
-from kargs.frontend import libclang, types
-from kargs.frontend.libclang import Cursor, cindex, lib
+from kargs.frontend import types
+from kargs.libclang import library as libclang
+from kargs.libclang.library import Cursor, cindex, lib
 
 _K = cindex.CursorKind
 _CALLABLE = {

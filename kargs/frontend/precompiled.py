@@ -10,11 +10,12 @@ import re
 from collections.abc import Iterator
 from functools import lru_cache
 
-from kargs.frontend import headers, libclang
+from kargs.frontend import headers
 from kargs.frontend.heads import Head, shared_head
 from kargs.frontend.unit import Inclusion, Parsed, main_file_name
 from kargs.inputs import batch
 from kargs.inputs.source import Source
+from kargs.libclang import library as libclang
 
 _TAKEN = b"__kargs_head_taken"
 _arguments_seen: set[tuple[str, ...]] = set()

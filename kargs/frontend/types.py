@@ -2,9 +2,10 @@
 
 from collections import deque
 
-from kargs.frontend import libclang
-from kargs.frontend.libclang import Cursor, CXType, cindex, lib
 from kargs.frontend.unit import Parsed
+from kargs.frozen import replace
+from kargs.libclang import library as libclang
+from kargs.libclang.library import Cursor, CXType, cindex, lib
 from kargs.model import ADDRESS_SIZED, AddressSpace, Field, Record, RecordKind, Type, TypeKind
 
 _K = cindex.TypeKind
@@ -101,7 +102,7 @@ class Types:
             key, kind, record = self._waiting.popleft()
             records[key] = self._lay_out(key, kind, record)
         return {
-            key: record._replace(aliases=tuple(sorted(self._aliases[key] - {key})))
+            key: replace(record, aliases=tuple(sorted(self._aliases[key] - {key})))
             for key, record in records.items()
         }
 
@@ -117,28 +118,28 @@ class Types:
         if kind in _SCALARS:
             category, name, signed = _SCALARS[kind]
             name = next((each for each in typedefs if each in ADDRESS_SIZED), name)
-            return found._replace(kind=category, name=name, signed=signed)
+            return replace(found, kind=category, name=name, signed=signed)
         if kind == POINTER or kind in REFERENCES:
             pointer = self.pointer_to(lib.clang_getPointeeType(plain), plain, place)
-            return pointer if kind == POINTER else pointer._replace(kind="reference")
+            return pointer if kind == POINTER else replace(pointer, kind="reference")
         if kind in _VECTORS:
             lane = self.describe(lib.clang_getCanonicalType(lib.clang_getElementType(plain)), place)
             lanes = lib.clang_getNumElements(plain)
             name = f"{lane.name}{lanes}"
-            return found._replace(kind="vector", name=name, element=lane, length=lanes)
+            return replace(found, kind="vector", name=name, element=lane, length=lanes)
         if kind in ARRAYS:
             element = self.describe(lib.clang_getArrayElementType(plain), place)
             length = lib.clang_getArraySize(plain)
             known = length if length >= 0 else None
-            return found._replace(kind="array", element=element, length=known)
+            return replace(found, kind="array", element=element, length=known)
         if kind == _K.ATOMIC.value:
             value = self.describe(libclang.atomic_value(plain), place)
-            return found._replace(kind="atomic", element=value)
+            return replace(found, kind="atomic", element=value)
         if kind in (RECORD, ENUM):
             return self._record(
                 found, libclang.unqualified(lib.clang_getCanonicalType(plain)), typedefs, place
             )
-        return found._replace(name=libclang.type_spelling(libclang.unqualified(plain)))
+        return replace(found, name=libclang.type_spelling(libclang.unqualified(plain)))
 
     def pointer_to(self, pointee: CXType, pointer: CXType, place: str) -> Type:
         # Parentheses hide qualifiers from the written pointee, so ask the canonical one.
@@ -164,8 +165,8 @@ class Types:
         self._aliases[key].update(typedefs)
         if kind == "enum" and found.size:
             integer = lib.clang_getCanonicalType(lib.clang_getEnumDeclIntegerType(declaration))
-            found = found._replace(element=self.describe(integer, place))
-        return found._replace(kind=kind, name=key)
+            found = replace(found, element=self.describe(integer, place))
+        return replace(found, kind=kind, name=key)
 
     def _lay_out(self, key: str, kind: RecordKind, record: CXType) -> Record:
         declaration = libclang.definition_of(record)
@@ -174,11 +175,11 @@ class Types:
         if found.size is None:
             return found
         if kind == "enum":
-            return found._replace(enumerators=self._enumerators(declaration))
+            return replace(found, enumerators=self._enumerators(declaration))
         bases, members = libclang.members(record)
         fields = [self._base(declaration, base, key) for base in bases]
         fields += [self._field(member, key, index) for index, member in enumerate(members)]
-        return found._replace(fields=tuple(field for field in fields if field))
+        return replace(found, fields=tuple(field for field in fields if field))
 
     def _enumerators(self, enum: Cursor) -> tuple[tuple[str, int], ...]:
         integer = self.describe(lib.clang_getEnumDeclIntegerType(enum), "")

@@ -6,9 +6,9 @@ from functools import cached_property
 from typing import NamedTuple
 
 from kargs.errors import UsageError
-from kargs.frontend import libclang
-from kargs.frontend.libclang import Cursor, CXLocation, lib
 from kargs.inputs.source import Source
+from kargs.libclang import library as libclang
+from kargs.libclang.library import Cursor, CXLocation, lib
 from kargs.model import Location
 
 
@@ -72,7 +72,7 @@ class Parsed:
         if path := self._path(file):
             return None if path.startswith(libclang.HEADERS) else Location(path, line, column)
         path, line = self.source.position(line - self._shift)
-        return Location._make((path, line, column))
+        return Location(path, line, column)
 
     def place(self, file: int, line: int, column: int) -> tuple[str, int]:
         """Where a diagnostic is. A `#line` counts only if it names a file that can be opened."""

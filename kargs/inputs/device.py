@@ -3,9 +3,10 @@
 import os
 import re
 from collections.abc import Iterator, Mapping
-from typing import Any, NamedTuple
+from typing import Any
 
 from kargs.errors import UsageError
+from kargs.frozen import Frozen, replace
 from kargs.inputs.request import Limits, read_file
 from kargs.model import Diagnostic
 
@@ -26,7 +27,7 @@ _NEEDS = {
 }
 
 
-class Device(NamedTuple):
+class Device(Frozen):
     """Versions are written as `__OPENCL_VERSION__` writes them: 120 is 1.2."""
 
     name: str
@@ -95,7 +96,8 @@ class Device(NamedTuple):
         """Clang's error with its cause, if that is the device's lack of double or half."""
         for extension, signs in _NEEDS.items() if found.severity == "error" else ():
             if extension not in self.extensions and re.search(signs, found.message):
-                return found._replace(
+                return replace(
+                    found,
                     rule=UNSUPPORTED_TYPE,
                     message=f"{self.name} lacks {extension}: {found.message}",
                     hint=f"put this code under `#ifdef {extension}`",

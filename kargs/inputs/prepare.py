@@ -3,7 +3,9 @@
 from typing import TYPE_CHECKING, NamedTuple
 
 from kargs.errors import BuildError, UsageError
+from kargs.frozen import replace
 from kargs.inputs import options, source
+from kargs.inputs.formats import is_cxx
 from kargs.inputs.request import PIGLIT_SUFFIX, File, Request
 from kargs.model import Diagnostic
 
@@ -51,7 +53,7 @@ def under_headers(request: Request) -> Request:
             request = request.with_defaults(_header_options(config, request.device))
             file = program_file(file, config, request.limits)
         files.append(file)
-    return request._replace(files=tuple(files))
+    return replace(request, files=tuple(files))
 
 
 def _header_options(config: "Config", device: "Device | None") -> tuple[str, ...]:
@@ -79,7 +81,7 @@ def _on_device(device: "Device", path: str, given: tuple[str, ...]) -> tuple[str
     from kargs.inputs.device import language_name
 
     language = options.last_value(given, "-cl-std=")
-    if language is None and not path.endswith(".clcpp"):
+    if language is None and not is_cxx(path):
         # Without -cl-std, a driver compiles the highest 1.x that it has.
         language = language_name(min(device.c_version, 120))
         given = (f"-cl-std={language}", *given)

@@ -4,9 +4,11 @@ import os
 import sys
 from collections.abc import Iterable, Iterator
 from fnmatch import fnmatch
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
 
+from kargs.diagnostics import Diagnostic
 from kargs.errors import UsageError
+from kargs.frozen import Frozen, replace
 
 if TYPE_CHECKING:
     from kargs.inputs.device import Device
@@ -16,7 +18,7 @@ SOURCE_SUFFIXES = (".cl", ".clcpp", ".ocl", ".opencl")
 PIGLIT_SUFFIX = ".program_test"
 
 
-class Limits(NamedTuple):
+class Limits(Frozen):
     """What reading one program may take."""
 
     seconds: float = 10
@@ -24,12 +26,12 @@ class Limits(NamedTuple):
     size_mib: int = 64
 
 
-class File(NamedTuple):
+class File(Frozen):
     path: str
     data: bytes
 
 
-class Request(NamedTuple):
+class Request(Frozen):
     """One program: its files, in order, and how to build them."""
 
     files: tuple[File, ...]
@@ -40,6 +42,9 @@ class Request(NamedTuple):
     """Whether to compile function bodies too: for their errors, and for `local_memory`."""
     limits: Limits = Limits()
     name: str | None = None
+    batch: bytes | None = None
+    """Requests with the same token may share what is learnt of a header, which is taken not to
+    change meanwhile. Timestamps would not do: Clang compares them to the second."""
 
     @property
     def path(self) -> str:
@@ -49,15 +54,18 @@ class Request(NamedTuple):
         """Put options before its own, less the macros that Clang would say it redefines."""
         macros = {each.partition("=")[0] for each in self.options if each.startswith("-D")}
         kept = (each for each in defaults if each.partition("=")[0] not in macros)
-        return self._replace(options=(*kept, *self.options))
+        return replace(self, options=(*kept, *self.options))
 
 
-class Failure(NamedTuple):
-    """Why a worker gave no result. The fields are those of `Program.failure`."""
+class Failure(Frozen):
+    """Why a worker gave no result."""
 
     rule: str
     message: str
     hint: str | None = None
+
+    def diagnostic(self, path: str) -> Diagnostic:
+        return Diagnostic("error", self.rule, self.message, path, hint=self.hint)
 
 
 def read_file(path: str, limits: Limits) -> File:

@@ -7,6 +7,7 @@ from fnmatch import fnmatch
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from kargs.errors import UsageError
+from kargs.frozen import replace
 from kargs.inputs import options as build_options
 from kargs.inputs.request import Limits, Request, read_file
 from kargs.text import did_you_mean
@@ -43,7 +44,7 @@ class Settings(NamedTuple):
         for pattern, options in reversed(self.paths):
             if any(self._matches(file.path, pattern) for file in request.files):
                 request = request.with_defaults(options)
-        return request.with_defaults(self.options)._replace(device=request.device or self.device)
+        return replace(request.with_defaults(self.options), device=request.device or self.device)
 
     def programs_with(self, path: str) -> list[Named]:
         path = os.path.relpath(path) if self.programs else path

@@ -1,20 +1,28 @@
-"""A manifest back to its programs. Keys that this release does not know are passed over."""
+"""A manifest back to its programs. Keys that this release does not know are passed over.
+
+What each key may hold is worked out from the annotations of the model's records.
+"""
 
 import json
-from collections.abc import Callable, Iterator
-from functools import lru_cache
+from collections.abc import Callable, Iterator, Mapping
+from functools import cache, lru_cache
 from graphlib import CycleError, TopologicalSorter
-from typing import Any, get_args
+from types import NoneType
+from typing import Any, Literal, get_args, get_origin, get_type_hints
 
-from kargs import model
 from kargs.errors import KargsError
+from kargs.frozen import Frozen, replace
 from kargs.manifest import FORMAT
-from kargs.model import Argument, Program, Record, Type
+from kargs.model import Field, Program, Record, Type
 
-Read = Callable[[Any], Any]
+Reader = Callable[[Any], Any]
+_REQUIRED = object()
+_ABOVE_ZERO = ("align", "address_bits")
+# The schema lets these be missing, though the model has no default for them.
+_IF_MISSING = {(Record, "kind"): "struct", (Field, "type"): None}
 
 
-class _WrongError(Exception):
+class _InvalidValue(Exception):
     """A value that the schema forbids. Its place grows as the error leaves each container."""
 
     def __init__(self, problem: str) -> None:
@@ -32,219 +40,157 @@ def read_manifest(data: bytes) -> tuple[Program, ...]:
                 f"the manifest is of format {document['format']}, and this kargs reads formats "
                 f"up to {FORMAT}; upgrade kargs"
             )
-        programs: tuple[Program, ...] = _document(document)
+        _read_at("format", _integer(1), document["format"])
+        programs: tuple[Program, ...] = _read_at(
+            "programs", _list(_record(Program)), document.get("programs")
+        )
         return programs
     except ValueError as error:
         raise KargsError(f"not a whole manifest: its JSON is broken: {error}") from None
     except RecursionError:
         raise KargsError("not a manifest: it is nested too deeply") from None
-    except _WrongError as error:
+    except _InvalidValue as error:
         place = error.place.lstrip(".")
         raise KargsError(f"not a valid manifest: {place} {error.problem}") from None
 
 
-def _inside(place: str | int, read: Read, value: Any) -> Any:
+def _read_at(place: str | int, read: Reader, value: Any) -> Any:
     try:
         return read(value)
-    except _WrongError as error:
+    except _InvalidValue as error:
         error.place = (f"[{place}]" if isinstance(place, int) else f".{place}") + error.place
         raise
 
 
-def _text(value: Any) -> Any:
-    if type(value) is not str:
-        raise _WrongError("must be a string")
-    return value
+def _reader(key: str, annotation: Any) -> Reader:
+    """The function that checks a JSON value against an annotation, and converts it."""
+    origin, inner = get_origin(annotation), get_args(annotation)
+    if key == "enumerators":
+        read_values = _mapping(_integer(-(1 << 63)))
+        return lambda value: tuple(read_values(value).items())
+    if NoneType in inner:
+        return _reader(key, inner[0])
+    if origin is Literal:
+        return _one_of(inner)
+    if origin is tuple:
+        return _list(_reader(key, inner[0]), None if inner[-1] is ... else len(inner))
+    if origin is Mapping:
+        return _mapping(_reader(key, inner[1]))
+    if annotation is int:
+        return _integer(1 if key in _ABOVE_ZERO else 0)
+    if issubclass(annotation, Frozen):
+        return _record(annotation)
+    return _exactly(annotation, "a string" if annotation is str else "true or false")
 
 
-def _flag(value: Any) -> Any:
-    if type(value) is not bool:
-        raise _WrongError("must be true or false")
-    return value
+def _exactly(wanted: type, words: str) -> Reader:
+    def read(value: Any) -> Any:
+        if type(value) is not wanted:
+            raise _InvalidValue(f"must be {words}")
+        return value
+
+    return read
 
 
-def _integer(least: int) -> Read:
+def _integer(least: int) -> Reader:
     def read(value: Any) -> Any:
         if type(value) is not int or not least <= value < 1 << 64:
-            raise _WrongError(f"must be a 64-bit integer, {least} or more")
+            raise _InvalidValue(f"must be a 64-bit integer, {least} or more")
         return value
 
     return read
 
 
-def _one_of(literal: Any) -> Read:
-    choices = get_args(literal)
-
+def _one_of(choices: tuple[str, ...]) -> Reader:
     def read(value: Any) -> Any:
         if value not in choices:
-            raise _WrongError(f"must be one of {', '.join(choices)}")
+            raise _InvalidValue(f"must be one of {', '.join(choices)}")
         return value
 
     return read
 
 
-def _list(item: Read, length: int | None = None) -> Read:
+def _list(item: Reader, length: int | None = None) -> Reader:
     def read(value: Any) -> Any:
         if type(value) is not list or length not in (None, len(value)):
-            raise _WrongError(f"must be a list of {length}" if length else "must be a list")
-        return tuple([_inside(index, item, each) for index, each in enumerate(value)])
+            raise _InvalidValue(f"must be a list of {length}" if length else "must be a list")
+        return tuple([_read_at(index, item, each) for index, each in enumerate(value)])
 
     return read
 
 
-def _mapping(item: Read) -> Read:
+def _mapping(item: Reader) -> Reader:
     def read(value: Any) -> Any:
         if type(value) is not dict:
-            raise _WrongError("must be an object")
-        return {key: _inside(key, item, each) for key, each in value.items()}
+            raise _InvalidValue("must be an object")
+        return {key: _read_at(key, item, each) for key, each in value.items()}
 
     return read
 
 
-def _object(make: Callable[..., Any], **members: Read | tuple[Read, Any]) -> Read:
-    """A member given with a default may be missing or null. They reach `make` in order."""
-    rows = [
-        (key, *how, False) if isinstance(how, tuple) else (key, how, None, True)
-        for key, how in members.items()
-    ]
+def _record(record_type: Any) -> Reader:
+    finish = _FINISHERS.get(record_type)
 
     def read(value: Any) -> Any:
         if type(value) is not dict:
-            raise _WrongError("must be an object")
+            raise _InvalidValue("must be an object")
         fields = []
-        for key, member, default, required in rows:
+        for key, read_field, default in _fields(record_type):
             found = value.get(key)
-            fields.append(
-                default if found is None and not required else _inside(key, member, found)
-            )
-        return make(*fields)
+            is_left_out = found is None and default is not _REQUIRED
+            fields.append(default if is_left_out else _read_at(key, read_field, found))
+        record = record_type(*fields)
+        return finish(record) if finish else record
 
     return read
 
 
-@lru_cache(maxsize=4096)  # as one object, equal types leave the worker only once
-def _described(*fields: Any) -> Type:
-    described = Type(*fields)
-    if described.kind == "vector" and not (described.element and described.length):
-        raise _WrongError("is a vector, and must have an element and a length")
-    if described.kind in ("integer", "float", "vector") and described.size == 0:
-        raise _WrongError("is a number, and must have a size above 0")
-    return described
+@cache
+def _fields(record_type: Any) -> list[tuple[str, Reader, object]]:
+    """Each field's key, its reader, and what stands for it if it is missing or null."""
+    fields = []
+    for key, annotation in get_type_hints(record_type).items():
+        default = None if NoneType in get_args(annotation) else getattr(record_type, key, _REQUIRED)
+        fields.append((key, _reader(key, annotation), _IF_MISSING.get((record_type, key), default)))
+    return fields
 
 
-def _field(name: str | None, offset: int, size: int | None, described: Any, *rest: Any) -> Any:
-    return model.Field(name, offset, size, described or Type("other", size=size), *rest)
+@lru_cache(maxsize=4096)  # As one object, equal types are sent from the worker only once.
+def _possible_type(found: Type) -> Type:
+    if found.kind == "vector" and not (found.element and found.length):
+        raise _InvalidValue("is a vector, and must have an element and a length")
+    if found.kind in ("integer", "float", "vector") and found.size == 0:
+        raise _InvalidValue("is a number, and must have a size above 0")
+    return found
 
 
-def _program(*fields: Any) -> Program:
-    program = Program(*fields)
-    if len({kernel.name for kernel in program.kernels} - {""}) < len(program.kernels):
-        raise _WrongError("has two kernels of one name, or one of none")
+def _typed_field(field: Field) -> Field:
+    return field if field.type else replace(field, type=Type("other", size=field.size))
+
+
+def _possible_program(program: Program) -> Program:
+    if len({kernel.name for kernel in program} - {""}) < len(program):
+        raise _InvalidValue("has two kernels of one name, or one of none")
     held = {
-        key: [name for field in record.fields for name in _held(field.type)]
+        key: [name for field in record.fields for name in _held_by_value(field.type)]
         for key, record in program.records.items()
     }
     try:
         TopologicalSorter(held).prepare()
     except CycleError as error:
-        raise _WrongError(f"has a record that holds itself: '{error.args[1][0]}'") from None
+        raise _InvalidValue(f"has a record that holds itself: '{error.args[1][0]}'") from None
     return program
 
 
-def _held(described: Type | None) -> Iterator[str]:
-    """The records that a field holds by value."""
-    while described and described.kind not in ("pointer", "reference"):
-        if described.record:
-            yield described.record
-        described = described.element
+def _held_by_value(found: Type | None) -> Iterator[str]:
+    while found and found.kind not in ("pointer", "reference"):
+        if found.record:
+            yield found.record
+        found = found.element
 
 
-_count, _positive = _integer(0), _integer(1)
-_name, _size, _align = (_text, None), (_count, None), (_positive, None)
-_space = _one_of(model.AddressSpace)
-_location = (_object(model.Location, path=_text, line=_count, column=_count), None)
-_type: Read = _object(
-    _described,
-    kind=_one_of(model.TypeKind),
-    name=_name,
-    size=_size,
-    align=_align,
-    signed=(_flag, None),
-    element=(lambda value: _type(value), None),
-    length=_size,
-    address_space=(_space, None),
-)
-_argument = _object(
-    Argument,
-    name=_name,
-    kind=_one_of(model.ArgumentKind),
-    address_space=_space,
-    access=(_one_of(model.Access), None),
-    type_name=_name,
-    base_type=_name,
-    type_qualifiers=(_list(_one_of(model.TypeQualifier)), None),
-    size=_size,
-    type=(_type, None),
-    location=_location,
-)
-_attributes = _object(
-    model.Attributes,
-    reqd_work_group_size=(_list(_count, 3), None),
-    work_group_size_hint=(_list(_count, 3), None),
-    vec_type_hint=_name,
-    intel_reqd_sub_group_size=_size,
-)
-_kernel = _object(
-    model.Kernel,
-    name=_text,
-    arguments=_list(_argument),
-    attributes=(_attributes, model.Attributes()),
-    local_memory=_size,
-    location=_location,
-)
-_fields = _object(
-    _field,
-    name=_name,
-    offset=_count,
-    size=_size,
-    type=(_type, None),
-    bits=(_list(_count, 2), None),
-    location=_location,
-)
-_enumerators = _mapping(_integer(-(1 << 63)))
-_record = _object(
-    Record,
-    kind=(_one_of(model.RecordKind), "struct"),
-    size=_size,
-    align=_align,
-    fields=(_list(_fields), ()),
-    enumerators=(lambda value: tuple(_enumerators(value).items()), ()),
-    aliases=(_list(_text), ()),
-    location=_location,
-)
-_diagnostic = _object(
-    model.Diagnostic,
-    severity=_one_of(model.Severity),
-    rule=_text,
-    message=_text,
-    path=_name,
-    line=_size,
-    column=_size,
-    source_line=_name,
-    hint=_name,
-)
-_build = _object(
-    model.Build, target=_name, address_bits=_align, language=_name, options=(_list(_text), None)
-)
-_programs = _object(
-    _program,
-    path=_text,
-    kernels=_list(_kernel),
-    records=_mapping(_record),
-    diagnostics=(_list(_diagnostic), ()),
-    build=(_build, model.Build()),
-    includes=(_list(_text), ()),
-    files=(_list(_text), ()),
-    name=_name,
-)
-_document = _object(lambda _, programs: programs, format=_positive, programs=_list(_programs))
+_FINISHERS: dict[type, Reader] = {
+    Type: _possible_type,
+    Field: _typed_field,
+    Program: _possible_program,
+}

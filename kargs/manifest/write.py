@@ -1,107 +1,83 @@
-"""Programs as a manifest, with a line for each argument and field so that it diffs well."""
+"""Programs as a manifest, with a line for each argument and field so that it diffs well.
 
-from collections.abc import Iterable
-from functools import lru_cache
+The keys are the fields of the model's records.
+"""
+
+from collections.abc import Callable, Iterable, Mapping
+from functools import cache, lru_cache
 from json import dumps
 from typing import Any
 
+from kargs.diagnostics import SPARSE
+from kargs.frozen import Frozen
 from kargs.manifest import document
-from kargs.model import Argument, Field, Kernel, Location, Program, Record, Type
+from kargs.model import Attributes, Build, Program, Record, Type
 
-_quoted = lru_cache(maxsize=4096)(dumps)
+# These come last in their object, in this order. Each item gets a line, indented by so much.
+_LISTS = {
+    "includes": 4, "kernels": 4, "records": 4, "diagnostics": 4,
+    "arguments": 6, "fields": 6, "enumerators": 6,
+}  # fmt: skip
+_ALWAYS_WRITTEN = object()
 
 
 def to_manifest(programs: Program | Iterable[Program]) -> str:
     """The text that `inspect --format json` prints."""
-    return "".join(
-        document(map(program_json, [programs] if isinstance(programs, Program) else programs))
-    )
+    programs = [programs] if isinstance(programs, Program) else programs
+    return "".join(document(map(program_json, programs)))
 
 
 def program_json(program: Program) -> str:
-    records = (f"{dumps(key)}: {_record(record)}" for key, record in program.records.items())
-    diagnostics = (dumps(diagnostic._asdict()) for diagnostic in program.diagnostics)
-    known = {"path": program.path, "name": program.name, "files": program.files}
-    head = {key: value for key, value in known.items() if value or key == "path"}
-    return (
-        f"{{{_members(head)},\n"
-        f'   "build": {_build(program.build)},\n'
-        f'   "includes": [{_lines(map(dumps, program.includes), 4)}],\n'
-        f'   "kernels": [{_lines(map(_kernel, program.kernels), 4)}],\n'
-        f'   "records": {{{_lines(records, 4)}}},\n'
-        f'   "diagnostics": [{_lines(diagnostics, 4)}]}}'
-    )
+    return _object(program)
 
 
-def _lines(items: Iterable[str], indent: int) -> str:
-    start = "\n" + " " * indent
-    return ",".join([start + item for item in items])
+@cache
+def _keys(record_type: Any) -> list[tuple[str, str, object]]:
+    """Each field's name, the text before its value, and the value at which it is left out."""
+    annotations = record_type.__annotations__
+    names = [name for name in annotations if name not in _LISTS]
+    names += [name for name in _LISTS if name in annotations]
+    keys = []
+    for name in names:
+        is_sparse = SPARSE in getattr(annotations[name], "__metadata__", ())
+        starts_line = record_type is Program and name != "path" and not is_sparse
+        separator = ",\n   " if starts_line else ", "
+        left_out = getattr(record_type, name) if is_sparse else _ALWAYS_WRITTEN
+        keys.append((name, f'{separator}"{name}": ', left_out))
+    return keys
 
 
-def _members(values: dict[str, Any]) -> str:
-    return dumps(values)[1:-1]
+def _object(record: Any) -> str:
+    values, text = vars(record), ""
+    for name, opening, left_out in _keys(record.__class__):
+        value = values[name]
+        if name in _LISTS:
+            if value != left_out:
+                text += opening + _lines(name, value)
+        elif left_out is _ALWAYS_WRITTEN or value != left_out:
+            text += opening + _WRITERS.get(type(value), _other)(value)
+    return f"{{{text[2:]}}}"
 
 
-@lru_cache(maxsize=256)
-def _build(build: Any) -> str:
-    return dumps(build._asdict())
+def _lines(name: str, items: Any) -> str:
+    start = "\n" + " " * _LISTS[name]
+    if isinstance(items, Mapping) or name == "enumerators":
+        members = [f"{start}{dumps(key)}: {_value(each)}" for key, each in dict(items).items()]
+        return f"{{{','.join(members)}}}"
+    return f"[{','.join([start + _value(each) for each in items])}]"
 
 
-@lru_cache(maxsize=256)
-def _attributes(attributes: Any) -> str:
-    return dumps({name: value for name, value in attributes._asdict().items() if value is not None})
+def _value(value: object) -> str:
+    return _WRITERS.get(type(value), _other)(value)
 
 
-def _kernel(kernel: Kernel) -> str:
-    memory = "null" if kernel.local_memory is None else kernel.local_memory
-    return (
-        f'{{"name": {_quoted(kernel.name)}, "attributes": {_attributes(kernel.attributes)}, '
-        f'"local_memory": {memory}, "location": {_location(kernel.location)}, '
-        f'"arguments": [{_lines(map(_argument, kernel.arguments), 6)}]}}'
-    )
+def _other(value: object) -> str:
+    return _object(value) if isinstance(value, Frozen) else dumps(value)
 
 
-def _argument(argument: Argument) -> str:
-    name, location = _quoted(argument.name), _location(argument.location)
-    return f'{{"name": {name}, {_typing(argument[1:-1])}, "location": {location}}}'
-
-
-@lru_cache(maxsize=4096)
-def _typing(values: tuple[Any, ...]) -> str:
-    """An argument's fields between its name and its location, which many arguments share."""
-    fields = dict(zip(Argument._fields[1:-1], values, strict=True))
-    return _members(fields | {"type": _type(fields["type"])})
-
-
-def _type(described: Type | None) -> dict[str, Any] | None:
-    """Size and alignment are always there; the other keys only where they apply and are known."""
-    if described is None:
-        return None
-    fields = described._asdict() | {"element": _type(described.element)}
-    return {k: v for k, v in fields.items() if v is not None or k in ("size", "align")}
-
-
-@lru_cache(maxsize=1024)
-def _record(record: Record) -> str:
-    head = {"kind": record.kind, "size": record.size, "align": record.align}
-    values = (f"{dumps(name)}: {value}" for name, value in record.enumerators)
-    return (
-        f'{{{_members(head)}, "aliases": {dumps(record.aliases)}, '
-        f'"location": {_location(record.location)}, '
-        f'"fields": [{_lines(map(_field, record.fields), 6)}]'
-        + (f', "enumerators": {{{_lines(values, 6)}}}}}' if record.kind == "enum" else "}")
-    )
-
-
-def _field(field: Field) -> str:
-    head: dict[str, Any] = {"name": field.name, "offset": field.offset, "size": field.size}
-    head |= {"bits": field.bits} if field.bits else {}
-    rest = {"type": _type(field.type)}
-    return f'{{{_members(head | rest)}, "location": {_location(field.location)}}}'
-
-
-def _location(location: Location | None) -> str:
-    if location is None:
-        return "null"
-    path, line, column = location
-    return f'{{"path": {_quoted(path)}, "line": {line}, "column": {column}}}'
+# Most values come up again and again, and `dumps` is slow to start.
+_WRITERS: dict[type, Callable[[Any], str]] = {
+    int: str,
+    **dict.fromkeys((str, tuple, type(None)), lru_cache(maxsize=4096)(dumps)),
+    **dict.fromkeys((Type, Record, Build, Attributes), lru_cache(maxsize=4096)(_object)),
+}

@@ -24,7 +24,7 @@ class Line(NamedTuple):
     """Its first line, as written."""
 
     def diagnostic(self, rule: str, message: str) -> Diagnostic:
-        return Diagnostic("error", rule, message, *self.location, self.text)
+        return Diagnostic("error", rule, message, source_line=self.text).at(self.location)
 
     def error(self, message: str) -> BuildError:
         return BuildError([self.diagnostic("piglit-header", message)])

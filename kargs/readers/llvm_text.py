@@ -6,6 +6,7 @@ from typing import Any, get_args
 
 from kargs import type_names
 from kargs.errors import KargsError
+from kargs.frozen import replace
 from kargs.model import (
     ADDRESS_SIZED,
     ADDRESS_SPACES,
@@ -87,7 +88,7 @@ class _Module:
             argument = self._argument(parameter, *facts)
             if argument.kind in ("image", "pipe"):
                 proof = accesses.pop(0) if accesses else None
-                argument = argument._replace(access=_real_access(argument, parameter, proof))
+                argument = replace(argument, access=_real_access(argument, parameter, proof))
             arguments.append(argument)
         return Kernel(name, tuple(arguments), self._attributes(attached))
 
@@ -136,16 +137,18 @@ class _Module:
         if found := _STRUCT.search(parameter):
             struct = _unquoted(found[1])
             align = re.search(r" align ([0-9]{1,10})\b", parameter)
-            return named._replace(
+            return replace(
+                named,
                 kind="union" if struct.startswith("union.") else "struct",
                 size=self._size_of(struct),
                 align=int(align[1]) if align else None,
             )
         lane = SCALARS.get(_LANES.get(parameter.partition(" ")[0], ""))
         if lane and (named.kind == "enum" or (self.build.target or "").startswith("spir")):
-            integer = lane._replace(name=None, signed=None)
+            integer = replace(lane, name=None, signed=None)
             return Type("enum", named.name, lane.size, lane.align, element=integer)
-        return named._replace(size=lane and lane.size)  # AMDGPU passes a small struct so too
+        # AMDGPU passes a small struct as an integer too, so the kind stays unknown.
+        return replace(named, size=lane.size if lane else None)
 
     def _attributes(self, attached: dict[str, str]) -> Attributes:
         required, hint = (

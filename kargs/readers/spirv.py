@@ -4,6 +4,7 @@ from typing import Any, get_args
 
 from kargs import type_names
 from kargs.errors import KargsError
+from kargs.frozen import replace
 from kargs.inputs.request import File
 from kargs.model import (
     Argument,
@@ -88,7 +89,7 @@ class _Reader:
         if [_BY_VALUE] in self._module.decorations(parameter.id, Decoration.FuncParamAttr):
             stated = self._module.decorations(parameter.id, Decoration.Alignment)
             align = stated[0][0] if stated and stated[0] and stated[0][0] else None
-            described = self._types.get(pointee_id or 0, UNKNOWN).type._replace(align=align)
+            described = replace(self._types.get(pointee_id or 0, UNKNOWN).type, align=align)
             space = "private"
         elif described.kind == "pointer":
             if space == "private":
@@ -124,8 +125,8 @@ def _with_name(described: Type, named: Type | None) -> Type:
     if named is None or inner is None or inner.kind == "other":
         return described
     if named.kind == "enum":
-        return described._replace(kind="enum", name=named.name, element=described)
-    return described._replace(name=named.name) if named.record else named
+        return replace(described, kind="enum", name=named.name, element=described)
+    return replace(described, name=named.name) if named.record else named
 
 
 def _base_type(type_name: str) -> str | None:

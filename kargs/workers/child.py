@@ -12,7 +12,6 @@ from queue import SimpleQueue
 from typing import Any, NoReturn
 
 from kargs.errors import KargsError
-from kargs.inputs import batch
 from kargs.inputs.request import Failure, Request
 from kargs.workers.process import RARE_COLLECTION
 
@@ -44,7 +43,7 @@ def _work(waiting: "SimpleQueue[Any]", results_fd: int) -> None:
             import_module("kargs.parse")  # while the parent is still starting
         with open(results_fd, "wb") as results:
             while True:
-                folder, batch.number, job = waiting.get()
+                folder, job = waiting.get()
                 function, requests = pickle.loads(job)
                 for request in requests:
                     results.write(_run(folder, function, request))

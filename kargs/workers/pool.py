@@ -5,9 +5,10 @@ import os
 import threading
 from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator
-from itertools import count, islice
+from itertools import islice
 from typing import Generic, TypeVar
 
+from kargs.frozen import replace
 from kargs.inputs.request import MIB, Failure, Request
 from kargs.workers import process
 from kargs.workers.worker import Worker
@@ -19,7 +20,6 @@ _CHUNKS_AHEAD = 16  # for each worker: keeps them busy past a slow file, and mem
 _idle: list[Worker] = []
 _alive: set[Worker] = set()
 _lock = threading.Lock()
-_batch_numbers = count(1)
 
 
 def cores() -> int:
@@ -39,7 +39,8 @@ def run_all(
     function: Callable[[Request], Result], requests: Iterable[Request], workers: int
 ) -> Generator[tuple[Request, Result | Failure], None, None]:
     """Each request with its result, in order. Closing the iterator stops the jobs under way."""
-    batch, chunks = _Batch(function), _chunks(requests, workers)
+    token = os.urandom(8)
+    batch, chunks = _Batch(function), _chunks((replace(r, batch=token) for r in requests), workers)
     if workers == 1:
         for chunk in chunks:
             yield from zip(chunk, batch.run(chunk), strict=True)
@@ -80,7 +81,7 @@ def _size(request: Request) -> int:
 
 class _Batch(Generic[Result]):
     def __init__(self, function: Callable[[Request], Result]) -> None:
-        self._function, self._number = function, next(_batch_numbers)
+        self._function = function
         self._busy: set[Worker] = set()
         self._cancelled = False
 
@@ -93,7 +94,7 @@ class _Batch(Generic[Result]):
         results: list[Result | Failure] = []
         while len(results) < len(requests) and (worker := self._take()):
             try:
-                results += worker.call(self._function, requests[len(results) :], self._number)
+                results += worker.call(self._function, requests[len(results) :])
             finally:
                 self._give_back(worker)
         return results

@@ -31,14 +31,12 @@ class Worker:
     def usable(self) -> bool:
         return self._failure is None and self._jobs < _MOST_JOBS
 
-    def call(
-        self, function: Callable[[Request], Any], requests: Sequence[Request], batch: int
-    ) -> list[Any]:
+    def call(self, function: Callable[[Request], Any], requests: Sequence[Request]) -> list[Any]:
         """The function's result, or a `Failure`, for each request until the worker dies.
 
         A `KargsError` there is raised here.
         """
-        message = pickle.dumps((os.getcwd(), batch, pickle.dumps((function, requests))))
+        message = pickle.dumps((os.getcwd(), pickle.dumps((function, requests))))
         results: list[Any] = []
         was_idle, self._limits = self._jobs > 0, requests[0].limits
         self._busy.set()

@@ -53,10 +53,10 @@ def contradictions(source, module):
     assert {k.name for k in module.kernels} == {k.name for k in source.kernels}
     for kernel in source.kernels:
         other = module[kernel.name]
-        check(kernel.name, kernel.attributes, other.attributes, kernel.attributes._fields)
+        check(kernel.name, kernel.attributes, other.attributes, vars(kernel.attributes))
         for expected, actual in zip(kernel.arguments, other.arguments, strict=True):
             place = f"{kernel.name}({expected.name})"
-            check(place, expected, actual, expected._fields[:-2])
+            check(place, expected, actual, vars(expected).keys() - {"type", "location"})
             assert (actual.size is None) == (expected.size is None), place
             expected, actual = expected.type, actual.type
             while expected and actual and "other" not in (expected.kind, actual.kind):

@@ -7,6 +7,7 @@ import sys
 import pytest
 
 import kargs
+from kargs.frozen import replace
 
 from support import run_kargs
 from support.checking import H200
@@ -95,9 +96,9 @@ def test_output_of_deep_records_is_no_traceback(command):
 def test_output_names_an_anonymous_record_that_is_also_passed(language):
     program = kargs.loads("struct s { union { int a; }; }; kernel void k(struct s x) {}")
     kernel, inner = program["k"], program.records["s"].fields[0].type
-    edited = kernel._replace(arguments=(kernel.arguments[0]._replace(type=inner),))
+    edited = replace(kernel, arguments=(replace(kernel.arguments[0], type=inner),))
     assert inner.name.replace(".", "_") in kargs.bindgen(
-        program._replace(kernels=(edited,)), language
+        replace(program, kernels=(edited,)), language
     )
 
 

@@ -77,7 +77,7 @@ def test_concat_joins_files_and_keeps_their_positions(tmp_path):
     for name, text in texts.items():
         (tmp_path / name).write_text(text, "utf-8")
     program = kargs.load([tmp_path / "a.cl", tmp_path / "b.cl"])
-    assert program["k"].location == (str(tmp_path / "b.cl"), 3, 13)
+    assert program["k"].location == kargs.Location(str(tmp_path / "b.cl"), 3, 13)
     done = run_kargs("inspect", "--concat", *texts, cwd=tmp_path)
     assert (done.returncode, done.stdout) == (1, "")
     assert done.stderr.startswith("c.cl:2:15: error: unknown type name 'imaginary'")

@@ -4,6 +4,7 @@ import re
 
 import pytest
 
+from kargs.diagnostics import Location
 from kargs.errors import BuildError
 from kargs.inputs.request import File, Limits
 from kargs.piglit.arguments import Image, Sampler, Tolerance
@@ -74,10 +75,10 @@ def test_every_form():
 
 def test_positions():
     first, second = header(EVERY_FORM).tests
-    assert first.line().location == first.line("local_size").location == ("k.cl", 14, 1)
-    assert first.line("kernel_name").location == ("k.cl", 10, 14)
-    assert second.line("kernel_name").location == ("k.cl", 24, 14)
-    assert second.args_out[0].line.location == ("k.cl", 29, 10)
+    assert first.line().location == first.line("local_size").location == Location("k.cl", 14, 1)
+    assert first.line("kernel_name").location == Location("k.cl", 10, 14)
+    assert second.line("kernel_name").location == Location("k.cl", 24, 14)
+    assert second.args_out[0].line.location == Location("k.cl", 29, 10)
 
 
 @pytest.mark.parametrize("ending", [b"\r\n", b"\r"])
@@ -172,7 +173,7 @@ def test_a_program_test_holds_or_names_its_source(tmp_path):
     assert source(inline).data == b"\n\n#define N 1\nint a\n[N]\n;\n"
     assert header(inline, "k.program_test").tests[0].name == "x"
     (tmp_path / "k.inc").write_text("text")
-    assert source("[config]\nprogram_source_file: k.inc") == (str(tmp_path / "k.inc"), b"text")
+    assert source("[config]\nprogram_source_file: k.inc") == File(str(tmp_path / "k.inc"), b"text")
     for text, message in [
         ("", "has no"),
         ("[config]", "exactly one program"),

@@ -8,7 +8,6 @@ import pytest
 import kargs
 from kargs import parse
 from kargs.frontend import arguments
-from kargs.inputs import batch
 from kargs.inputs.request import File
 from kargs.inputs.source import join
 
@@ -20,9 +19,9 @@ TIGHT = "typedef struct { char a; int b; } t;\nkernel void use(t x) {}\n"
 
 def both_ways(paths, options=(), bodies=False):
     """Each file in turn as one worker reads a batch, then each on its own with no shortcut."""
-    batch.number += 1
+    batch = os.urandom(8)
     sources = [join([File(str(path), path.read_bytes())]) for path in paths]
-    quick = [parse.parse(source, tuple(options), bodies) for source in sources]
+    quick = [parse.parse(source, tuple(options), bodies, batch=batch) for source in sources]
     for source, program in zip(sources, quick, strict=True):
         arguments._remembered.clear()
         assert program == parse.parse(source, tuple(options), bodies, shortcuts=False)

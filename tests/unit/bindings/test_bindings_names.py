@@ -10,6 +10,7 @@ from hosts import C_COMPILERS, cc, compile_all, run, rustc, write
 
 import kargs
 from kargs.bindings import LANGUAGES, bind, bindgen, generate
+from kargs.frozen import replace
 from kargs.model import SCALARS, Argument, Field, Kernel, Program, Record, Type
 
 from support import tool
@@ -109,7 +110,7 @@ SHARED += "typedef struct { int n; } same; kernel void both(same s) {} kernel vo
 def test_equal_things_merge_and_unequal_namesakes_all_take_their_files_name(tmp_path):
     first = kargs.loads(SHARED, "-DREAL=float", path="one/a.cl")
     second = kargs.loads(SHARED, "-DREAL=int", path="two/b.cl")
-    module = compile_all([first, second, first._replace(path="three/c.cl")], tmp_path)
+    module = compile_all([first, second, replace(first, path="three/c.cl")], tmp_path)
     assert (module.a_outer["i"]["x"], module.b_outer["i"]["x"]) == (np.float32, np.int32)
     assert module.same.itemsize == 4
     assert not {"outer", "inner", "c_outer"} & set(vars(module))

@@ -61,7 +61,7 @@ def test_ir_gives_the_facts_of_its_source(portable, clang, form):
     module = kargs.load(compiled(portable, portable.with_suffix(f".{form}"), CL2, clang))
     assert six_facts(module) == six_facts(source)
     assert [k.attributes for k in module.kernels] == [k.attributes for k in source.kernels]
-    assert module.build == ("spir64", 64, "CL2.0", None)
+    assert module.build == kargs.Build("spir64", 64, "CL2.0", None)
     assert module.records == {}
     assert_agrees(source, module)
 
@@ -157,7 +157,9 @@ def test_clangs_spirv_says_only_what_it_knows(source, built):
     for argument in module["pointers"].arguments:
         assert {argument.name, argument.type_name, argument.base_type} == {None}
         assert argument.type_qualifiers is argument.type.element is None
-    assert module["values"].arguments[8].type == ("integer", None, 1, 1, None, None, None, None)
+    assert module["values"].arguments[8].type == kargs.Type(
+        "integer", None, 1, 1, None, None, None, None
+    )
     handles = [(a.kind, a.access, a.type.name) for a in source["handles"].arguments]
     assert [(a.kind, a.access, a.type.name) for a in module["handles"].arguments] == handles
 
@@ -188,7 +190,7 @@ def test_spirv_of_either_byte_order_and_width(built, tmp_path):
     assert kargs.loads(swapped).kernels == kargs.loads(data).kernels
     options = [*CL2, "--target=spirv32"]
     narrow = kargs.load(compiled(EVERYTHING, tmp_path / "k.spv", options))
-    assert narrow.build == ("spirv32", 32, "CL2.0", None)
+    assert narrow.build == kargs.Build("spirv32", 32, "CL2.0", None)
     assert_agrees(kargs.load(EVERYTHING, [*CL2, "--target=spir"]), narrow)
 
 
@@ -224,7 +226,7 @@ def test_spirv_decoration_groups_and_sizes_by_id(tmp_path):
         OpFunctionEnd""",
     )
     kernel = kargs.load(path)["k"]
-    assert kernel.attributes == ((4, 4, 4), None, None, 16)
+    assert kernel.attributes == kargs.Attributes((4, 4, 4), None, None, 16)
     assert (kernel.arguments[0].kind, kernel.arguments[0].size) == ("value", 24)
 
 

@@ -1,0 +1,49 @@
+"""The one table of input formats, and how a file's format is told."""
+
+import re
+from typing import Literal
+
+Format = Literal["source", "piglit", "llvm", "spirv", "manifest"]
+
+SUFFIXES: dict[Format, tuple[str, ...]] = {
+    "source": (".cl", ".clcpp", ".ocl", ".opencl"),
+    "piglit": (".program_test",),
+    "llvm": (".ll", ".bc"),
+    "spirv": (".spv",),
+    "manifest": (".json",),
+}
+SOURCES = SUFFIXES["source"]
+SOURCES_AND_TESTS = SOURCES + SUFFIXES["piglit"]
+COMPILED = SUFFIXES["llvm"] + SUFFIXES["spirv"]
+
+BYTE_ORDER_MARK = b"\xef\xbb\xbf"
+BITCODE_MAGIC = (b"BC\xc0\xde", b"\xde\xc0\x17\x0b")  # The second is that of its wrapper.
+_SPIRV_MAGIC = (b"\x03\x02\x23\x07", b"\x07\x23\x02\x03")
+# After any comments, a module starts with one of these, and no source does.
+_IR_START = (
+    rb"(;.*\n\s*)*(source_filename =|target (datalayout|triple) =|define [^(\n]*@|%\S+ = type)"
+)
+
+
+def format_of(path: str, data: bytes) -> Format:
+    """The content decides, since stdin has no name. The name picks the error for a broken file."""
+    start = data[:4096].removeprefix(BYTE_ORDER_MARK).lstrip()
+    if start.startswith(_SPIRV_MAGIC):
+        return "spirv"
+    if start.startswith(b"{") and start[1:].lstrip().startswith(b'"'):
+        return "manifest"
+    # Looking at the first letters spares most runs the compiling of the pattern.
+    may_be_ir = start.startswith((b";", b"so", b"ta", b"de", b"%"))
+    if start.startswith(BITCODE_MAGIC) or (may_be_ir and re.match(_IR_START, start)):
+        return "llvm"
+    named = (name for name, suffixes in SUFFIXES.items() if path.lower().endswith(suffixes))
+    return next(named, "source")
+
+
+def is_program_test(path: str) -> bool:
+    return path.lower().endswith(SUFFIXES["piglit"])
+
+
+def is_cxx(path: str) -> bool:
+    """Whether a source is C++ for OpenCL unless its options say otherwise."""
+    return path.lower().endswith(".clcpp")

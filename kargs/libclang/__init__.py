@@ -1,0 +1,1 @@
+"""libclang behind typed functions. Only workers load it."""

@@ -1,0 +1,58 @@
+"""What a rule is, and the rules that any command may report while it reads its input."""
+
+from kargs.diagnostics import Diagnostic, Location, Severity
+from kargs.frozen import Frozen
+
+
+class Rule(Frozen):
+    """One kind of finding of `check`, `diff`, `verify` or `test`."""
+
+    name: str
+    summary: str
+    severity: Severity = "error"
+    """The usual severity of its findings."""
+
+    def finding(
+        self,
+        message: str,
+        place: Location | str | None = None,
+        *,
+        severity: Severity | None = None,
+        opencl_error: str | None = None,
+        hint: str | None = None,
+    ) -> Diagnostic:
+        """`place` is a position or a file's path."""
+        found = Diagnostic(severity or self.severity, self.name, message, hint=hint)
+        return found.at(place).failing_with(opencl_error)
+
+
+COMPILE = Rule("compile", "Clang's errors and warnings.")
+UNSUPPORTED_TYPE = Rule("unsupported-type", "double or half is used, and the device lacks it.")
+BUILD_OPTIONS = Rule("build-options", "A piglit header has a build option that is not allowed.")
+PIGLIT_HEADER = Rule("piglit-header", "A piglit header cannot be read.")
+VENDOR_OPTION = Rule("vendor-option", "A vendor's build option was passed over.", "note")
+VENDOR_ASSEMBLY = Rule(
+    "vendor-assembly", "Inline assembly, which only its vendor's compiler can judge.", "warning"
+)
+UNKNOWN_KERNEL = Rule("unknown-kernel", "No kernel matches a --kernel.")
+NO_KERNELS = Rule("no-kernels", "A file defines no kernels.", "note")
+
+# These say that an input was not read, so no choice of rules can hide them.
+UNREADABLE = Rule("unreadable", "A path cannot be read, or does not hold what its name says.")
+NO_INPUT = Rule("no-input", "No file was read.")
+ENCODING = Rule("encoding", "A source is not text that Clang can read.")
+CRASH = Rule("crash", "The compiler crashed.")
+TIME_LIMIT = Rule("time-limit", "Reading a program took too long.")
+MEMORY_LIMIT = Rule("memory-limit", "Reading a program took too much memory.")
+SIZE_LIMIT = Rule("size-limit", "A program's files are too large.")
+
+UNREAD_RULES = (UNREADABLE, NO_INPUT, ENCODING, CRASH, TIME_LIMIT, MEMORY_LIMIT, SIZE_LIMIT)
+SOURCE_RULES = (
+    COMPILE, UNSUPPORTED_TYPE, BUILD_OPTIONS, PIGLIT_HEADER, VENDOR_OPTION, VENDOR_ASSEMBLY,
+    UNKNOWN_KERNEL, NO_KERNELS,
+)  # fmt: skip
+
+
+def is_from_clang(diagnostic: Diagnostic) -> bool:
+    """A warning of Clang's has its flag as its rule."""
+    return diagnostic.rule == COMPILE.name or diagnostic.rule.startswith("-W")
