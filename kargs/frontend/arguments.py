@@ -4,11 +4,11 @@ import re
 from itertools import islice
 
 from kargs import qualifiers
-from kargs.frontend import types
-from kargs.frontend.unit import Parsed
+from kargs.frontend import layouts
+from kargs.frontend.parsed import Parsed
 from kargs.frozen import replace
-from kargs.libclang import library as libclang
-from kargs.libclang.library import Cursor, CXType, cindex, lib
+from kargs.libclang import cursors, types
+from kargs.libclang.handles import Cursor, CXType
 from kargs.model import SCALARS, Access, Argument, Type
 from kargs.qualifiers import Declared, Form
 
@@ -25,24 +25,23 @@ _remembered: dict[tuple[str, str, str], list[Argument]] = {}
 class Arguments:
     """Reads the kernels of one parse, working each type out only once."""
 
-    def __init__(self, parsed: Parsed, known: types.Types, target: str) -> None:
+    def __init__(self, parsed: Parsed, known: layouts.Types, target: str) -> None:
         self._parsed, self._types, self._target = parsed, known, target
         self._typings: dict[int, Argument] = {}
 
     def of(self, kernel: Cursor, resolved: str) -> tuple[Argument, ...]:
         """`resolved` is the spelling of the kernel's canonical type."""
-        count = lib.clang_Cursor_getNumArguments(kernel)
-        parameters = [lib.clang_Cursor_getArgument(kernel, index) for index in range(count)]
+        parameters = cursors.arguments(kernel)
         # The function's type is that of its first prototype; its display name is its own.
-        signature = libclang.display_name(kernel).partition("(")[2]
+        signature = cursors.display_name(kernel).partition("(")[2]
         key = (self._target, signature, resolved)
         if (typings := _remembered.get(key)) is None:
             # libclang drops a declarator's parentheses, which keep "unsigned int" from "uint".
             spelled_out = "signed " in signature
             restricted = _restricted(signature, parameters)
-            canonical = lib.clang_getCanonicalType(lib.clang_getCursorType(kernel))
+            canonical = types.canonical(cursors.type_of(kernel))
             typings = [
-                self._typing(each, lib.clang_getArgType(canonical, n), spelled_out, n in restricted)
+                self._typing(each, types.parameter(canonical, n), spelled_out, n in restricted)
                 for n, each in enumerate(parameters)
             ]
             # A signature of built-in types means the same in any file.
@@ -50,7 +49,7 @@ class Arguments:
                 if len(_remembered) >= _MOST_REMEMBERED:
                     _remembered.clear()
                 _remembered[key] = typings
-        locate, name = self._parsed.location, libclang.spelling
+        locate, name = self._parsed.location, cursors.spelling
         return tuple(
             replace(typing, name=name(parameter), location=locate(parameter))
             for parameter, typing in zip(parameters, typings, strict=True)
@@ -59,17 +58,17 @@ class Arguments:
     def _typing(
         self, parameter: Cursor, decayed: CXType, spelled_out: bool, restrict: bool
     ) -> Argument:
-        written = lib.clang_getCursorType(parameter)
-        printed = libclang.pretty_printed(parameter) if spelled_out else ""
-        if "(" not in printed and (typing := self._typings.get(written.data[0])):
+        written = cursors.type_of(parameter)
+        printed = cursors.pretty_printed(parameter) if spelled_out else ""
+        if "(" not in printed and (typing := self._typings.get(written.identity)):
             return typing
-        if (own := lib.clang_getCanonicalType(written))._kind_id not in types.ARRAYS:
-            decayed = libclang.unqualified(own)  # a prototype's may be merely compatible
-        owner = libclang.spelling(lib.clang_getCursorSemanticParent(parameter))
-        place = f"{owner}.{libclang.spelling(parameter)}"
-        if decayed._kind_id == types.POINTER:
+        if (own := types.canonical(written)).kind not in types.ARRAYS:
+            decayed = types.unqualified(own)  # a prototype's may be merely compatible
+        owner = cursors.spelling(cursors.parent(parameter))
+        place = f"{owner}.{cursors.spelling(parameter)}"
+        if decayed.kind == types.POINTER:
             declared, described = self._pointer(written, decayed, printed, restrict, place)
-        elif decayed._kind_id == types.PIPE:
+        elif decayed.kind == types.PIPE:
             declared, described = self._pipe(parameter, written, decayed, place)
         else:
             declared, described = self._direct(written, decayed, printed, place)
@@ -87,25 +86,25 @@ class Arguments:
             type=described,
         )
         if "(" not in printed:
-            self._typings[written.data[0]] = typing
+            self._typings[written.identity] = typing
         return typing
 
     def _pointer(
         self, written: CXType, decayed: CXType, printed: str, restrict: bool, place: str
     ) -> tuple[Declared, Type]:
-        plain, _ = types.desugared(written)
-        if plain._kind_id in types.ARRAYS:
-            subject = lib.clang_getArrayElementType(plain)
+        plain, _ = layouts.desugared(written)
+        if plain.kind in types.ARRAYS:
+            subject = types.element(plain)
             wrapped = re.search(r"\w*\[[^\]]*\]\)", printed)
         else:
-            subject = lib.clang_getPointeeType(plain)
-            restrict = bool(lib.clang_isRestrictQualifiedType(lib.clang_getCanonicalType(written)))
-            wrapped = re.search(r"\(\*[\w ]*\)", libclang.type_spelling(plain))
-        target = lib.clang_getPointeeType(decayed)
+            subject = types.pointee(plain)
+            restrict = bool(types.is_restrict(types.canonical(written)))
+            wrapped = re.search(r"\(\*[\w ]*\)", types.spelling(plain))
+        target = types.pointee(decayed)
         declared = _subject("pointer", subject, target, bool(wrapped))._replace(
-            address_space=types.address_space(target),
-            const=bool(lib.clang_isConstQualifiedType(target)),
-            volatile=bool(lib.clang_isVolatileQualifiedType(target)),
+            address_space=layouts.address_space(target),
+            const=bool(types.is_const(target)),
+            volatile=bool(types.is_volatile(target)),
             restrict=restrict,
         )
         return declared, self._types.pointer_to(subject, decayed, place)
@@ -127,16 +126,16 @@ class Arguments:
         self, parameter: Cursor, written: CXType, canonical: CXType, place: str
     ) -> tuple[Declared, Type]:
         """libclang cannot open a pipe type: read its spelling, and the name that it refers to."""
-        name, resolved = _packet(types.desugared(written)[0]), _packet(canonical)
+        name, resolved = _packet(layouts.desugared(written)[0]), _packet(canonical)
         declared = Declared("pipe", name, resolved, name != resolved)
         packet = SCALARS.get(qualifiers.derive(declared).base_type, Type("other", resolved))
         named = _named_type(parameter)
-        while named is not None and lib.clang_getCanonicalType(named)._kind_id == types.PIPE:
-            named = _named_type(lib.clang_getTypeDeclaration(named))
+        while named is not None and types.canonical(named).kind == types.PIPE:
+            named = _named_type(types.declaration(named))
         if named is not None and not resolved.endswith(("*", "]")):
-            declared = _subject("pipe", named, lib.clang_getCanonicalType(named), False)
+            declared = _subject("pipe", named, types.canonical(named), False)
             packet = self._types.describe(named, place)
-        access = _access(libclang.type_spelling(canonical))
+        access = _access(types.spelling(canonical))
         return declared._replace(access=access), Type("pipe", element=packet)
 
 
@@ -146,7 +145,7 @@ def _restricted(signature: str, parameters: list[Cursor]) -> set[int]:
         return set()
     pieces, found = iter(signature.split(",")), set()
     for index, parameter in enumerate(parameters):
-        commas = libclang.type_spelling(lib.clang_getCursorType(parameter)).count(",")
+        commas = types.spelling(cursors.type_of(parameter)).count(",")
         if "restrict __private" in "".join(islice(pieces, commas + 1)):
             found.add(index)
     return found
@@ -155,9 +154,9 @@ def _restricted(signature: str, parameters: list[Cursor]) -> set[int]:
 def _subject(form: Form, written: CXType, canonical: CXType, parenthesised: bool) -> Declared:
     return Declared(
         form,
-        libclang.type_spelling(libclang.unqualified(written)),
-        libclang.type_spelling(libclang.unqualified(canonical)),
-        parenthesised or not lib.clang_equalTypes(written, lib.clang_getCanonicalType(written)),
+        types.spelling(types.unqualified(written)),
+        types.spelling(types.unqualified(canonical)),
+        parenthesised or written.identity != types.canonical(written).identity,
     )
 
 
@@ -170,16 +169,12 @@ def _access(canonical_spelling: str) -> Access:
 
 
 def _packet(pipe: CXType) -> str:
-    packet = libclang.type_spelling(pipe).partition("pipe ")[2]
+    packet = types.spelling(pipe).partition("pipe ")[2]
     return (
         packet if packet.endswith("*") else re.sub(r"^(const |volatile |__private )*", "", packet)
     )
 
 
 def _named_type(declaration: Cursor) -> CXType | None:
-    names = [
-        child
-        for child in libclang.children(declaration)
-        if child._kind_id == cindex.CursorKind.TYPE_REF.value
-    ]
-    return lib.clang_getCursorType(names[-1]) if names else None
+    names = [child for child in cursors.children(declaration) if child.kind == cursors.TYPE_REF]
+    return cursors.type_of(names[-1]) if names else None

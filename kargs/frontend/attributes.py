@@ -5,10 +5,10 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any
 
 from kargs.errors import BuildError
-from kargs.frontend import types
-from kargs.frontend.unit import Parsed
-from kargs.libclang import library as libclang
-from kargs.libclang.library import Cursor, cindex, lib
+from kargs.frontend import layouts
+from kargs.frontend.parsed import Parsed
+from kargs.libclang import cursors, locations, types
+from kargs.libclang.handles import Cursor
 from kargs.model import Attributes, Diagnostic, built_in_type
 
 Printed = dict[str, list[str]]
@@ -45,7 +45,7 @@ def evaluate(
             values = results[-1][name] = [_literal(name, operand) for operand in operands]
             for index, operand in enumerate(operands):
                 if values[index] is None:
-                    owners.append(libclang.spelling(cursor).encode())
+                    owners.append(cursors.spelling(cursor).encode())
                     pending.append((values, index))
                     probes.append(_probe(cursor, name, operand, len(probes)))
     if probes:
@@ -94,11 +94,11 @@ def _probe(kernel: Cursor, attribute: str, operand: str, number: int) -> str:
     if attribute == "vec_type_hint":
         parameter = f"__global __typeof__({operand}) *p"
     text = f"__attribute__((unused)) void {_PROBE}{number}({parameter});"
-    scope = lib.clang_getCursorSemanticParent(kernel)
-    while scope._kind_id != cindex.CursorKind.TRANSLATION_UNIT.value:
-        if scope._kind_id == cindex.CursorKind.NAMESPACE.value:
-            text = f"namespace {libclang.spelling(scope)} {{ {text} }}"
-        scope = lib.clang_getCursorSemanticParent(scope)
+    scope = cursors.parent(kernel)
+    while scope.kind != cursors.TRANSLATION_UNIT:
+        if scope.kind == cursors.NAMESPACE:
+            text = f"namespace {cursors.spelling(scope)} {{ {text} }}"
+        scope = cursors.parent(scope)
     # The operand's macros are expanded already, and a later #define must not touch it.
     names = set(re.findall(r"\b[^\W\d]\w*", text))
     return "".join(f"\n#undef {name}" for name in names) + f"\n{text}\n"
@@ -106,13 +106,13 @@ def _probe(kernel: Cursor, attribute: str, operand: str, number: int) -> str:
 
 def _answers(parsed: Parsed, owners: list[bytes]) -> dict[int, int | str]:
     answers: dict[int, int | str] = {}
-    known = types.Types(parsed)
+    known = layouts.Types(parsed)
     kernels = {function.name: function.cursor for function in parsed.functions}
     for function in parsed.functions:
         number = function.name.decode().removeprefix(_PROBE)
         if number.isdigit() and _is_sound(function.cursor, kernels[owners[int(number)]]):
-            parameter = lib.clang_getCursorType(lib.clang_Cursor_getArgument(function.cursor, 0))
-            answer = known.describe(lib.clang_getCanonicalType(parameter), "").element
+            parameter = cursors.type_of(cursors.arguments(function.cursor)[0])
+            answer = known.describe(types.canonical(parameter), "").element
             if answer and answer.kind == "array" and answer.length:
                 answers[int(number)] = answer.length
             elif answer and answer.kind != "array":
@@ -122,12 +122,10 @@ def _answers(parsed: Parsed, owners: list[bytes]) -> dict[int, int | str]:
 
 def _is_sound(probe: Cursor, kernel: Cursor) -> bool:
     """In C++, a declaration after the kernel can hide or overload a name that its operand uses."""
-    end = lib.clang_getCursorLocation(kernel)
+    end = cursors.location(kernel)
     starts = (
-        lib.clang_getCursorLocation(lib.clang_getCanonicalCursor(named))
-        for named in libclang.referenced(probe)
+        cursors.location(cursors.first_declaration(named))
+        for named in cursors.declarations_used(probe)
     )
-    later = (
-        libclang.position(s)[0] and lib.clang_isBeforeInTranslationUnit(end, s) for s in starts
-    )
-    return not libclang.is_invalid(probe) and not any(later)
+    later = (locations.position(s)[0] and locations.is_before(end, s) for s in starts)
+    return not cursors.is_invalid(probe) and not any(later)

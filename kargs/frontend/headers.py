@@ -4,7 +4,6 @@ from collections.abc import Callable, Iterable
 from functools import cached_property, lru_cache
 
 from kargs.frontend.skipping import Scan, scan
-from kargs.inputs import batch
 from kargs.inputs.source import as_meant
 
 
@@ -21,19 +20,19 @@ class _Header:
 
 
 @lru_cache(maxsize=1)
-def _reader(_batch: int) -> Callable[[str], _Header]:
+def _reader(_batch: bytes) -> Callable[[str], _Header]:
     return lru_cache(maxsize=128)(_Header)
 
 
-def scans(paths: Iterable[str]) -> dict[str, Scan]:
-    return {path: _reader(batch.number)(path).scan for path in paths}
+def scans(paths: Iterable[str], batch: bytes) -> dict[str, Scan]:
+    return {path: _reader(batch)(path).scan for path in paths}
 
 
-def texts(paths: Iterable[str]) -> list[bytes]:
-    return [_reader(batch.number)(path).text for path in paths]
+def texts(paths: Iterable[str], batch: bytes) -> list[bytes]:
+    return [_reader(batch)(path).text for path in paths]
 
 
-def corrected(paths: Iterable[str]) -> dict[str, bytes]:
+def corrected(paths: Iterable[str], batch: bytes) -> dict[str, bytes]:
     """What Clang should read in place of the headers that it would misread."""
-    found = {path: _reader(batch.number)(path) for path in paths}
+    found = {path: _reader(batch)(path) for path in paths}
     return {path: header.text for path, header in found.items() if header.is_misread}

@@ -4,12 +4,13 @@ from collections.abc import Callable
 
 from kargs.frontend import attributes
 from kargs.frontend.arguments import Arguments
+from kargs.frontend.layouts import Types
 from kargs.frontend.local_memory import local_memory
-from kargs.frontend.types import Types
-from kargs.frontend.unit import Parsed
+from kargs.frontend.parsed import Parsed, kernel_type
 from kargs.frozen import replace
-from kargs.libclang import library as libclang
-from kargs.libclang.library import Cursor, Function, cindex, lib
+from kargs.libclang import cursors
+from kargs.libclang.functions import Function
+from kargs.libclang.handles import Cursor
 from kargs.model import Kernel, Record
 
 
@@ -26,15 +27,15 @@ def read_kernels(
     kernels: list[Kernel] = []
     attributed: list[tuple[Cursor, attributes.Printed]] = []
     for function in parsed.functions:
-        resolved = libclang.kernel_type(function) if function.is_definition else None
+        resolved = kernel_type(function) if function.is_definition else None
         if not resolved or not _is_emitted(function, declared[function.name], cxx):
             continue
         cursor, name = function.cursor, function.name.decode()
         printed: attributes.Printed = {}
         if function.attribute_count > 1:  # `kernel` is one
             earlier = _declarations(function, declared[function.name])
-            printed = attributes.printed(map(libclang.pretty_printed, earlier))
-            name = libclang.mangled_name(cursor)  # `overloadable` and `asm` change it
+            printed = attributes.printed(map(cursors.pretty_printed, earlier))
+            name = cursors.mangled_name(cursor)  # `overloadable` and `asm` change it
         attributed.append((cursor, printed))
         found = arguments.of(cursor, resolved)
         kernels.append(Kernel(name, found, location=parsed.location(cursor)))
@@ -56,25 +57,20 @@ def _declarations(definition: Function, namesakes: list[Function]) -> list[Curso
 
 
 def _same(one: Function, other: Function) -> bool:
-    first = lib.clang_getCanonicalCursor
-    return one is other or bool(lib.clang_equalCursors(first(one.cursor), first(other.cursor)))
+    first = cursors.first_declaration
+    return one is other or first(one.cursor).identity == first(other.cursor).identity
 
 
 # An alias is no entry point. Nor is an inline definition, unless C makes it external: by one more
 # declaration that is extern or not inline, or under GNU's rule by not being extern.
 def _is_emitted(definition: Function, namesakes: list[Function], cxx: bool) -> bool:
-    printed = libclang.pretty_printed(definition.cursor) if definition.attribute_count > 1 else ""
-    if not libclang.is_inline(definition.cursor):
+    printed = cursors.pretty_printed(definition.cursor) if definition.attribute_count > 1 else ""
+    if not cursors.is_inline(definition.cursor):
         return "__attribute__((alias(" not in printed
     if "((gnu_inline))" in printed:
-        return not _is_extern(definition)
+        return not cursors.is_extern(definition.cursor)
     return not cxx and any(
-        _is_extern(each) or "inline " not in libclang.pretty_printed(each.cursor)
+        cursors.is_extern(each.cursor) or "inline " not in cursors.pretty_printed(each.cursor)
         for each in namesakes
         if _same(each, definition)
     )
-
-
-def _is_extern(function: Function) -> bool:
-    storage: int = lib.clang_Cursor_getStorageClass(function.cursor)
-    return bool(storage == cindex.StorageClass.EXTERN.value)

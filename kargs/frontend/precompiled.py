@@ -11,22 +11,24 @@ from collections.abc import Iterator
 from functools import lru_cache
 
 from kargs.frontend import headers
-from kargs.frontend.heads import Head, shared_head
-from kargs.frontend.unit import Inclusion, Parsed, main_file_name
-from kargs.inputs import batch
+from kargs.frontend.parsed import Inclusion, Parsed, kernel_type, main_file_name
+from kargs.frontend.preamble import Head, shared_head
 from kargs.inputs.source import Source
-from kargs.libclang import library as libclang
+from kargs.libclang import units
+from kargs.libclang.handles import Unit
 
 _TAKEN = b"__kargs_head_taken"
 _arguments_seen: set[tuple[str, ...]] = set()
 
 
-def parse_reusing(source: Source, arguments: tuple[str, ...], flags: int) -> Parsed | None:
+def parse_reusing(
+    source: Source, arguments: tuple[str, ...], flags: int, batch: bytes
+) -> Parsed | None:
     """A parse that is good until the next call, or None where a plain one is needed or as fast."""
     text, head, place = source.text, Head(), None
     folder = os.path.dirname(main_file_name(source)) or "."
     if b"include" in text:
-        head = shared_head((arguments, batch.number, folder), text)
+        head = shared_head((arguments, batch, folder), text)
     if arguments not in _arguments_seen:  # the first source may be the only one
         if len(_arguments_seen) > 1024:
             _arguments_seen.clear()
@@ -36,7 +38,7 @@ def parse_reusing(source: Source, arguments: tuple[str, ...], flags: int) -> Par
     if b"pragma once" in text or (b"\r" in text and re.search(rb"\r(?!\n)", text)):
         return None
     if head.end or "-include" in arguments:
-        place = (folder, batch.number)
+        place = (folder, batch)
     header = _precompiled(head.directives, head.open_conditions, place, arguments, flags)
     if header is None:
         return None
@@ -65,7 +67,7 @@ class _Header:
         descriptor, path = tempfile.mkstemp(".pch", "kargs-")
         os.close(descriptor)
         try:
-            libclang.save(parsed.unit, path)
+            units.save(parsed.unit, path)
             flag = getattr(os, "O_TEMPORARY", 0)  # Windows cannot unlink an open file
             self._file = open(os.open(path, os.O_RDONLY | flag), "rb")  # noqa: SIM115
         finally:
@@ -76,12 +78,13 @@ class _Header:
         self.start_afresh()
 
     def start_afresh(self) -> None:
-        self._place, self._unit = ("", ""), None
+        self._place = ("", "")
+        self._unit: Unit | None = None
 
-    def parse(self, name: str, text: bytes) -> libclang.Unit | None:
+    def parse(self, name: str, text: bytes) -> Unit | None:
         place, files = (os.getcwd(), name), {name: text}  # a unit keeps its working folder
-        if place != self._place or not (self._unit and libclang.reparse(self._unit, files)):
-            self._unit = libclang.parse(name, files, self._arguments, self._flags)
+        if place != self._place or not (self._unit and units.reparse(self._unit, files)):
+            self._unit = units.parse(name, files, self._arguments, self._flags)
             self._place = place
         return self._unit
 
@@ -90,7 +93,7 @@ class _Header:
 def _precompiled(
     directives: bytes,
     open_conditions: int,
-    place: tuple[str, int] | None,
+    place: tuple[str, bytes] | None,
     arguments: tuple[str, ...],
     flags: int,
 ) -> _Header | None:
@@ -98,14 +101,18 @@ def _precompiled(
     name = os.path.join(place[0] if place else ".", ".kargs-head")
     text = b"%s#define %s\n%s" % (directives, _TAKEN, b"#endif\n" * open_conditions)
     text += b"#ifndef %s\n#error\n#endif\n" % _TAKEN
-    unit = libclang.parse(name, {name: text}, arguments, flags | libclang.FOR_PRECOMPILING)
+    unit = units.parse(name, {name: text}, arguments, flags | units.FOR_PRECOMPILING)
     if unit is None:
         return None
     parsed = Parsed(unit, Source(text, (name,), (1,)), name)
-    if parsed.diagnostics or any(map(libclang.kernel_type, parsed.functions)):
+    if parsed.diagnostics or any(map(kernel_type, parsed.functions)):
         return None
     # The head's lines are renumbered, and a header that is not validated loses the other two.
-    texts = [directives, os.fsencode(" ".join(arguments)), *headers.texts(parsed.includes)]
+    texts = [
+        directives,
+        os.fsencode(" ".join(arguments)),
+        *headers.texts(parsed.includes, place[1] if place else b""),
+    ]
     if b"__LINE__" in directives or any(b"__COUNTER__" in t or b"push_macro" in t for t in texts):
         return None
     try:

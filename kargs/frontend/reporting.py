@@ -2,13 +2,12 @@
 
 import re
 from collections.abc import Iterable, Iterator
-from typing import Any
 
 from kargs.frontend.hints import hint
-from kargs.frontend.unit import Parsed
+from kargs.frontend.parsed import Parsed
 from kargs.frozen import replace
-from kargs.libclang import library as libclang
-from kargs.libclang.library import lib
+from kargs.libclang import diagnostics, locations
+from kargs.libclang.diagnostics import CXDiagnostic
 from kargs.model import Diagnostic, Severity
 from kargs.text import LONGEST_QUOTED_LINE, quoted_line
 
@@ -17,7 +16,7 @@ _ABOUT_ASSEMBLY = r"identifier 'asm'|\b(in|inline) asm\b|inline assembly|\basm(-
 _BROKEN_BRACES = ("expected '}'", "function definition is not allowed here")
 
 
-def outside_bodies(full: Parsed, skipped: Parsed, balanced: bool) -> Iterator[Any]:
+def outside_bodies(full: Parsed, skipped: Parsed, balanced: bool) -> Iterator[CXDiagnostic]:
     """The diagnostics of a full parse, less those that concern only a function's body.
 
     Whatever the parse that skipped bodies found too is outside them, or the preprocessor's.
@@ -33,26 +32,30 @@ def outside_bodies(full: Parsed, skipped: Parsed, balanced: bool) -> Iterator[An
             yield found
 
 
-def _hides_the_end_of_a_body(parsed: Parsed, found: Any, balanced: bool) -> bool:
-    if found.severity != found.Error:
-        return bool(found.severity == found.Fatal)
-    message = libclang.diagnostic_text(found)
+def _hides_the_end_of_a_body(parsed: Parsed, found: CXDiagnostic, balanced: bool) -> bool:
+    if diagnostics.severity(found) != diagnostics.ERROR:
+        return diagnostics.severity(found) == diagnostics.FATAL
+    message = diagnostics.message(found)
     if message == "expected expression":  # which is all that Clang says of a kernel in a body
-        word = libclang.spelled_at(parsed.unit, lib.clang_getDiagnosticLocation(found), 9)
-        if word is None or re.match(rb"(__)?kernel\b", word):
+        file, _, _, offset = locations.spelling_position(diagnostics.location(found))
+        if not file or re.match(
+            rb"(__)?kernel\b", locations.file_contents(parsed.unit, file, offset, offset + 9)
+        ):
             return True
-    is_syntax = not balanced and found.category_name == "Parse Issue"
+    is_syntax = not balanced and diagnostics.category(found) == "Parse Issue"
     return is_syntax or message.startswith(_BROKEN_BRACES)
 
 
-def report(parsed: Parsed, found: Iterable[Any], language: str) -> tuple[Diagnostic, ...]:
+def report(parsed: Parsed, found: Iterable[CXDiagnostic], language: str) -> tuple[Diagnostic, ...]:
     reported: list[Diagnostic] = []
     counts: dict[Severity, int] = {"error": 0, "warning": 0}
     hints: set[str | None] = set()
     has_assembly = False
     for each in found:
-        severity: Severity = "error" if each.severity >= each.Error else "warning"
-        if severity == "error" and re.search(_ABOUT_ASSEMBLY, libclang.diagnostic_text(each)):
+        severity: Severity = (
+            "error" if diagnostics.severity(each) >= diagnostics.ERROR else "warning"
+        )
+        if severity == "error" and re.search(_ABOUT_ASSEMBLY, diagnostics.message(each)):
             if not has_assembly:  # one stands for all, or they would crowd out real errors
                 reported.append(replace(_converted(parsed, each, severity), rule="vendor-assembly"))
             has_assembly = True
@@ -64,7 +67,7 @@ def report(parsed: Parsed, found: Iterable[Any], language: str) -> tuple[Diagnos
             if cure not in hints:
                 hints.add(cure)
                 first = replace(first, hint=cure)
-            reported += [first, *(_converted(parsed, n, "note") for n in libclang.notes(each))]
+            reported += [first, *(_converted(parsed, n, "note") for n in diagnostics.notes(each))]
     for severity, count in counts.items():
         if count > MOST_OF_A_SEVERITY:
             message = f"only the first {MOST_OF_A_SEVERITY} of {count} {severity}s are shown"
@@ -72,29 +75,29 @@ def report(parsed: Parsed, found: Iterable[Any], language: str) -> tuple[Diagnos
     return tuple(reported)
 
 
-def _converted(parsed: Parsed, found: Any, severity: Severity) -> Diagnostic:
-    rule = libclang.diagnostic_option(found, None) or "compile"
-    diagnostic = Diagnostic(severity, rule, libclang.diagnostic_text(found), parsed.source.paths[0])
-    file, line, column, offset = libclang.position(lib.clang_getDiagnosticLocation(found))
+def _converted(parsed: Parsed, found: CXDiagnostic, severity: Severity) -> Diagnostic:
+    rule = diagnostics.option(found) or "compile"
+    diagnostic = Diagnostic(severity, rule, diagnostics.message(found), parsed.source.paths[0])
+    file, line, column, offset = locations.position(diagnostics.location(found))
     if not file:
         return diagnostic
     path, line = parsed.place(file, line, column)
     start = offset - column + 1
-    text = libclang.file_contents(parsed.unit, file, start, start + LONGEST_QUOTED_LINE + 1)
+    text = locations.file_contents(parsed.unit, file, start, start + LONGEST_QUOTED_LINE + 1)
     text = re.split(rb"[\r\n]", text, maxsplit=1)[0]
     shown = quoted_line(text)
     return replace(diagnostic, path=path, line=line, column=column, source_line=shown)
 
 
-def _identity(parsed: Parsed, found: Any) -> tuple[object, ...]:
-    file, line, column, _ = libclang.position(lib.clang_getDiagnosticLocation(found))
-    return file and parsed.place(file, line, column), column, libclang.diagnostic_text(found)
+def _identity(parsed: Parsed, found: CXDiagnostic) -> tuple[object, ...]:
+    file, line, column, _ = locations.position(diagnostics.location(found))
+    return file and parsed.place(file, line, column), column, diagnostics.message(found)
 
 
-def _in_body(parsed: Parsed, found: Any) -> bool:
-    location = lib.clang_getDiagnosticLocation(found)
-    before, bodies = lib.clang_isBeforeInTranslationUnit, parsed.bodies
-    if not libclang.position(location)[0]:
+def _in_body(parsed: Parsed, found: CXDiagnostic) -> bool:
+    location = diagnostics.location(found)
+    before, bodies = locations.is_before, parsed.bodies
+    if not locations.position(location)[0]:
         return False
     low, high = 0, len(bodies)
     while low < high:  # the last body to start at or before it

@@ -7,8 +7,10 @@ from typing import NamedTuple
 
 from kargs.errors import UsageError
 from kargs.inputs.source import Source
-from kargs.libclang import library as libclang
-from kargs.libclang.library import Cursor, CXLocation, lib
+from kargs.libclang import cursors, diagnostics, functions, locations, types, units
+from kargs.libclang.functions import Function
+from kargs.libclang.handles import Cursor, CXLocation, FileHandle, Unit
+from kargs.libclang.loading import HEADERS
 from kargs.model import Location
 
 
@@ -23,7 +25,7 @@ class Parsed:
 
     def __init__(
         self,
-        unit: libclang.Unit,
+        unit: Unit,
         source: Source,
         name: str,
         shift: int = 0,
@@ -32,33 +34,35 @@ class Parsed:
         self.unit, self.source = unit, source
         self._name, self._shift, self._precompiled = name.removeprefix("./"), shift, precompiled
         self._paths: dict[int, str] = {}
-        users = (path for path, _ in precompiled if not path.startswith(libclang.HEADERS))
+        users = (path for path, _ in precompiled if not path.startswith(HEADERS))
         self._as_written = {os.path.abspath(path): path for path in users}
         self.has_precompiled_files = bool(self._as_written)
-        self._inclusions = libclang.inclusions(unit)
-        self.diagnostics = libclang.diagnostics(unit)
-        self.has_errors = any(found.severity >= found.Error for found in self.diagnostics)
+        self._inclusions = units.inclusions(unit)
+        self.diagnostics = diagnostics.of_unit(unit)
+        self.has_errors = any(
+            diagnostics.severity(found) >= diagnostics.ERROR for found in self.diagnostics
+        )
 
     @cached_property
-    def functions(self) -> list[libclang.Function]:
-        return libclang.functions_with_attributes(self.unit)
+    def functions(self) -> list[Function]:
+        return functions.with_attributes(self.unit)
 
     @cached_property
     def address_bits(self) -> int:
-        return libclang.address_bits(self.unit)
+        return units.address_bits(self.unit)
 
     @cached_property
     def bodies(self) -> list[tuple[CXLocation, CXLocation]]:
         """Where each function's body starts and ends, in order."""
-        top = lib.clang_getTranslationUnitCursor(self.unit)
-        extents = map(lib.clang_getCursorExtent, libclang.bodies_under(top))
-        return [(lib.clang_getRangeStart(each), lib.clang_getRangeEnd(each)) for each in extents]
+        top = units.root(self.unit)
+        extents = map(cursors.extent, cursors.bodies_under(top))
+        return [(locations.start_of(each), locations.end_of(each)) for each in extents]
 
     @cached_property
     def includes(self) -> tuple[str, ...]:
         """The user's files that the source includes, sorted."""
         paths = {path for path, _ in self.inclusions()}
-        return tuple(sorted(p for p in paths if p and not p.startswith(libclang.HEADERS)))
+        return tuple(sorted(p for p in paths if p and not p.startswith(HEADERS)))
 
     def inclusions(self) -> Iterator[Inclusion]:
         yield from self._precompiled
@@ -66,40 +70,47 @@ class Parsed:
             yield Inclusion(self._path(file), self._lines(chain))
 
     def location(self, cursor: Cursor) -> Location | None:
-        file, line, column, _ = libclang.position(lib.clang_getCursorLocation(cursor))
+        file, line, column, _ = locations.position(cursors.location(cursor))
         if not file:
             return None
         if path := self._path(file):
-            return None if path.startswith(libclang.HEADERS) else Location(path, line, column)
+            return None if path.startswith(HEADERS) else Location(path, line, column)
         path, line = self.source.position(line - self._shift)
         return Location(path, line, column)
 
-    def place(self, file: int, line: int, column: int) -> tuple[str, int]:
+    def place(self, file: FileHandle, line: int, column: int) -> tuple[str, int]:
         """Where a diagnostic is. A `#line` counts only if it names a file that can be opened."""
         path = self._path(file)
         if len(self.source.paths) == 1:
-            named, named_line = libclang.presumed_position(self.unit, file, line, column)
+            named, named_line = locations.presumed_position(
+                locations.at_line(self.unit, file, line, column)
+            )
             named = named.removeprefix("./")
             if named != (path or self.source.paths[0].removeprefix("./")) and os.path.isfile(named):
                 return named, named_line
         if path:
-            return path.removeprefix(libclang.HEADERS + os.sep), line
+            return path.removeprefix(HEADERS + os.sep), line
         return self.source.position(line - self._shift)
 
     def _lines(self, chain: list[CXLocation]) -> Iterator[tuple[str, int]]:
-        for file, line, _, _ in map(libclang.position, chain):
+        for file, line, _, _ in map(locations.position, chain):
             if file:
                 yield (path, line) if (path := self._path(file)) else ("", line - self._shift)
 
-    def _path(self, file: int) -> str:
+    def _path(self, file: FileHandle) -> str:
         """A file's path, or nothing for the source's own."""
         if file not in self._paths:
-            name = libclang.file_name(file).encode(errors="surrogateescape")
-            path = os.fsdecode(name).removeprefix("./")
+            path = locations.file_name(file).removeprefix("./")
             if self.has_precompiled_files:  # whose paths Clang makes absolute
                 path = self._as_written.get(os.path.abspath(path), path)
             self._paths[file] = "" if path == self._name else path
         return self._paths[file]
+
+
+def kernel_type(function: Function) -> str | None:
+    """The spelling of a kernel's canonical type, which alone shows that it is one."""
+    spelled = types.spelling(types.canonical(cursors.type_of(function.cursor)))
+    return spelled if "__attribute__((device_kernel))" in spelled else None
 
 
 def main_file_name(source: Source) -> str:
@@ -112,7 +123,7 @@ def parse_once(
 ) -> Parsed:
     """Parse as Clang would a file, reading `headers` in place of the disk's."""
     name = main_file_name(source)
-    unit = libclang.parse(name, {**(headers or {}), name: source.text}, arguments, flags)
+    unit = units.parse(name, {**(headers or {}), name: source.text}, arguments, flags)
     if unit is None:
         target = [word for word in arguments if word.startswith("--target=")][-1]
         raise UsageError(f"Clang cannot build OpenCL with these options; is {target} right?")
