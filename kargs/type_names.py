@@ -16,15 +16,35 @@ _IMAGE = re.compile(r"image[123]d(_buffer|(_array)?(_msaa)?(_depth)?)_t")
 _SPACE = re.compile(r"\b__(global_device|global_host|global|constant|local|generic|private)\b")
 _QUALIFIER = re.compile(rf"\b(const|volatile|restrict|__restrict)\b|{_SPACE.pattern}")
 _PLACE = re.compile(r"\((?:unnamed|anonymous)(?: \w+)? at .*?:\d+:\d+\)")
-_EXT_VECTOR = re.compile(r"__attribute__\(\(ext_vector_type\((\d+)\)\)\)")
-_GNU_VECTOR = re.compile(r"__attribute__\(\(__vector_size__\((\d+) \* sizeof\([\w ]+\)\)\)\)")
+_LANE = r"(?P<lane>\b(?:u|unsigned |signed )?(?:char|short|int|long|half|_Float16|float|double))\b"
+_EXT_VECTOR = re.compile(
+    rf"{_LANE}(?P<between>[^,<>]*?) ?__attribute__\(\(ext_vector_type\((?P<count>\d+)\)\)\)"
+)
+_GNU_VECTOR = re.compile(
+    rf"__attribute__\(\(__vector_size__\((?P<count>\d+) \* sizeof\([\w ]+\)\)\)\) {_LANE}"
+)
 _PUNCTUATION = re.compile(r'"[^"]*"|[,()<>\[\]{}]')
-_LONGEST = 4096  # of a name that is worth taking apart
+_LONGEST_NAME = 4096
 
 
 def without_places(name: str) -> str:
     """Clang names an unnamed record after its file, line and column."""
     return _PLACE.sub("(unnamed)", name)
+
+
+def with_short_vectors(name: str) -> str:
+    """Clang's `float[3] __attribute__((ext_vector_type(4)))` is `float4[3]`."""
+    return _EXT_VECTOR.sub(_short_vector, name) if len(name) < _LONGEST_NAME else name
+
+
+def base_type_of(type_name: str) -> str | None:
+    """How Clang spells it with typedefs resolved. None if the name may be that of a typedef."""
+    subject = type_name.removesuffix("*")
+    found = built_in_type(subject)
+    if found and found.element:
+        vector = f"{found.element.name} __attribute__((ext_vector_type({found.length})))"
+        return vector + type_name.removeprefix(subject)
+    return type_name if found or subject.startswith(("struct ", "union ", "enum ")) else None
 
 
 def split_list(text: str) -> list[str]:
@@ -49,15 +69,15 @@ def space_referred_to(base_type: str) -> AddressSpace:
 
 @lru_cache(maxsize=4096)
 def argument_type(
-    name: str, kind: ArgumentKind, space: AddressSpace, address_bits: int | None
+    name: str, kind: ArgumentKind | None, space: AddressSpace | None, address_bits: int | None
 ) -> Type | None:
     """The type of an argument with this type name or base type.
 
     A name that is no built-in type and has no tag gives a type of kind `other`.
     """
-    name = without_places(name) if len(name) < _LONGEST else ""
+    name = without_places(name) if len(name) < _LONGEST_NAME else ""
     width = address_bits and address_bits // 8
-    if kind == "pipe":  # its name is that of its packets
+    if kind == "pipe":  # A pipe's type name is that of its packets.
         return Type("pipe", element=_parse(name, width))
     if kind not in ("buffer", "local"):
         return _parse(name, width)
@@ -68,13 +88,21 @@ def argument_type(
     return Type("pointer", None, width, width, None, subject, None, space)
 
 
+def _short_vector(vector: re.Match[str]) -> str:
+    name = _short_scalar(vector["lane"]) + vector["count"]
+    return name + vector.groupdict().get("between", "") if built_in_type(name) else vector[0]
+
+
+def _short_scalar(name: str) -> str:
+    return re.sub(r"^unsigned ", "u", name).removeprefix("signed ").replace("_Float16", "half")
+
+
 def _parse(name: str, width: int | None) -> Type | None:
-    """Clang prints a vector's lanes apart from their type: `float[2] __attribute__((...))`."""
-    lanes = ""
-    if "<" not in name and (vector := _EXT_VECTOR.search(name) or _GNU_VECTOR.search(name)):
-        name, lanes = name.replace(vector[0], "", 1), vector[1]
+    """`width` is the size of a pointer, in bytes."""
+    if "<" not in name:  # A template's arguments are part of its name.
+        name = _GNU_VECTOR.sub(_short_vector, with_short_vectors(name))
     head, *levels = name.split("*") if "<" not in name and "(*" not in name else [name]
-    found = _array(head, lanes, width)
+    found = _array(head, width)
     for level in levels:
         if _QUALIFIER.sub("", level).strip():
             return None
@@ -83,11 +111,11 @@ def _parse(name: str, width: int | None) -> Type | None:
     return found
 
 
-def _array(name: str, lanes: str, width: int | None) -> Type | None:
+def _array(name: str, width: int | None) -> Type | None:
     subject, bracket, rest = (name if "<" in name else _QUALIFIER.sub("", name)).partition("[")
     if not re.fullmatch(r"(\[[0-9]{0,20}\])*", lengths := (bracket + rest).strip()):
         return None
-    found = _named(" ".join(subject.split()), lanes, width)
+    found = _named(" ".join(subject.split()), width)
     for digits in reversed(re.findall(r"\[(\d*)\]", lengths)):
         if found:
             length = int(digits) if digits else None
@@ -96,12 +124,11 @@ def _array(name: str, lanes: str, width: int | None) -> Type | None:
     return found
 
 
-def _named(name: str, lanes: str, width: int | None) -> Type | None:
+def _named(name: str, width: int | None) -> Type | None:
     if atomic := re.fullmatch(r"_Atomic\(([\w ]+)\)", name):
-        value = _named(atomic[1], lanes, width)
+        value = _named(atomic[1], width)
         return value and Type("atomic", None, value.size, value.align, element=value)
-    short = re.sub(r"^unsigned ", "u", name).removeprefix("signed ").replace("_Float16", "half")
-    if (found := built_in_type(short + lanes) or _FIXED.get(name)) or lanes:
+    if found := built_in_type(_short_scalar(name)) or _FIXED.get(name):
         return found
     if name in ADDRESS_SIZED:
         return Type("integer", name, width, width, name in ("ptrdiff_t", "intptr_t"))

@@ -3,6 +3,7 @@
 import re
 
 from kargs.model import Argument
+from kargs.type_names import with_short_vectors
 
 # PoCL renames built-in functions with macros, which rename whatever else is called `length`.
 _RENAMED = r"\b_cl_"
@@ -11,8 +12,7 @@ _NOT_THE_TYPE = (
     r"|read_only|write_only|read_write)\b|__attribute__\(\(address_space\(\d+\)\)\)"
 )
 _INTEGER = r"\b(?:(?:unsigned|signed|char|short|int|long)\b\s*)+"
-_VECTOR = r"\s*__attribute__\(\(ext_vector_type\((\d+)\)\)\)"
-_UNNAMED = r"\((?:unnamed|anonymous)\b.*\)"  # it holds a path, and the driver has its own
+_UNNAMED = r"\((?:unnamed|anonymous)\b.*\)"  # It holds a path, which differs on a driver.
 
 
 def same_name(argument: Argument, theirs: str) -> bool:
@@ -29,8 +29,8 @@ def same_type(argument: Argument, theirs: str) -> bool:
 
 def _plain(name: str) -> str:
     name = re.sub(_UNNAMED, "(unnamed)", re.sub(_RENAMED, "", name))
-    name = re.sub(_INTEGER, _integer, re.sub(_NOT_THE_TYPE, "", name))
-    return "".join(re.sub(_VECTOR, r"\1", name).replace("(*)", "*").split())
+    name = re.sub(_INTEGER, _integer, re.sub(_NOT_THE_TYPE, "", with_short_vectors(name)))
+    return "".join(name.replace("(*)", "*").split())
 
 
 def _integer(found: re.Match[str]) -> str:

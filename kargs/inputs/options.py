@@ -18,7 +18,12 @@ LANGUAGES = {
 _LANGUAGE_ALIASES = {"CL": "CL1.0", "CLC++": "CLC++1.0"}
 
 # Each takes a value, joined to it or as the next word. Validated, it is always joined.
-WITH_VALUE = {"-D": "-D", "-U": "-U", "-I": "-I", "-include": "-include=", "--target": "--target="}
+WITH_VALUE = {
+    "-D": "-D", "-U": "-U", "-I": "-I", "-isystem": "-isystem", "-include": "-include=",
+    "--target": "--target=", "-target": "--target=", "-triple": "--target=",
+    "-target-cpu": "-mcpu=", "-x": "-x",
+}  # fmt: skip
+PATH_PREFIXES = ("-I", "-isystem", "-include=")
 _CLANG_FLAGS = (
     "-w",
     "-cl-fast-relaxed-math",
@@ -35,9 +40,18 @@ _CLANG_FLAGS = (
 )
 # In the specification, but nothing to a parse: Clang would refuse them, or warn.
 _DRIVER_FLAGS = ("-g", "-cl-denorms-are-zero", "-cl-no-subgroup-ifp")
-_JOINED = r"(-[DU][^\W\d]|-I.|-include=.).*|-W[\w+=-]+|--target=[\w.-]+|-cl-ext=[+-]\w+(,[+-]\w+)*"
+# These stand on Clang's command lines, and ask for nothing that kargs does not do already.
+_IMPLIED = (
+    "-cc1", "-xcl", "-S", "-c", "-emit-llvm", "-nogpulib", "-finclude-default-header",
+    "-fdeclare-opencl-builtins", "-fno-discard-value-names", "-disable-llvm-passes",
+    "-disable-llvm-optzns", "-disable-O0-optnone",
+)  # fmt: skip
+_JOINED = (
+    r"(-[DU][^\W\d]|-I.|-isystem.|-include=.).*|-W[\w+=-]+|-O[0-3sz]"
+    r"|(--target|-mcpu)=[\w.-]+|-cl-ext=[+-]\w+(,[+-]\w+)*"
+)
 _VENDOR = (
-    r"-O[0-5sz]?|-save-temps(-all)?(=.*)?|-f(no-)?bin-\w+"
+    r"-O[45]?|-save-temps(-all)?(=.*)?|-f(no-)?bin-\w+"
     r"|-(nv|qcom|ze|cl-(nv|intel|amd|arm|qcom|img|viv|pocl|poly))-.+"
 )
 
@@ -50,7 +64,7 @@ def split(options: str | Iterable[str]) -> tuple[str, ...]:
         words = shlex.shlex(options, posix=True)
         words.whitespace_split, words.commenters = True, ""
         if os.name == "nt":
-            words.escape = ""  # a backslash there is part of a path
+            words.escape = ""  # A backslash there is part of a path.
         try:
             options = list(words)
         except ValueError as error:
@@ -60,7 +74,8 @@ def split(options: str | Iterable[str]) -> tuple[str, ...]:
 
 def validate(words: Iterable[str], vendor: bool = False) -> tuple[str, ...]:
     """Return each option as one word, in one spelling, or raise `UsageError`."""
-    return tuple(_known(option, vendor) for option in _joined(iter(words)))
+    joined = _joined(word for word in words if word != "-Xclang")
+    return tuple(_known(option, vendor) for option in joined if option not in _IMPLIED)
 
 
 def is_vendor_flag(option: str) -> bool:
@@ -75,17 +90,21 @@ def last_value(options: Iterable[str], prefix: str) -> str | None:
 
 def clang_arguments(options: Iterable[str]) -> Iterator[str]:
     for option in options:
-        if option.startswith("-cl-ext="):  # the driver drops it when -cl-std= is given too
+        if option.startswith("-cl-ext="):  # Clang's driver would drop it beside -cl-std=.
             yield from ("-Xclang", option)
-        elif option.startswith("-include="):  # the driver would load a .pch found beside it
+        elif option.startswith("-include="):  # Clang's driver would load a .pch beside the file.
             yield from ("-Xclang", "-include", "-Xclang", option.removeprefix("-include="))
+        elif option.startswith("-mcpu="):  # Clang's driver has no one spelling for all targets.
+            yield from ("-Xclang", "-target-cpu", "-Xclang", option.removeprefix("-mcpu="))
         elif option not in _DRIVER_FLAGS:
             yield option
 
 
 def _joined(words: Iterator[str]) -> Iterator[str]:
     for word in words:
-        if word not in WITH_VALUE:
+        if word.startswith("-triple="):
+            yield word.replace("-triple", "--target", 1)
+        elif word not in WITH_VALUE:
             yield word
         elif value := next(words, ""):
             yield WITH_VALUE[word] + value
@@ -108,6 +127,8 @@ def _known(option: str, vendor: bool) -> str:
         raise UsageError(f"'{option}' is a vendor's option; inside --options it is passed over")
     if option.startswith(("-D", "-U")):
         raise UsageError(f"build option '{option}' needs a macro name, on one line")
+    if option.startswith("-x"):
+        raise UsageError(f"'{option}' is not taken; for C++, use -cl-std=CLC++2021")
     if option.startswith("-cl-ext="):
         raise UsageError(f"'{option}' needs a list of +name or -name, as in -cl-ext=-all,+name")
     raise UsageError(f"unknown build option '{option}'{did_you_mean(option, _CLANG_FLAGS)}")

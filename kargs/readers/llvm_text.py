@@ -31,6 +31,7 @@ _DEFINE = re.compile(rf"^define ([^@\n]*)@({_NAME})\((.*)", re.MULTILINE)
 _KERNEL_CONVENTION = re.compile(r"\b(spir|amdgpu|ptx)_kernel\b")
 _NODE = re.compile(r"^!([-\w$.]+) = (?:distinct )?!\{(.*)\}$", re.MULTILINE)
 _STRUCT = re.compile(rf"(?:^|\bby(?:val|ref)\()%({_NAME})")
+_UNIFORM = re.compile(r'"uniform-work-group-size"(?:="(\w+)")?')
 _LISTS = ("addr_space", "access_qual", "type", "base_type", "type_qual", "name")
 _ACCESS: dict[str, Access] = {
     **dict.fromkeys(("0", "ro"), "read_only"),
@@ -59,6 +60,7 @@ def read_module(path: str, printed: str, size_of: SizeOf, written: str = "") -> 
 class _Module:
     def __init__(self, printed: str, size_of: SizeOf) -> None:
         self._nodes, self._size_of = dict(_NODE.findall(printed)), size_of
+        self._groups = dict(re.findall(r"^attributes #(\d+) = (.*)", printed, re.MULTILINE))
         target = dict(re.findall(r'^target (\w+) = "(.+)"$', printed, re.MULTILINE))
         bits = None
         if layout := target.get("datalayout"):
@@ -90,7 +92,14 @@ class _Module:
                 proof = accesses.pop(0) if accesses else None
                 argument = replace(argument, access=_real_access(argument, parameter, proof))
             arguments.append(argument)
-        return Kernel(name, tuple(arguments), self._attributes(attached))
+        group = re.search(r" #(\d+)", bare[end:])
+        uniform = _UNIFORM.search(self._groups.get(group[1], "")) if group else None
+        return Kernel(
+            name,
+            tuple(arguments),
+            self._attributes(attached),
+            uniform_work_groups=uniform[1] != "false" if uniform else None,
+        )
 
     def _argument(
         self,

@@ -15,11 +15,11 @@ from kargs.model import (
     Program,
     Type,
     TypeQualifier,
-    built_in_type,
 )
 from kargs.readers import is_block_kernel
-from kargs.readers.spirv_module import Decoration, Module, Op, Parameter, Words, string
+from kargs.readers.spirv_module import Decoration, Module, Op, Parameter, string
 from kargs.readers.spirv_types import UNKNOWN, describe_types
+from kargs.text import counted
 
 _ADDRESS_BITS = {(1, 2): 32, (2, 2): 64}  # Physical32 and Physical64, with the OpenCL memory model
 _KERNEL_MODEL, _OPENCL_C, _BY_VALUE = 6, 3, 2
@@ -49,7 +49,8 @@ def read_spirv(file: File) -> Program:
             raise KargsError(f"kernel '{name}': {error}") from None
     versions = (each[1] for each in module.all(Op.Source) if each[0] == _OPENCL_C and each[1])
     language = next((f"CL{each // 100_000}.{each // 1000 % 100}" for each in versions), None)
-    return Program(file.path, tuple(kernels), {}, build=Build(f"spirv{bits}", bits, language))
+    build = Build(f"spirv{bits}", bits, language, spirv_version=module.version)
+    return Program(file.path, tuple(kernels), {}, build=build)
 
 
 class _Reader:
@@ -79,7 +80,7 @@ class _Reader:
             parameters, listed("kernel_arg_type"), listed("kernel_arg_type_qual"), strict=True
         )
         arguments = tuple(self._argument(*row) for row in rows)
-        modes = {name: _attribute(name, values) for name, values in self._modes.get(function, ())}
+        modes = {mode: _attribute(mode, values) for mode, values in self._modes.get(function, ())}
         return Kernel(name, arguments, Attributes(**modes))
 
     def _argument(self, parameter: Parameter, type_name: str | None, words: str | None) -> Argument:
@@ -109,7 +110,7 @@ class _Reader:
         if type_name:
             named = type_names.argument_type(type_name, kind, space, self._address_bits)
             described = _with_name(described, named)
-            base_type = base_type or _base_type(type_name)
+            base_type = base_type or type_names.base_type_of(type_name)
         name = string(self._module.names.get(parameter.id, ())) or None
         size = described.size if kind == "value" else None
         return Argument(
@@ -129,20 +130,12 @@ def _with_name(described: Type, named: Type | None) -> Type:
     return replace(described, name=named.name) if named.record else named
 
 
-def _base_type(type_name: str) -> str | None:
-    """Of a built-in type, a tagged type, or a pointer to one."""
-    subject = type_name.removesuffix("*")
-    found = built_in_type(subject)
-    if found and found.element:
-        vector = f"{found.element.name} __attribute__((ext_vector_type({found.length})))"
-        return vector + type_name.removeprefix(subject)
-    return type_name if found or subject.startswith(("struct ", "union ", "enum ")) else None
-
-
 def _attribute(name: str, values: list[int | None]) -> Any:
-    numbers: Words = [value for value in values if value is not None]
-    if len(numbers) != (3 if "work_group" in name else 1):
-        raise KargsError(f"its {name} is not given as constants")
+    if len(values) != (3 if "work_group" in name else 1):
+        raise KargsError(f"its {name} has {counted(len(values), 'operand')}")
+    numbers = [value for value in values if value is not None]
+    if len(numbers) < len(values):  # The host may set a specialisation constant to anything.
+        return None
     if name != "vec_type_hint":
         return tuple(numbers) if len(numbers) == 3 else numbers[0]
     lanes, lane = divmod(numbers[0], 1 << 16)

@@ -37,9 +37,11 @@ class Op(IntEnum):
     FunctionCall = 57
     Variable = 59
     Decorate = 71
+    DecorationGroup = 73
     GroupDecorate = 74
     ExecutionModeId = 331
     TypeUntypedPointerKHR = 4417
+    UntypedVariableKHR = 4418
 
 
 class Decoration(IntEnum):
@@ -53,7 +55,7 @@ class Decoration(IntEnum):
 _OPERANDS = {op.value: 2 for op in Op} | {
     Op.TypeSampler: 1, Op.TypeQueue: 1, Op.TypeStruct: 1, Op.GroupDecorate: 1, Op.FunctionEnd: 0,
     Op.EntryPoint: 3, Op.TypeVector: 3, Op.TypeArray: 3, Op.Constant: 3, Op.FunctionCall: 3,
-    Op.TypeImage: 8,
+    Op.TypeImage: 8, Op.DecorationGroup: 1,
 }  # fmt: skip
 
 
@@ -72,7 +74,9 @@ class Module:
         self._found: dict[int, list[Words]] = defaultdict(list)
         parameters: list[Parameter] | None = None
         last = None
-        for op, operands in _instructions(data):
+        words = _words(data)
+        self.version = f"{words[1] >> 16 & 0xFF}.{words[1] >> 8 & 0xFF}"
+        for op, operands in _instructions(words):
             last = op
             if op == Op.Function:
                 parameters = self.functions[operands[1]] = []
@@ -114,7 +118,10 @@ class Module:
         used = {each[1] for each in self.all(Op.EntryPoint)}
         used |= {each[2] for each in self.all(Op.FunctionCall)}
         linked = {e[0] for e in self.all(Op.Decorate) if e[1] == Decoration.LinkageAttributes}
+        linked |= {target for target, groups in self._groups.items() if groups & linked}
+        linked -= {each[0] for each in self.all(Op.DecorationGroup)}
         linked -= {each[1] for each in self.all(Op.Variable)}
+        linked -= {each[1] for each in self.all(Op.UntypedVariableKHR)}
         return used | linked <= self.functions.keys()
 
 
@@ -123,14 +130,19 @@ def string(words: Words) -> str:
     return data.partition(b"\0")[0].decode(errors="surrogateescape")
 
 
-def _instructions(data: bytes) -> Iterator[tuple[int, Words]]:
-    """Those of `Op`, with their operands."""
+def _words(data: bytes) -> Words:
     order = {b"\x03\x02\x23\x07": "<", b"\x07\x23\x02\x03": ">"}.get(data[:4])
     if order is None:
         raise KargsError("not SPIR-V: it does not start with SPIR-V's magic number")
     if len(data) % 4:
         raise KargsError("the SPIR-V module is truncated: it ends inside a word")
-    words = struct.unpack(f"{order}{len(data) // 4}I", data)
+    if len(data) < 4 * _HEADER_WORDS:
+        raise KargsError("the SPIR-V module is truncated: it ends inside its header")
+    return struct.unpack(f"{order}{len(data) // 4}I", data)
+
+
+def _instructions(words: Words) -> Iterator[tuple[int, Words]]:
+    """Those of `Op`, with their operands."""
     start, total = _HEADER_WORDS, len(words)
     while start < total:
         count, op = divmod(words[start], 1 << 16)

@@ -1,0 +1,44 @@
+"""Facts that matter only to the LLVM IR of a kernel, and not to its host.
+
+Each record is the `codegen` field of a record of the model, which is None where there is nothing
+to say.
+"""
+
+from typing import Annotated, Literal
+
+from kargs.diagnostics import SPARSE
+from kargs.frozen import Frozen
+
+
+class ArgumentCodegen(Frozen):
+    """What a source's attributes promise of a pointer, or how an LLVM module declares it."""
+
+    align_value: Annotated[int | None, SPARSE] = None
+    nonnull: Annotated[bool, SPARSE] = False
+    noescape: Annotated[bool, SPARSE] = False
+    maybe_undef: Annotated[bool, SPARSE] = False
+    static_length: Annotated[int | None, SPARSE] = None
+    """The 4 of `p[static 4]`."""
+    parameter: Annotated[str | None, SPARSE] = None
+    """A module's own type and attributes, as in `ptr byval(%struct.pair) align 4`."""
+    structs: Annotated[tuple[tuple[str, str], ...], SPARSE] = ()
+    """The name and body of each LLVM struct that `parameter` reaches."""
+
+
+class KernelCodegen(Frozen):
+    weak: Annotated[bool, SPARSE] = False
+    visibility: Annotated[Literal["default", "hidden", "protected"] | None, SPARSE] = None
+    amdgpu: Annotated[tuple[tuple[str, str], ...], SPARSE] = ()
+    """LLVM's name and value for each `amdgpu_*` attribute."""
+
+
+class RecordCodegen(Frozen):
+    is_class: Annotated[bool, SPARSE] = False
+    is_transparent: Annotated[bool, SPARSE] = False
+    """Whether it is a `transparent_union`, which is passed as its first member."""
+    is_copied_by_code: Annotated[bool, SPARSE] = False
+    """Whether a C++ constructor or destructor keeps it from being passed as bytes."""
+    reuses_tail: Annotated[bool, SPARSE] = False
+    """Whether a derived class may put its members in this one's tail padding."""
+    bases: Annotated[int, SPARSE] = 0
+    """How many of its first fields are base classes."""
