@@ -92,7 +92,9 @@ def _metadata(
     arguments, attributes = kernel.arguments, kernel.attributes
     qualifiers = [a.type_qualifiers for a in arguments]
     lists: dict[str, list[Operand | None]] = {
-        "addr_space": [a.address_space and ADDRESS_SPACES.index(a.address_space) for a in arguments],
+        "addr_space": [
+            a.address_space and ADDRESS_SPACES.index(a.address_space) for a in arguments
+        ],
         "access_qual": [a.access for a in arguments],
         "type": [a.type_name for a in arguments],
         "base_type": [a.base_type for a in arguments],

@@ -12,29 +12,30 @@ _FIXED = {
     "sampler_t": Type("sampler", "sampler_t"),
     "queue_t": Type("queue", "queue_t"),
 }
-_IMAGE = re.compile(r"image[123]d(_buffer|(_array)?(_msaa)?(_depth)?)_t")
-_SPACE = re.compile(r"\b__(global_device|global_host|global|constant|local|generic|private)\b")
-_QUALIFIER = re.compile(rf"\b(const|volatile|restrict|__restrict)\b|{_SPACE.pattern}")
-_PLACE = re.compile(r"\((?:unnamed|anonymous)(?: \w+)? at .*?:\d+:\d+\)")
+# The patterns are compiled when they are first used, since most runs need none of them.
+_IMAGE = r"image[123]d(_buffer|(_array)?(_msaa)?(_depth)?)_t"
+_SPACE = r"\b__(global_device|global_host|global|constant|local|generic|private)\b"
+_QUALIFIER = rf"\b(const|volatile|restrict|__restrict)\b|{_SPACE}"
+_PLACE = r"\((?:unnamed|anonymous)(?: \w+)? at .*?:\d+:\d+\)"
 _LANE = r"(?P<lane>\b(?:u|unsigned |signed )?(?:char|short|int|long|half|_Float16|float|double))\b"
-_EXT_VECTOR = re.compile(
+_EXT_VECTOR = (
     rf"{_LANE}(?P<between>[^,<>]*?) ?__attribute__\(\(ext_vector_type\((?P<count>\d+)\)\)\)"
 )
-_GNU_VECTOR = re.compile(
-    rf"__attribute__\(\(__vector_size__\((?P<count>\d+) \* sizeof\([\w ]+\)\)\)\) {_LANE}"
-)
-_PUNCTUATION = re.compile(r'"[^"]*"|[,()<>\[\]{}]')
+_GNU_VECTOR = rf"__attribute__\(\(__vector_size__\((?P<count>\d+) \* sizeof\([\w ]+\)\)\)\) {_LANE}"
+_PUNCTUATION = r'"[^"]*"|[,()<>\[\]{}]'
 _LONGEST_NAME = 4096
 
 
 def without_places(name: str) -> str:
     """Clang names an unnamed record after its file, line and column."""
-    return _PLACE.sub("(unnamed)", name)
+    return re.sub(_PLACE, "(unnamed)", name)
 
 
 def with_short_vectors(name: str) -> str:
     """Clang's `float[3] __attribute__((ext_vector_type(4)))` is `float4[3]`."""
-    return _EXT_VECTOR.sub(_short_vector, name) if len(name) < _LONGEST_NAME else name
+    if "ext_vector_type" not in name or len(name) >= _LONGEST_NAME:
+        return name
+    return re.sub(_EXT_VECTOR, _short_vector, name)
 
 
 def base_type_of(type_name: str) -> str | None:
@@ -50,7 +51,7 @@ def base_type_of(type_name: str) -> str | None:
 def split_list(text: str) -> list[str]:
     """Split at the commas that are outside brackets and quotes."""
     items, start, depth = [], 0, 0
-    for mark in _PUNCTUATION.finditer(text):
+    for mark in re.finditer(_PUNCTUATION, text):
         depth += (mark[0] in "(<[{") - (mark[0] in ")>]}")
         if mark[0] == "," and depth == 0:
             items.append(text[start : mark.start()].strip())
@@ -100,11 +101,11 @@ def _short_scalar(name: str) -> str:
 def _parse(name: str, width: int | None) -> Type | None:
     """`width` is the size of a pointer, in bytes."""
     if "<" not in name:  # A template's arguments are part of its name.
-        name = _GNU_VECTOR.sub(_short_vector, with_short_vectors(name))
+        name = re.sub(_GNU_VECTOR, _short_vector, with_short_vectors(name))
     head, *levels = name.split("*") if "<" not in name and "(*" not in name else [name]
     found = _array(head, width)
     for level in levels:
-        if _QUALIFIER.sub("", level).strip():
+        if re.sub(_QUALIFIER, "", level).strip():
             return None
         found = Type("pointer", None, width, width, None, found, None, _last_space(head))
         head = level
@@ -112,7 +113,7 @@ def _parse(name: str, width: int | None) -> Type | None:
 
 
 def _array(name: str, width: int | None) -> Type | None:
-    subject, bracket, rest = (name if "<" in name else _QUALIFIER.sub("", name)).partition("[")
+    subject, bracket, rest = (name if "<" in name else re.sub(_QUALIFIER, "", name)).partition("[")
     if not re.fullmatch(r"(\[[0-9]{0,20}\])*", lengths := (bracket + rest).strip()):
         return None
     found = _named(" ".join(subject.split()), width)
@@ -132,7 +133,7 @@ def _named(name: str, width: int | None) -> Type | None:
         return found
     if name in ADDRESS_SIZED:
         return Type("integer", name, width, width, name in ("ptrdiff_t", "intptr_t"))
-    if _IMAGE.fullmatch(name):
+    if re.fullmatch(_IMAGE, name):
         return Type("image", name)
     tag, _, rest = name.partition(" ")
     if tag in ("struct", "union", "enum") and rest:
@@ -141,5 +142,5 @@ def _named(name: str, width: int | None) -> Type | None:
 
 
 def _last_space(text: str) -> AddressSpace | None:
-    spaces = _SPACE.findall(text)
+    spaces = re.findall(_SPACE, text)
     return spaces[-1] if spaces else None

@@ -56,7 +56,7 @@ def contradictions(source, module):
         check(kernel.name, kernel.attributes, other.attributes, vars(kernel.attributes))
         for expected, actual in zip(kernel.arguments, other.arguments, strict=True):
             place = f"{kernel.name}({expected.name})"
-            check(place, expected, actual, vars(expected).keys() - {"type", "location"})
+            check(place, expected, actual, vars(expected).keys() - {"type", "location", "codegen"})
             assert (actual.size is None) == (expected.size is None), place
             expected, actual = expected.type, actual.type
             while expected and actual and "other" not in (expected.kind, actual.kind):

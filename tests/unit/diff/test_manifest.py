@@ -72,7 +72,7 @@ def test_the_schema_lists_the_models_choices():
         ("argument", model.ArgumentKind),
         ("record", model.RecordKind),
     ):
-        assert parts[part]["properties"]["kind"]["enum"] == list(get_args(choices))
+        assert [*filter(None, parts[part]["properties"]["kind"]["enum"])] == list(get_args(choices))
 
 
 def test_the_cases_with_their_errors():

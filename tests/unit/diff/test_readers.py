@@ -190,7 +190,7 @@ def test_spirv_of_either_byte_order_and_width(built, tmp_path):
     assert kargs.loads(swapped).kernels == kargs.loads(data).kernels
     options = [*CL2, "--target=spirv32"]
     narrow = kargs.load(compiled(EVERYTHING, tmp_path / "k.spv", options))
-    assert narrow.build == kargs.Build("spirv32", 32, "CL2.0", None)
+    assert narrow.build == kargs.Build("spirv32", 32, "CL2.0", None, spirv_version="1.4")
     assert_agrees(kargs.load(EVERYTHING, [*CL2, "--target=spir"]), narrow)
 
 
