@@ -9,6 +9,7 @@ from functools import lru_cache
 from typing import Annotated, Literal
 
 from kargs import queries
+from kargs.codegen import ArgumentCodegen, KernelCodegen, RecordCodegen
 from kargs.diagnostics import SPARSE
 from kargs.diagnostics import Diagnostic as Diagnostic
 from kargs.diagnostics import Location as Location
@@ -115,12 +116,14 @@ class Record(Frozen):
     aliases: tuple[str, ...] = ()
     """The other typedef names by which arguments reach it."""
     location: Location | None = None
+    codegen: Annotated[RecordCodegen | None, SPARSE] = None
 
 
 class Argument(Frozen):
     name: str | None
-    kind: ArgumentKind
-    address_space: AddressSpace
+    kind: ArgumentKind | None
+    """Unknown only for a pointer in LLVM IR without metadata, which may stand for an image."""
+    address_space: AddressSpace | None
     access: Access | None
     type_name: str | None
     base_type: str | None
@@ -129,12 +132,13 @@ class Argument(Frozen):
     """What `clSetKernelArg` needs for a `value`; else None."""
     type: Type | None = None
     location: Location | None = None
+    codegen: Annotated[ArgumentCodegen | None, SPARSE] = None
 
     def answer(self, query: Query) -> int | str | None:
         """What `clGetKernelArgInfo` says of it, if the input records that."""
         if query is Query.ADDRESS_QUALIFIER:
             # global_device and global_host are parts of global.
-            return queries.ADDRESS_QUALIFIERS.get(self.address_space.partition("_")[0])
+            return queries.ADDRESS_QUALIFIERS.get((self.address_space or "").partition("_")[0])
         if query is Query.ACCESS_QUALIFIER:
             return self.access and queries.ACCESS_QUALIFIERS[self.access]
         if query is Query.TYPE_QUALIFIER:
@@ -157,6 +161,9 @@ class Kernel(Frozen):
     local_memory: int | None = None
     """Bytes of the `__local` variables it declares or reaches; None unless bodies were read."""
     location: Location | None = None
+    uniform_work_groups: Annotated[bool | None, SPARSE] = None
+    """Whether it was compiled for work-groups of one size. Only LLVM IR records that."""
+    codegen: Annotated[KernelCodegen | None, SPARSE] = None
 
     @property
     def function_name(self) -> str:
@@ -190,6 +197,11 @@ class Build(Frozen):
     language: str | None = None
     """As `-cl-std=` spells it: `CL1.2`, `CLC++2021`."""
     options: tuple[str, ...] | None = None
+    """None for a compiled module, which does not record them."""
+    spirv_version: Annotated[str | None, SPARSE] = None
+    """Of a SPIR-V module, as in `1.2`."""
+    triple: Annotated[str | None, SPARSE] = None
+    """The target as Clang spells it, where that is not as it was given."""
 
 
 class Program(Frozen):

@@ -150,7 +150,7 @@ def _setter(plan: Plan, setter: Setter) -> str:
     parameters = [
         _declare(plan, each.form, each.name, names)
         if each.form and each.argument.kind == "value"
-        else f"{_HANDLES.get(each.argument.kind, 'cl_mem')} {each.name}"
+        else f"{_HANDLES.get(str(each.argument.kind), 'cl_mem')} {each.name}"
         for each in setter.parameters
     ]
     parameters = ["cl_kernel kernel", *parameters, "kargs_failure *failure"]

@@ -258,6 +258,8 @@ class _Planner:
         what = f"argument '{argument.name or name}' of '{kernel.name}'"
         location = argument.location or kernel.location
         with self._reporting(what, location):
+            if argument.kind is None:
+                raise Unknown("the input does not record what kind of argument it is")
             if argument.kind == "value":
                 return self._form(argument.type)
             pointee = argument.type and argument.type.element
@@ -315,7 +317,7 @@ def _declaration(argument: Argument, name: str) -> str:
     if argument.kind in ("buffer", "local"):
         qualifiers = argument.type_qualifiers or ()
         const = "const" in qualifiers and argument.address_space != "constant"
-        words = [argument.address_space, *["const"] * const]
+        words = [str(argument.address_space), *["const"] * const]
     elif argument.access not in (None, "none"):
         words = [str(argument.access)]
     return comment(" ".join([*words, str(argument.type or "?"), argument.name or name]))

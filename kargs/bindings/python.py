@@ -126,7 +126,7 @@ def _method(setter: Setter) -> str:
 
 
 def _annotation(parameter: Parameter) -> str:
-    kind, form = parameter.argument.kind, parameter.form
+    kind, form = str(parameter.argument.kind), parameter.form
     return _ANNOTATIONS.get(form.kind if form and kind == "value" else kind, "_Integer")
 
 

@@ -169,7 +169,8 @@ def _setter(plan: Plan, setter: Setter) -> str:
 
 
 def _parameter_type(plan: Plan, parameter: Parameter) -> str:
-    kind, form = parameter.argument.kind, _spelled(plan, parameter.form) if parameter.form else "()"
+    kind = str(parameter.argument.kind)
+    form = _spelled(plan, parameter.form) if parameter.form else "()"
     return {"value": form, "buffer": f"Buffer<{form}>", "local": "usize"}.get(kind, kind.title())
 
 

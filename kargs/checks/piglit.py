@@ -169,6 +169,8 @@ def _mismatch(
 
 
 def _refused(wanted: Argument, given: "TestArgument", pointer_size: int) -> str | None:
+    if wanted.kind is None:
+        return None
     is_null = given.fill == "null"
     if is_null and wanted.kind == "local":
         return None

@@ -65,7 +65,7 @@ class KernelPair:
         before, after = type_of(old, self._programs[0]), type_of(new, self._programs[1])
         found = match(before, after, self._programs, outermost=True)
         pointers = {old.kind, new.kind} <= {"buffer", "local"}
-        if found.differs or not (pointers or old.kind == new.kind):
+        if found.differs or (differ(old.kind, new.kind) and not pointers):
             changed("argument-type", "is", spelled(before), spelled(after))
             return
 
@@ -82,7 +82,7 @@ class KernelPair:
             changed("argument-size", "takes", old.size, counted(new.size or 0, "byte"))
         if differ(old.access, new.access):
             changed("argument-access", "is", old.access, new.access)
-        if old.address_space != new.address_space:
+        if differ(old.address_space, new.address_space):
             changed("argument-address-space", "is", old.address_space, new.address_space)
         elif differ(old.type_qualifiers, new.type_qualifiers):
             was, now = (" ".join(each.type_qualifiers or ["unqualified"]) for each in (old, new))

@@ -1,6 +1,5 @@
 """Kernels and record layouts as tables."""
 
-import re
 from collections.abc import Iterator
 from functools import lru_cache
 
@@ -8,13 +7,9 @@ from kargs.display.grid import Row, Terminal, table, title
 from kargs.frozen import fields_of, replace
 from kargs.model import Argument, Field, Kernel, Program, Record
 from kargs.text import counted
+from kargs.type_names import with_short_vectors
 
 _UNKNOWN = "unknown"
-# Clang's `float[3] __attribute__((ext_vector_type(4)))` reads better as `float4[3]`.
-_SPELLED_OUT_VECTOR = re.compile(
-    r"(char|short|int|long|half|float|double)\b([^,<>]*?)"
-    r" __attribute__\(\(ext_vector_type\((\d+)\)\)\)"
-)
 
 
 def program_tables(program: Program, terminal: Terminal | None, layout: bool, memory: bool) -> str:
@@ -53,7 +48,7 @@ def _arguments(arguments: tuple[Argument, ...], terminal: Terminal | None) -> st
 
 def _argument(index: int, argument: Argument, narrow: bool) -> Row:
     written = argument.type_name or _UNKNOWN
-    base = _SPELLED_OUT_VECTOR.sub(r"\1\3\2", argument.base_type or "")
+    base = with_short_vectors(argument.base_type or "")
     base = base or (str(argument.type) if argument.type else "")  # a binary may know only this
     resolved = (base,) if base and base != written else ()
     qualifiers = (_UNKNOWN,) if argument.type_qualifiers is None else argument.type_qualifiers
@@ -63,8 +58,8 @@ def _argument(index: int, argument: Argument, narrow: bool) -> Row:
         (_UNKNOWN if argument.name is None else argument.name,),
         (written, *(f"= {name}" for name in resolved if narrow)),
         () if narrow else resolved,
-        (argument.kind,),
-        (argument.address_space,),
+        (argument.kind or _UNKNOWN,),
+        (argument.address_space or _UNKNOWN,),
         () if argument.access == "none" else (argument.access or _UNKNOWN,),
         qualifiers,
         (size,) if argument.kind == "value" else (),

@@ -57,12 +57,14 @@ def build(session: "Session", request: Request, *extra: str) -> "Built":
 def _translated(options: list[str]) -> tuple[list[str], list[str]]:
     """The options that `clBuildProgram` has, and directives that do the work of the others."""
     words: list[str] = []
-    macros, includes = [], []
+    macros, includes, system_folders = [], [], []
     for option in options:
         value = option[2:]
         if option.startswith("-include="):
             path = option.removeprefix("-include=")
             includes.append(f'#include "{os.path.abspath(path) if os.path.exists(path) else path}"')
+        elif option.startswith("-isystem"):
+            system_folders.append(f"-I{option.removeprefix('-isystem')}")
         elif option.startswith("-U"):
             macros.append(f"#undef {value}")
         elif option.startswith("-D") and (macros or not re.fullmatch(_PLAIN, value)):
@@ -73,9 +75,9 @@ def _translated(options: list[str]) -> tuple[list[str], list[str]]:
             ]
         elif option.startswith("-cl-std="):  # to Clang the last counts
             words = [*(word for word in words if not word.startswith("-cl-std=")), option]
-        elif option == "-Werror" or not option.startswith(("-W", *DEVICE_OPTIONS)):
+        elif option == "-Werror" or not option.startswith(("-W", "-mcpu=", *DEVICE_OPTIONS)):
             words.append(option)
-    return words, macros + includes
+    return words + system_folders, macros + includes
 
 
 def _search_option(folder: str, links: ExitStack) -> str:

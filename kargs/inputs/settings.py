@@ -147,7 +147,7 @@ def _options(table: dict[str, Any], key: str, folder: str) -> tuple[str, ...]:
 
 def _rooted(option: str, folder: str) -> str:
     """Paths start from the settings' folder. Kept relative, they read alike on every machine."""
-    for prefix in ("-I", "-include="):
+    for prefix in build_options.PATH_PREFIXES:
         if option.startswith(prefix) and not os.path.isabs(path := option.removeprefix(prefix)):
             return prefix + os.path.relpath(os.path.join(folder, path))
     return option
