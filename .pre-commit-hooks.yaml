@@ -8,7 +8,7 @@
 
 - id: kargs-diff
   name: kargs diff
-  description: "Fail when kernels break a committed manifest. Give it `args: [MANIFEST, FOLDER]`"
+  description: "Fail when a change breaks host code. Give it `args: [--against, HEAD, FOLDER]`"
   entry: kargs diff
   language: python
   pass_filenames: false

@@ -5,16 +5,15 @@ __version__ = "0.1.0"
 # Names load on first use, so that the command can start its worker before anything else.
 # __init__.pyi lists them again for type checkers.
 _EXPORTS = {
-    "api": "load loads load_all check",
-    "arg_info": "ArgInfoError",
+    "api": "load loads load_all check diff diff_against",
+    "queries": "ArgInfoError",
     "bindings": "bind bindgen",
-    "comparison.api": "diff",
     "inputs.device": "Device load_device",
     "emit": "emit_ir",
     "errors": "KargsError BuildError UsageError UnknownKernelError",
     "manifest.write": "to_manifest",
     "model": "Program Kernel Argument Attributes Type Record Field Build Diagnostic Location",
-    "inputs.request": "Limits",
+    "inputs.files": "Limits",
 }
 _MODULES = {name: module for module, names in _EXPORTS.items() for name in names.split()}
 __all__ = list(_MODULES)

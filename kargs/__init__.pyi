@@ -1,11 +1,12 @@
 from kargs.api import check as check
+from kargs.api import diff as diff
+from kargs.api import diff_against as diff_against
 from kargs.api import load as load
 from kargs.api import load_all as load_all
 from kargs.api import loads as loads
 from kargs.arg_info import ArgInfoError as ArgInfoError
 from kargs.bindings import bind as bind
 from kargs.bindings import bindgen as bindgen
-from kargs.comparison.api import diff as diff
 from kargs.emit import emit_ir as emit_ir
 from kargs.errors import BuildError as BuildError
 from kargs.errors import KargsError as KargsError
@@ -13,7 +14,7 @@ from kargs.errors import UnknownKernelError as UnknownKernelError
 from kargs.errors import UsageError as UsageError
 from kargs.inputs.device import Device as Device
 from kargs.inputs.device import load_device as load_device
-from kargs.inputs.request import Limits as Limits
+from kargs.inputs.files import Limits as Limits
 from kargs.manifest.write import to_manifest as to_manifest
 from kargs.model import Argument as Argument
 from kargs.model import Attributes as Attributes

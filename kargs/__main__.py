@@ -4,11 +4,15 @@ import gc
 import os
 import sys
 
-from kargs.workers.process import RARE_COLLECTION, start_early
+from kargs.workers import GC_THRESHOLD
+from kargs.workers.process import allow_forking
 
 
 def _stand_in_for_closed_streams() -> None:
-    """Or the next pipe would take their numbers. Opened backwards, stdin and stdout still fail."""
+    """If stdin is closed, a worker's pipe would get descriptor 0 and be read as input.
+
+    The stand-ins for stdin and stdout are opened the wrong way round, so using them still fails.
+    """
     streams = (
         ("stdin", "r", os.O_WRONLY),
         ("stdout", "w", os.O_RDONLY),
@@ -20,10 +24,10 @@ def _stand_in_for_closed_streams() -> None:
 
 
 def main() -> None:
-    gc.set_threshold(RARE_COLLECTION)
+    gc.set_threshold(GC_THRESHOLD)
     try:
         _stand_in_for_closed_streams()
-        start_early()
+        allow_forking(preload="kargs.parse")
         from kargs.cli import run
 
         run()

@@ -1,40 +1,33 @@
-"""Reading programs from Python. Safe from any thread: the work is done in other processes."""
+"""kargs from Python. A call runs the same operation as its command, and is safe in any thread."""
 
 import os
-from collections import deque
-from collections.abc import Callable, Iterable, Iterator
-from contextlib import closing, contextmanager
-from typing import TypeVar
+from collections.abc import Iterable, Iterator
+from operator import index
 
-from kargs.errors import BuildError, UsageError
-from kargs.frozen import replace
+from kargs.diagnostics import Diagnostic
 from kargs.inputs import options as build_options
 from kargs.inputs.device import Device, load_device
-from kargs.inputs.request import (
-    SOURCE_SUFFIXES,
-    Failure,
-    File,
-    Limits,
-    Request,
-    find_files,
-    read_file,
-)
-from kargs.model import Diagnostic, Program
-from kargs.read import programs_of, read
-from kargs.workers import pool
+from kargs.inputs.files import File, Limits, read_file
+from kargs.inputs.programs import Inputs
+from kargs.inputs.request import Request
+from kargs.model import Program
+from kargs.operations.batch import Batch
+from kargs.operations.findings import Findings
+from kargs.operations.inspect import inspect, load_one, unrendered
 
 StrPath = str | os.PathLike[str]
-Options = str | Iterable[str]
+Paths = StrPath | Iterable[StrPath]
+Words = str | Iterable[str]
 DeviceLike = Device | StrPath | None
 """A device, or the path of its `clinfo --json`."""
 Range = int | Iterable[int] | None
-Result = TypeVar("Result")
+Side = StrPath | Program | Iterable[Program]
 _DEFAULT_LIMITS = Limits()
 
 
 def load(
-    path: StrPath | Iterable[StrPath],
-    options: Options = (),
+    path: Paths,
+    options: Words = (),
     *,
     device: DeviceLike = None,
     memory: bool = False,
@@ -42,12 +35,12 @@ def load(
 ) -> Program:
     """Read a file, or a list of files as one program. Raises `BuildError` if it has errors."""
     files = tuple(read_file(each, limits) for each in _paths(path))
-    return _only(replace(_request(options, device, memory, limits), files=files))
+    return load_one(Request(files, build_options.split(options), _device(device), memory, limits))
 
 
 def loads(
     text: str | bytes | Iterable[str | bytes],
-    options: Options = (),
+    options: Words = (),
     *,
     path: StrPath = "<string>",
     device: DeviceLike = None,
@@ -57,110 +50,135 @@ def loads(
     """Read source text, or several strings joined as `clCreateProgramWithSource` joins them."""
     pieces = [text] if isinstance(text, str | bytes) else text
     data = b"".join(p.encode(errors="surrogateescape") if isinstance(p, str) else p for p in pieces)
-    return _only(
-        replace(_request(options, device, memory, limits), files=(File(os.fspath(path), data),))
-    )
+    files = (File(os.fspath(path), data),)
+    return load_one(Request(files, build_options.split(options), _device(device), memory, limits))
 
 
 def load_all(
-    paths: StrPath | Iterable[StrPath],
-    options: Options = (),
+    paths: Paths,
+    options: Words = (),
     *,
-    exclude: Iterable[str] = (),
+    exclude: Words = (),
+    settings: StrPath | bool = False,
     workers: int | None = None,
     device: DeviceLike = None,
     memory: bool = False,
     limits: Limits = _DEFAULT_LIMITS,
 ) -> Iterator[Program]:
     """Read files and folders on all cores, in order. A bad path's program has `errors`."""
-    template = _request(options, device, memory, limits)
-    for request, result in _run_all(read, template, paths, SOURCE_SUFFIXES, exclude, workers):
-        yield from programs_of(request, result)
+    batch = _batch(options, device, limits, exclude, settings, workers)
+    return inspect(batch, _paths(paths), unrendered, bodies=memory)
 
 
 def check(
-    paths: StrPath | Iterable[StrPath],
-    options: Options = (),
+    paths: Paths,
+    options: Words = (),
     *,
     device: DeviceLike = None,
-    kernel: str | Iterable[str] | None = None,
+    kernel: Words | None = None,
     global_size: Range = None,
     local_size: Range = None,
     global_offset: Range = None,
-    select: Iterable[str] = (),
-    ignore: Iterable[str] = (),
-    exclude: Iterable[str] = (),
+    select: Words = (),
+    ignore: Words = (),
+    exclude: Words = (),
+    settings: StrPath | bool = False,
     workers: int | None = None,
     limits: Limits = _DEFAULT_LIMITS,
 ) -> list[Diagnostic]:
     """What `kargs check` finds in files and folders. A program's errors are findings too."""
-    from kargs.checks.job import CHECKED_SUFFIXES, Job
-    from kargs.checks.outcome import Outcome, Selection
+    from kargs.checks.program import Scope
+    from kargs.checks.selection import Selection
+    from kargs.operations.check import check
 
-    job, selection = (
-        Job.of(kernel, global_size, local_size, global_offset),
-        Selection.of(select, ignore),
-    )
-    template, outcome = _request(options, device, True, limits), Outcome(job)
-    results = _run_all(job.run, template, paths, CHECKED_SUFFIXES, exclude, workers)
-    findings = [each for result in results for each in outcome.add(*result, selection)]
-    return [*findings, *outcome.end(selection)]
+    scope = Scope(_words(kernel), _sizes(global_size), _sizes(local_size), _sizes(global_offset))
+    selection = Selection.of(_words(select), _words(ignore))
+    batch, findings = _batch(options, device, limits, exclude, settings, workers), Findings()
+    check(batch, _paths(paths), findings, scope.validated(), selection)
+    return findings.all
 
 
-def _paths(paths: StrPath | Iterable[StrPath]) -> list[str]:
-    return [
-        os.fspath(each) for each in ([paths] if isinstance(paths, str | os.PathLike) else paths)
-    ]
+def diff(
+    old: Side,
+    new: Side,
+    options: Words = (),
+    *,
+    device: DeviceLike = None,
+    exclude: Words = (),
+    settings: StrPath | bool = False,
+    workers: int | None = None,
+    limits: Limits = _DEFAULT_LIMITS,
+) -> list[Diagnostic]:
+    """What `kargs diff` finds. Each side is a file, a folder, or programs already read.
+
+    A finding whose severity is "error" is a break, or an error in an input.
+    """
+    from kargs.operations.diff import diff
+
+    batch, findings = _batch(options, device, limits, exclude, settings, workers), Findings()
+    diff(batch, _side(old), _side(new), findings)
+    return findings.all
 
 
-def _request(options: Options, device: DeviceLike, bodies: bool, limits: Limits) -> Request:
-    if isinstance(device, str | os.PathLike):
-        device = load_device(device)
-    return Request((), build_options.split(options), device, bodies, limits)
+def diff_against(
+    revision: str,
+    paths: Paths,
+    options: Words = (),
+    *,
+    device: DeviceLike = None,
+    exclude: Words = (),
+    settings: StrPath | bool = False,
+    workers: int | None = None,
+    limits: Limits = _DEFAULT_LIMITS,
+) -> list[Diagnostic]:
+    """What `kargs diff --against` finds: the paths as they are, against a git revision of them."""
+    from kargs.operations.diff import diff_against
+
+    batch, findings = _batch(options, device, limits, exclude, settings, workers), Findings()
+    diff_against(batch, revision, _paths(paths), findings)
+    return findings.all
 
 
-def _run_all(
-    function: Callable[[Request], Result],
-    template: Request,
-    paths: StrPath | Iterable[StrPath],
-    suffixes: tuple[str, ...],
-    exclude: Iterable[str],
+def _batch(
+    options: Words,
+    device: DeviceLike,
+    limits: Limits,
+    exclude: Words,
+    settings: StrPath | bool,
     workers: int | None,
-) -> Iterator[tuple[Request, Result | Failure]]:
-    """A path that cannot be read is a failure, in its place among the results."""
-    turns: deque[tuple[Request, Failure] | None] = deque()  # None is the turn of a worker's result
-    globs = tuple(exclude)
-
-    @contextmanager
-    def failing_alone(path: str) -> Iterator[None]:
-        try:
-            yield
-        except UsageError as error:
-            request = replace(template, files=(File(path, b""),))
-            turns.append((request, Failure("unreadable", str(error))))
-
-    def requests() -> Iterator[Request]:
-        for path in _paths(paths):
-            with failing_alone(path):
-                for found in find_files([path], suffixes, globs):
-                    with failing_alone(found):
-                        file = read_file(found, template.limits)
-                        turns.append(None)
-                        yield replace(template, files=(file,))
-
-    with closing(pool.run_all(function, requests(), workers or pool.cores())) as results:
-        for result in results:
-            yield from iter(turns.popleft, None)
-            yield result
-    yield from filter(None, turns)
+) -> Batch:
+    inputs = Inputs(
+        options=build_options.split(options),
+        device=_device(device),
+        limits=limits,
+        exclude=_words(exclude),
+        settings=settings if isinstance(settings, bool) else os.fspath(settings),
+        workers=workers,
+    )
+    return Batch(inputs)
 
 
-def _only(request: Request) -> Program:
-    if not request.files:
-        raise UsageError("no files to read")
-    programs = programs_of(request, pool.run(read, request))
-    if len(programs) != 1:
-        raise UsageError(f"{request.path} holds {len(programs)} programs; read it with load_all")
-    if programs[0].failed:
-        raise BuildError(programs[0].diagnostics)
-    return programs[0]
+def _device(device: DeviceLike) -> Device | None:
+    return load_device(device) if isinstance(device, str | os.PathLike) else device
+
+
+def _paths(paths: Paths) -> tuple[str, ...]:
+    several = [paths] if isinstance(paths, str | os.PathLike) else paths
+    return tuple(os.fspath(path) for path in several)
+
+
+def _words(words: Words | None) -> tuple[str, ...]:
+    """One string is one word, not a list of letters."""
+    return (words,) if isinstance(words, str) else tuple(words or ())
+
+
+def _sizes(sizes: Range) -> tuple[int, ...] | None:
+    if sizes is None:
+        return None
+    return tuple(map(index, sizes if isinstance(sizes, Iterable) else [sizes]))
+
+
+def _side(side: Side) -> tuple[str, ...] | list[Program]:
+    if isinstance(side, str | os.PathLike):
+        return _paths(side)
+    return [side] if isinstance(side, Program) else list(side)

@@ -46,7 +46,7 @@ class _Commands(click.Group):
         except KeyboardInterrupt:
             ctx.exit(130)
         except BrokenPipeError:
-            ctx.exit(141)  # as a shell reports SIGPIPE
+            ctx.exit(141)  # That is how a shell reports SIGPIPE.
 
 
 def _require_working_folder() -> None:
@@ -73,10 +73,10 @@ def kargs() -> None:
 def run() -> NoReturn:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
-            stream.reconfigure(errors="backslashreplace")  # any name, in any locale
+            stream.reconfigure(errors="backslashreplace")  # Any name prints in any locale.
     status = 0
     try:
-        kargs.main(prog_name="kargs")
+        kargs.main(prog_name="kargs", windows_expand_args=False)
     except SystemExit as stop:
         status = int(stop.code or 0)
     pool.stop_all()
@@ -87,4 +87,4 @@ def run() -> NoReturn:
     except OSError as error:
         click.echo(f"kargs: error: cannot write the output: {error.strerror}", err=True)
         status = 2
-    os._exit(status)  # tearing the interpreter down would add a tenth to a short run
+    os._exit(status)  # Tearing the interpreter down would add a tenth to a short run.

@@ -46,13 +46,24 @@ class Diagnostic(Frozen):
             return self
         return replace(self, message=f"{self.message} ({opencl_error})", opencl_error=opencl_error)
 
+    @property
+    def character_column(self) -> int | None:
+        """Clang counts columns in bytes, and editors in characters."""
+        if not (self.column and self.source_line):
+            return self.column
+        before = self.source_line.encode(errors="surrogateescape")[: self.column - 1]
+        return self.column - len(before) + len(before.decode(errors="surrogateescape"))
+
+    @property
+    def message_and_hint(self) -> str:
+        hint = f"\nhint: {printable(self.hint)}" if self.hint else ""
+        return printable(self.message) + hint
+
     def __str__(self) -> str:
         place = ":".join(str(part) for part in (self.path, self.line, self.column) if part)
         lines = [f"{place or 'kargs'}: {self.severity}: {self.message}"]
         if self.source_line and self.line and self.column:
-            # Clang counts columns in bytes.
-            data = self.source_line.encode(errors="surrogateescape")
-            before = data[: self.column - 1].decode(errors="surrogateescape")
+            before = self.source_line[: (self.character_column or 1) - 1]
             caret = len(printable(before.expandtabs(4)))
             shown = printable(self.source_line.expandtabs(4))
             lines += [f"{self.line:5} | {shown}", f"{'':{len(f'{self.line:5}')}} | {'':{caret}}^"]

@@ -1,4 +1,4 @@
-"""The exceptions that callers of kargs can catch."""
+"""The exceptions of kargs. Callers meet only `KargsError` and its subclasses."""
 
 from collections.abc import Iterable
 
@@ -28,3 +28,7 @@ class BuildError(KargsError):
 
     def __str__(self) -> str:
         return "\n".join(map(str, self.diagnostics))
+
+
+class WorkerSpentError(Exception):
+    """A job cannot run in this worker after what earlier jobs did. It is given to another."""

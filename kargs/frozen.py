@@ -27,6 +27,7 @@ class Frozen:
     """A subclass's annotations are its fields, and the values beside them are the defaults."""
 
     def __init_subclass__(cls) -> None:
+        super().__init_subclass__()
         names = list(cls.__annotations__)
         parameters = ", ".join(f"{n}=defaults['{n}']" if n in vars(cls) else n for n in names)
         scope: dict[str, Any] = {"defaults": vars(cls)}

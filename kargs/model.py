@@ -117,6 +117,8 @@ class Record(Frozen):
     """The other typedef names by which arguments reach it."""
     location: Location | None = None
     codegen: Annotated[RecordCodegen | None, SPARSE] = None
+    unread_branch: Annotated[str | None, SPARSE] = None
+    """The directive of an `#if` branch in its definition that was not read."""
 
 
 class Argument(Frozen):
@@ -164,6 +166,8 @@ class Kernel(Frozen):
     uniform_work_groups: Annotated[bool | None, SPARSE] = None
     """Whether it was compiled for work-groups of one size. Only LLVM IR records that."""
     codegen: Annotated[KernelCodegen | None, SPARSE] = None
+    unread_branch: Annotated[str | None, SPARSE] = None
+    """The directive of an `#if` branch in its signature that was not read."""
 
     @property
     def function_name(self) -> str:
@@ -215,11 +219,8 @@ class Program(Frozen):
     """Of joined files, all of them in order."""
     name: Annotated[str | None, SPARSE] = None
     """Its name in the settings, if it has one."""
-
-    @classmethod
-    def failure(cls, path: str, rule: str, message: str, hint: str | None = None) -> "Program":
-        """A program that could not be read at all."""
-        return cls(path, (), {}, (Diagnostic("error", rule, message, path, hint=hint),))
+    declared_types: Annotated[tuple[str, ...] | None, SPARSE] = None
+    """The names of all its structs, unions and enums, reached or not. Only `diff` asks for them."""
 
     @property
     def errors(self) -> tuple[Diagnostic, ...]:

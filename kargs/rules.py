@@ -1,5 +1,7 @@
 """What a rule is, and the rules that any command may report while it reads its input."""
 
+from collections.abc import Iterable
+
 from kargs.diagnostics import Diagnostic, Location, Severity
 from kargs.frozen import Frozen
 
@@ -56,3 +58,18 @@ SOURCE_RULES = (
 def is_from_clang(diagnostic: Diagnostic) -> bool:
     """A warning of Clang's has its flag as its rule."""
     return diagnostic.rule == COMPILE.name or diagnostic.rule.startswith("-W")
+
+
+def no_kernels(path: str) -> Diagnostic:
+    return NO_KERNELS.finding("defines no kernels", path)
+
+
+def with_notes(diagnostics: Iterable[Diagnostic]) -> list[list[Diagnostic]]:
+    """Each diagnostic, with the located notes that follow it and belong to it."""
+    groups: list[list[Diagnostic]] = []
+    for each in diagnostics:
+        if groups and each.severity == "note" and each.line and is_from_clang(each):
+            groups[-1].append(each)
+        else:
+            groups.append([each])
+    return groups

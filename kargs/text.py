@@ -1,8 +1,10 @@
 """Wording shared by every message and table."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
+from itertools import islice
 
 LONGEST_QUOTED_LINE = 400
+_MOST_LISTED = 5
 
 
 def quoted_line(line: bytes) -> str | None:
@@ -19,6 +21,12 @@ def printable(text: str) -> str:
 
 def counted(number: int, noun: str) -> str:
     return f"{number} {noun}" if number == 1 else f"{number} {noun}s"
+
+
+def listed(items: Collection[str]) -> str:
+    """The first few, and how many more there are."""
+    more = len(items) - _MOST_LISTED
+    return ", ".join(islice(items, _MOST_LISTED)) + (f" and {more} more" if more > 0 else "")
 
 
 def did_you_mean(word: str, choices: Iterable[str]) -> str:

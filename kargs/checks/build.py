@@ -2,33 +2,30 @@
 
 from collections.abc import Iterator
 
-from kargs.checks.rule import Finding, Subject, declare, rule
-from kargs.display.repeats import is_clangs
+from kargs.checks.rule import Finding, Subject, applies, declare, rule
 from kargs.frozen import replace
-from kargs.inputs.device import UNSUPPORTED_TYPE, language_name
+from kargs.inputs.device import language_name
 from kargs.model import Diagnostic, Program
+from kargs.rules import UNSUPPORTED_TYPE, VENDOR_ASSEMBLY, is_from_clang
 
-COMPILE = declare("compile", "Clang's errors and warnings.")
-BUILD_OPTIONS = declare("build-options", "A piglit header has a build option that is not allowed.")
-declare("vendor-option", "A vendor's build option was passed over.")
-ASSEMBLY = declare(
-    "vendor-assembly", "Inline assembly, which only its vendor's compiler can judge."
+BUILD_FAILURE = "CL_BUILD_PROGRAM_FAILURE"
+NOT_CHECKED = declare(
+    "not-checked", "A rule needs something that the input leaves unknown.", "note"
 )
-NOT_CHECKED = "not-checked"
 
 
 def without_assembly_errors(program: Program) -> Program:
     """A warning in their place: Clang holds assembly to SPIR, which has none."""
     diagnostics = (
         replace(found, severity="warning", message="vendor assembly, not checked")
-        if found.rule == ASSEMBLY
+        if found.rule == VENDOR_ASSEMBLY.name
         else found
         for found in program.diagnostics
     )
     return replace(program, diagnostics=tuple(diagnostics))
 
 
-@rule(NOT_CHECKED, "A rule needs something that the input leaves unknown.")
+@applies(NOT_CHECKED)
 def _not_checked(subject: Subject) -> Iterator[Finding]:
     program = subject.program
     if program.errors:
@@ -49,10 +46,10 @@ def explained(subject: Subject) -> Iterator[Diagnostic]:
     """The program's own diagnostics, with what each error means for a driver."""
     is_first = True
     for found in subject.program.diagnostics:
-        lacking = found.rule == UNSUPPORTED_TYPE
-        if found.severity == "error" and (lacking or is_clangs(found)):
+        lacking = found.rule == UNSUPPORTED_TYPE.name
+        if found.severity == "error" and (lacking or is_from_clang(found)):
             if lacking or is_first:
-                found = replace(found, message=f"{found.message} (CL_BUILD_PROGRAM_FAILURE)")
+                found = found.failing_with(BUILD_FAILURE)
             is_first = False
         yield found
 
@@ -67,7 +64,6 @@ def _language_version(subject: Subject) -> Iterator[Finding]:
         listed = ", ".join(map(language_name, device.c_versions))
         message = f"{device.name} compiles {listed}, but not {language}"
         if version > max(device.c_versions):
-            yield Finding("error", f"{message} (CL_BUILD_PROGRAM_FAILURE)", None)
-        else:  # PoCL, for one, takes CL2.0 without listing it
-            message += "; its driver may refuse it (CL_BUILD_PROGRAM_FAILURE)"
-            yield Finding("warning", message, None)
+            yield Finding("error", message, None, BUILD_FAILURE)
+        else:  # PoCL, for one, takes CL2.0 without listing it.
+            yield Finding("warning", f"{message}; its driver may refuse it", None, BUILD_FAILURE)

@@ -3,12 +3,9 @@
 from collections.abc import Iterator
 from math import prod
 
-from kargs.checks.rule import Finding, Launch, Sizes, Subject, declare, rule
-from kargs.inputs.kernel_globs import UNKNOWN_KERNEL
+from kargs.checks.rule import Finding, Launch, Sizes, Subject, rule
 from kargs.model import Location, Severity
 from kargs.text import counted
-
-declare(UNKNOWN_KERNEL, "No kernel matches a --kernel.")
 
 
 def _shown(sizes: Sizes) -> str:
@@ -21,9 +18,7 @@ def _in_three(sizes: Sizes) -> Sizes:
 
 def _refusal(launch: Launch, why: str, code: str, severity: Severity = "error") -> Finding:
     verb = "cannot be launched" if severity == "error" else "may not launch"
-    return Finding(
-        severity, f"kernel '{launch.kernel.name}' {verb}: {why} ({code})", launch.location
-    )
+    return Finding(severity, f"kernel '{launch.kernel.name}' {verb}: {why}", launch.location, code)
 
 
 def _dimension_fault(subject: Subject, launch: Launch) -> str | None:
@@ -134,9 +129,9 @@ def _work_item_size(subject: Subject) -> Iterator[Finding]:
             if any(size > most for size, most in zip(sizes, limits, strict=False)):
                 message = (
                     f"{name} is {_shown(sizes)}, but CL_DEVICE_MAX_WORK_ITEM_SIZES is"
-                    f" {_shown(limits)} on {device.name} (CL_INVALID_WORK_ITEM_SIZE)"
+                    f" {_shown(limits)} on {device.name}"
                 )
-                yield Finding("error", message, location)
+                yield Finding("error", message, location, "CL_INVALID_WORK_ITEM_SIZE")
 
 
 # The specification guarantees only 1, so without a device no size is too large.
@@ -151,5 +146,5 @@ def _work_group_size(subject: Subject) -> Iterator[Finding]:
             fault = f"{total} in all, but CL_DEVICE_MAX_WORK_GROUP_SIZE is {most} on {device.name}"
         else:
             continue
-        message = f"{name} is {_shown(sizes)}, {fault} (CL_INVALID_WORK_GROUP_SIZE)"
-        yield Finding("error", message, location)
+        message = f"{name} is {_shown(sizes)}, {fault}"
+        yield Finding("error", message, location, "CL_INVALID_WORK_GROUP_SIZE")

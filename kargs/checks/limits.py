@@ -29,14 +29,14 @@ def _held_to(
     fact, at = f"kernel '{kernel.name}' takes {used} {what}", at or kernel.location
     if device and most is not None:
         if used > most:
-            message = f"{fact}, but {name} is {most} on {device.name} (CL_OUT_OF_RESOURCES)"
-            yield Finding("error", message, at)
+            message = f"{fact}, but {name} is {most} on {device.name}"
+            yield Finding("error", message, at, "CL_OUT_OF_RESOURCES")
         return
     version = subject.c_version or 120
     most = max(least for since, least in _GUARANTEED[limit].items() if since <= version)
     if used > most:
-        message = f"{fact}, but {name} may be as low as {most} (CL_OUT_OF_RESOURCES)"
-        yield Finding("warning", message, at)
+        message = f"{fact}, but {name} may be as low as {most}"
+        yield Finding("warning", message, at, "CL_OUT_OF_RESOURCES")
 
 
 def _size(argument: Argument, address_bits: int | None) -> int:

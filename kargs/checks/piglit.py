@@ -3,28 +3,40 @@
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
-from kargs.checks.build import ASSEMBLY, BUILD_OPTIONS
 from kargs.checks.rule import Finding, Launch, Subject, declare, rule
-from kargs.display.repeats import is_clangs
 from kargs.frozen import replace
-from kargs.inputs.device import UNSUPPORTED_TYPE, Device
+from kargs.inputs.device import Device
 from kargs.inputs.kernel_globs import matches
+from kargs.inputs.prepare import may_have_header
+from kargs.inputs.request import Request
 from kargs.model import Argument, Diagnostic, Kernel, Program
+from kargs.rules import BUILD_OPTIONS, UNSUPPORTED_TYPE, VENDOR_ASSEMBLY, is_from_clang
 from kargs.text import counted, did_you_mean
 
 if TYPE_CHECKING:
-    from kargs.piglit.arguments import TestArgument
-    from kargs.piglit.config import Config
-    from kargs.piglit.tests import Header, Test
+    from kargs.inputs.piglit.arguments import TestArgument
+    from kargs.inputs.piglit.config import Config
+    from kargs.inputs.piglit.tests import Header, Test
 
-HEADER = declare("piglit-header", "A piglit header cannot be read.")
-SKIPPED = declare("piglit-skipped", "A piglit test is not for this device, and was not checked.")
+SKIPPED = declare(
+    "piglit-skipped", "A piglit test is not for this device, and was not checked.", "note"
+)
 
 _MOST_SUGGESTIONS = 10  # each one searches every kernel's name
 _KINDS = {
     "buffer": "a buffer", "local": "local memory", "value": "a value", "image": "an image",
     "sampler": "a sampler", "pipe": "a pipe", "queue": "a queue",
 }  # fmt: skip
+
+
+def header_of(request: Request) -> "Header | None":
+    """Raises `BuildError` for a header that cannot be read."""
+    for file in filter(may_have_header, request.files):
+        from kargs.inputs.piglit.tests import read_header
+
+        if file.is_source and (header := read_header(file)):
+            return header
+    return None
 
 
 def launches(header: "Header", program: Program) -> tuple[Launch, ...]:
@@ -45,7 +57,7 @@ def launches(header: "Header", program: Program) -> tuple[Launch, ...]:
         )
         has_results = bool(test.args_out) and not test.expect_test_fail
         launch = Launch(kernel, whole or (), group, offset, location, local_bytes, has_results)
-        found[kernel.name, launch[1:]] = launch
+        found[kernel.name, whole, group, offset, location, local_bytes, has_results] = launch
     return tuple(found.values())
 
 
@@ -54,18 +66,18 @@ def only(header: "Header", globs: tuple[str, ...]) -> "Header":
     return header._replace(config=header.config._replace(kernel_name=None), tests=tests)
 
 
-def skipped(config: "Config", device: Device, path: str) -> Diagnostic | None:
-    from kargs.piglit.skips import why_skipped
+def skipped(config: "Config", request: Request) -> Diagnostic | None:
+    from kargs.inputs.piglit.skips import why_skipped
 
-    why = why_skipped(config, device)
-    return Diagnostic("note", SKIPPED, f"not checked for this device: {why}", path) if why else None
+    why = request.device and why_skipped(config, request.device)
+    return SKIPPED.finding(f"not checked for this device: {why}", request.path) if why else None
 
 
 def excused(config: "Config", program: Program, device: Device | None) -> Program | None:
     """The program with what is left to say of it, if its header accounts for its errors."""
     errors = program.errors
-    ours = (ASSEMBLY, BUILD_OPTIONS, UNSUPPORTED_TYPE)
-    if not errors or not all(is_clangs(each) or each.rule in ours for each in errors):
+    ours = (VENDOR_ASSEMBLY.name, BUILD_OPTIONS.name, UNSUPPORTED_TYPE.name)
+    if not errors or not all(is_from_clang(each) or each.rule in ours for each in errors):
         return None
     if config.expect_build_fail:
         return replace(program, diagnostics=())
@@ -74,7 +86,9 @@ def excused(config: "Config", program: Program, device: Device | None) -> Progra
             f"it is for devices that match '{config.device_regex}', and does not build without"
             f" one: {errors[0].message}"
         )
-        first = replace(errors[0], severity="warning", rule=SKIPPED, message=message, hint=None)
+        first = replace(
+            errors[0], severity="warning", rule=SKIPPED.name, message=message, hint=None
+        )
         return replace(program, diagnostics=(first,))
     return None
 
@@ -112,8 +126,8 @@ def _kernel_names(subject: Subject) -> Iterator[Finding]:
     }
     for index, (location, name) in enumerate(wrong.items()):
         near = names if index < _MOST_SUGGESTIONS else ()
-        message = f"no kernel is named '{name}' (CL_INVALID_KERNEL_NAME)"
-        yield Finding("error", message + did_you_mean(name, near), location)
+        message = f"no kernel is named '{name}'{did_you_mean(name, near)}"
+        yield Finding("error", message, location, "CL_INVALID_KERNEL_NAME")
     for test in header.tests:
         if test.kernel_name is None:
             yield Finding("error", "this test has no kernel_name", test.line().location)
@@ -131,9 +145,9 @@ def _arguments(subject: Subject) -> Iterator[Finding]:
             else:
                 message = (
                     f"kernel '{kernel.name}' has {counted(len(kernel.arguments), 'argument')}, so"
-                    f" none has index {given.position} (CL_INVALID_ARG_INDEX)"
+                    f" none has index {given.position}"
                 )
-                yield Finding("error", message, given.line.location)
+                yield Finding("error", message, given.line.location, "CL_INVALID_ARG_INDEX")
 
         # Tests that take their kernel from [config] share it, and what is no object stays set.
         is_shared = test.line("kernel_name").location < test.line().location
@@ -145,9 +159,7 @@ def _arguments(subject: Subject) -> Iterator[Finding]:
                     message += ", which keeps what an earlier test gave it"
                     yield Finding("warning", message, test.line().location)
                 else:
-                    yield Finding(
-                        "error", f"{message} (CL_INVALID_KERNEL_ARGS)", test.line().location
-                    )
+                    yield Finding("error", message, test.line().location, "CL_INVALID_KERNEL_ARGS")
         if is_shared:
             still_set -= positions
             still_set |= {g.position for g in all_given if g.kind == "value" or g.fill == "null"}
@@ -160,15 +172,17 @@ def _named(kernel: Kernel, wanted: Argument, position: int) -> str:
 def _mismatch(
     kernel: Kernel, wanted: Argument, given: "TestArgument", pointer_size: int
 ) -> Iterator[Finding]:
-    if fault := _refused(wanted, given, pointer_size):
+    if refusal := _refused(wanted, given, pointer_size):
+        fault, opencl_error = refusal
         message = f"{_named(kernel, wanted, given.position)} {fault}"
-        yield Finding("error", message, given.line.location)
+        yield Finding("error", message, given.line.location, opencl_error)
     elif doubt := _reinterpreted(wanted, given):
         message = f"{_named(kernel, wanted, given.position)} {doubt}"
         yield Finding("warning", message, given.line.location)
 
 
-def _refused(wanted: Argument, given: "TestArgument", pointer_size: int) -> str | None:
+def _refused(wanted: Argument, given: "TestArgument", pointer_size: int) -> tuple[str, str] | None:
+    """Why a driver would refuse the argument, and with which error."""
     if wanted.kind is None:
         return None
     is_null = given.fill == "null"
@@ -177,7 +191,7 @@ def _refused(wanted: Argument, given: "TestArgument", pointer_size: int) -> str 
     if is_null and wanted.kind == "buffer":
         if given.kind == "buffer" or given.size == pointer_size:
             return None
-        return f"is a buffer, but the test gives a null {given.type} (CL_INVALID_ARG_SIZE)"
+        return f"is a buffer, but the test gives a null {given.type}", "CL_INVALID_ARG_SIZE"
     if is_null or given.kind != wanted.kind:
         code = "CL_INVALID_ARG_VALUE"
         if not is_null and wanted.kind != "local":
@@ -186,17 +200,17 @@ def _refused(wanted: Argument, given: "TestArgument", pointer_size: int) -> str 
             code = objects.get(wanted.kind, "CL_INVALID_MEM_OBJECT")
             code = code if size == (wanted.size or pointer_size) else "CL_INVALID_ARG_SIZE"
         what = "NULL" if is_null else _KINDS[given.kind]
-        return f"is {_KINDS[wanted.kind]}, but the test gives {what} ({code})"
+        return f"is {_KINDS[wanted.kind]}, but the test gives {what}", code
     if wanted.kind == "value" and wanted.size not in (None, given.size):
         sizes = counted(wanted.size or 0, "byte"), f"{given.type}, of {given.size}"
-        return f"has {sizes[0]}, but the test gives {sizes[1]} (CL_INVALID_ARG_SIZE)"
+        return f"has {sizes[0]}, but the test gives {sizes[1]}", "CL_INVALID_ARG_SIZE"
     if given.image and wanted.type and wanted.type.name != f"image{given.image.type}_t":
-        return f"cannot take a {given.image.type} image (CL_INVALID_ARG_VALUE)"
+        return f"cannot take a {given.image.type} image", "CL_INVALID_ARG_VALUE"
     # piglit makes an arg_in image read-only, and an arg_out image write-only.
     if given.image and wanted.access == (
         "write_only" if given.line.key == "arg_in" else "read_only"
     ):
-        return f"is {wanted.access}, so it cannot be an {given.line.key} (CL_INVALID_ARG_VALUE)"
+        return f"is {wanted.access}, so it cannot be an {given.line.key}", "CL_INVALID_ARG_VALUE"
     return None
 
 

@@ -2,12 +2,13 @@
 
 from collections.abc import Iterator
 
-from kargs.checks.rule import Finding, Subject, rule
-from kargs.inputs.device import UNSUPPORTED_TYPE
+from kargs.checks.build import BUILD_FAILURE
+from kargs.checks.rule import Finding, Subject, applies, rule
 from kargs.model import ADDRESS_SIZED, Location, Program, Type
+from kargs.rules import UNSUPPORTED_TYPE
 
 
-def _shared(program: Program) -> Iterator[tuple[Type, str, Location | None, bool]]:
+def _types_shared_with_host(program: Program) -> Iterator[tuple[Type, str, Location | None, bool]]:
     """The innermost types of what the host fills or reads, each record's fields once.
 
     With each come words to name its holder, its place, and whether it is a field.
@@ -36,9 +37,11 @@ def _shared(program: Program) -> Iterator[tuple[Type, str, Location | None, bool
                     ]
 
 
-@rule("unportable-type", "Memory that the host shares holds a size_t, a bool or a pointer.")
+@rule(
+    "unportable-type", "Memory that the host shares holds a size_t, a bool or a pointer.", "warning"
+)
 def _unportable_type(subject: Subject) -> Iterator[Finding]:
-    for held, holder, location, _ in _shared(subject.program):
+    for held, holder, location, _ in _types_shared_with_host(subject.program):
         if held.kind in ("pointer", "reference"):
             fault = "a pointer, which the host can use only with shared virtual memory"
             cure = "store an offset into a buffer"
@@ -49,17 +52,18 @@ def _unportable_type(subject: Subject) -> Iterator[Finding]:
             cure = "use int or long" if held.signed else "use uint or ulong"
         else:
             continue
-        yield Finding("warning", f"{holder} shares with the host {fault}", location, cure)
+        yield Finding("warning", f"{holder} shares with the host {fault}", location, hint=cure)
 
 
 # Without cl_khr_fp16, half may only be what a pointer points to. Clang lets a field pass.
-@rule(UNSUPPORTED_TYPE, "double or half is used, and the device lacks it.")
+@applies(UNSUPPORTED_TYPE)
 def _half_field(subject: Subject) -> Iterator[Finding]:
     if (device := subject.device) and "cl_khr_fp16" not in device.extensions:
-        for held, holder, location, is_field in _shared(subject.program):
+        for held, holder, location, is_field in _types_shared_with_host(subject.program):
             if is_field and held.name == "half":
                 message = (
                     f"{holder} is a half, but {device.name} lacks cl_khr_fp16; its driver may"
-                    " refuse that (CL_BUILD_PROGRAM_FAILURE)"
+                    " refuse that"
                 )
-                yield Finding("warning", message, location, "store a ushort, for vload_half")
+                hint = "store a ushort, for vload_half"
+                yield Finding("warning", message, location, BUILD_FAILURE, hint)

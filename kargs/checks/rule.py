@@ -1,19 +1,22 @@
-"""What a rule is given, what it gives back, and the list of them all."""
+"""What a rule of `check` is given, what it gives back, and the list of them all."""
 
-from collections.abc import Callable, Iterable, Iterator
-from typing import TYPE_CHECKING, NamedTuple
+from collections.abc import Callable, Iterable
+from typing import TYPE_CHECKING
 
+from kargs.diagnostics import Diagnostic, Location, Severity
+from kargs.frozen import Frozen
 from kargs.inputs.options import LANGUAGES
-from kargs.model import Kernel, Location, Program, Severity
+from kargs.model import Kernel, Program
+from kargs.rules import SOURCE_RULES, Rule
 
 if TYPE_CHECKING:
     from kargs.inputs.device import Device
-    from kargs.piglit.tests import Header
+    from kargs.inputs.piglit.tests import Header
 
 Sizes = tuple[int, ...]
 
 
-class Launch(NamedTuple):
+class Launch(Frozen):
     """One call of `clEnqueueNDRangeKernel`. None stands for NULL."""
 
     kernel: Kernel
@@ -26,7 +29,7 @@ class Launch(NamedTuple):
     """Whether a test reads back what the kernel wrote."""
 
 
-class Subject(NamedTuple):
+class Subject(Frozen):
     program: Program
     device: "Device | None"
     launches: tuple[Launch, ...] = ()
@@ -38,40 +41,51 @@ class Subject(NamedTuple):
         return LANGUAGES.get(self.program.build.language or "")
 
 
-class Finding(NamedTuple):
+class Finding(Frozen):
     severity: Severity
     message: str
     location: Location | None
+    """None stands for the whole program."""
+    opencl_error: str | None = None
     hint: str | None = None
 
 
 Apply = Callable[[Subject], Iterable[Finding]]
 
-
-class Rule(NamedTuple):
-    name: str
-    summary: str
-    apply: Apply | None = None
-    """None for a rule whose findings come from reading the file."""
+RULES: dict[str, Rule] = {each.name: each for each in SOURCE_RULES}
+_FUNCTIONS: list[tuple[Rule, Apply]] = []
 
 
-RULES: dict[str, Rule] = {}
+def declare(name: str, summary: str, severity: Severity = "error") -> Rule:
+    """Add a rule that users can choose and ignore."""
+    RULES[name] = Rule(name, summary, severity)
+    return RULES[name]
 
 
-def declare(name: str, summary: str, apply: Apply | None = None) -> str:
-    RULES[name] = Rule(name, summary, apply)
-    return name
+def rule(name: str, summary: str, severity: Severity = "error") -> Callable[[Apply], Apply]:
+    """Declare a rule, on the function that applies it to a program."""
+    return applies(declare(name, summary, severity))
 
 
-def rule(name: str, summary: str) -> Callable[[Apply], Apply]:
+def applies(declared: Rule) -> Callable[[Apply], Apply]:
     def register(apply: Apply) -> Apply:
-        declare(name, summary, apply)
+        _FUNCTIONS.append((declared, apply))
         return apply
 
     return register
 
 
-def apply_all(subject: Subject) -> Iterator[tuple[str, Finding]]:
-    for name, _, apply in RULES.values():
-        for finding in apply(subject) if apply else ():
-            yield name, finding
+def apply_all(subject: Subject) -> list[Diagnostic]:
+    """Every rule's findings, in the order of the source."""
+    found = dict.fromkeys((each, f) for each, apply in _FUNCTIONS for f in apply(subject))
+    in_order = sorted(found, key=lambda pair: pair[1].location or Location("", 0, 0))
+    return [
+        each.finding(
+            finding.message,
+            finding.location or subject.program.path,
+            severity=finding.severity,
+            opencl_error=finding.opencl_error,
+            hint=finding.hint,
+        )
+        for each, finding in in_order
+    ]

@@ -1,17 +1,15 @@
 """`kargs bindgen`"""
 
 import os
-import re
-from collections.abc import Iterable
 
 import click
 
-from kargs.bindings import LANGUAGES, generate
+from kargs.bindings import LANGUAGES
 from kargs.commands import console, shared
-from kargs.commands.inputs import Inputs
-from kargs.errors import BuildError, UsageError
-from kargs.inputs.kernel_globs import chosen, unmatched
-from kargs.model import Diagnostic
+from kargs.errors import UsageError
+from kargs.operations.batch import Batch
+from kargs.operations.bindgen import bindgen, make_rules, staleness
+from kargs.operations.findings import Findings
 
 
 @click.command("bindgen", cls=shared.ReadingCommand)
@@ -34,7 +32,7 @@ from kargs.model import Diagnostic
 )
 @shared.output_option
 def command(
-    inputs: Inputs,
+    batch: Batch,
     paths: tuple[str, ...],
     language: str,
     prefix: str,
@@ -52,51 +50,17 @@ def command(
       kargs bindgen ray.cl --lang c -o ray.h --depfile ray.d
       kargs bindgen kernels/ -DREAL=double --lang python -o kernels.py --check
     """
-    if (check or depfile) and output in (None, "-"):
+    if (check or depfile) and not shared.is_file(output):
         raise UsageError(f"{'--check' if check else '--depfile'} needs -o FILE")
-    programs = inputs.programs(paths)
-    if unknown := unmatched(kernel, {each.name for p in programs for each in p.kernels}):
-        raise BuildError(unknown)
-    programs = [chosen(program, kernel) for program in programs]
-    text, unknowns = generate(programs, language, prefix)
-    inputs.report(unknowns)
-    if not any(program.kernels for program in programs):
-        inputs.report([Diagnostic("warning", "no-kernels", "the input defines no kernels")])
-    if output is None or output == "-":
-        console.deliver(text.encode(), None)  # source code is UTF-8 in any locale
-    elif check:
-        inputs.report(_staleness(output, text))
-    else:
-        if depfile:
-            if os.path.realpath(depfile) == os.path.realpath(output):
-                raise UsageError(f"writing {depfile} would overwrite the other output")
-            console.deliver(_rules(output, inputs.files_read), depfile)
-        console.deliver(text, output)
-    raise click.exceptions.Exit(inputs.status)
-
-
-def _staleness(path: str, text: str) -> list[Diagnostic]:
-    try:
-        # A checkout may have changed the line ends.
-        with open(path, encoding="utf-8-sig", errors="replace") as file:
-            if file.read(len(text) + 1) == text:
-                return []
-        message = "is stale: it differs from what the source gives now"
-    except FileNotFoundError:
-        message = "is stale: it does not exist"
-    except OSError as error:
-        raise UsageError(f"cannot read {path}: {error.strerror}") from None
-    return [Diagnostic("error", "stale", message, path, hint="run this command without --check")]
-
-
-def _rules(target: str, files: Iterable[str]) -> bytes:
-    """As `cc -MD -MP` writes them: the empty rules let make go on when an include is deleted."""
-    names = [_escaped(name) for name in files]
-    rule = " \\\n  ".join([f"{_escaped(target)}:", *names])
-    return os.fsencode("\n\n".join([rule, *(f"{name}:" for name in names)]) + "\n")
-
-
-def _escaped(path: str) -> str:
-    if "\n" in path:
-        raise UsageError(f"a depfile cannot name {path!r}")
-    return re.sub(r"(\\*)([ \t#]|:(?![\\/]))", r"\1\1\\\2", path).replace("$", "$$")
+    if output and depfile and os.path.realpath(depfile) == os.path.realpath(output):
+        raise UsageError(f"writing {depfile} would overwrite the other output")
+    findings = Findings(console.show)
+    text = bindgen(batch, paths, findings, language, prefix, kernel)
+    if text and output and check:
+        findings.add(staleness(output, text))
+    elif text:
+        if output and depfile:
+            batch.outputs.write(depfile, make_rules(output, batch.files_read))
+        # Source code is UTF-8 in any locale.
+        shared.deliver(batch, text.encode(errors="backslashreplace"), output)
+    shared.finish(batch, findings.has_errors)

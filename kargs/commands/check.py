@@ -3,25 +3,17 @@
 import shutil
 import sys
 import textwrap
-from collections.abc import Iterator
-from functools import cache
-from typing import TYPE_CHECKING
 
 import click
 
-from kargs.checks.job import CHECKED_SUFFIXES, Job
-from kargs.checks.outcome import Outcome, Selection
-from kargs.checks.rule import RULES, Sizes
-from kargs.commands import console, findings, shared
-from kargs.commands.inputs import Inputs
-from kargs.display import report
-from kargs.errors import UsageError
-from kargs.inputs.request import Failure
-from kargs.model import Diagnostic
-from kargs.text import counted, printable
-
-if TYPE_CHECKING:
-    from kargs.inputs.settings import Settings
+from kargs.checks.program import RULES, Scope
+from kargs.checks.rule import Sizes
+from kargs.checks.selection import Selection
+from kargs.commands import console, shared
+from kargs.commands.findings import Report, report_options
+from kargs.operations.batch import Batch
+from kargs.operations.check import check
+from kargs.text import printable
 
 
 def _sizes(_: click.Context, __: click.Parameter, text: str | None) -> Sizes | None:
@@ -47,7 +39,6 @@ def _list_rules(ctx: click.Context, _: click.Parameter, wanted: bool) -> None:
 
 @click.command("check", cls=shared.ReadingCommand, uses_device_limits=True)
 @shared.paths_argument()
-@findings.format_option
 @shared.kernel_option
 @click.option(
     "--global", "global_size", metavar="SIZES", callback=_sizes, help="A launch's global size."
@@ -64,11 +55,12 @@ def _list_rules(ctx: click.Context, _: click.Parameter, wanted: bool) -> None:
     callback=_list_rules,
     help="Show the rules and exit.",
 )
-@shared.output_option
+@report_options
 def command(
-    inputs: Inputs,
+    batch: Batch,
     paths: tuple[str, ...],
     output_format: str,
+    strict: bool,
     kernel: tuple[str, ...],
     global_size: Sizes | None,
     local_size: Sizes | None,
@@ -87,45 +79,7 @@ def command(
       kargs check kernels/ --device h200.json --format sarif -o kargs.sarif
       kargs check blur.cl --kernel blur --global 640,480 --local 16,16
     """
-    job = Job.of(kernel, global_size, local_size, global_offset)
-    outcome, given = Outcome(job), Selection.of(select, ignore)
-
-    @cache
-    def selection(settings: "Settings | None") -> Selection:
-        if settings is None:
-            return given
-        try:
-            saved = Selection.of(settings.select, settings.ignore)
-        except UsageError as error:
-            raise UsageError(f"{settings.path}: {error}") from None
-        return given.over(saved)
-
-    def every_finding() -> Iterator[Diagnostic]:
-        for request, result in inputs.run(job.run, paths, CHECKED_SUFFIXES, bodies=True):
-            for checked in () if isinstance(result, Failure) else result:
-                inputs.note_includes(request, checked.includes)
-            yield from outcome.add(request, result, selection(inputs.settings_of(request.path)))
-        if not inputs.status:
-            yield from outcome.end(given)
-        elif output not in (None, "-"):  # a report that lacks a file must not replace the last one
-            raise click.exceptions.Exit(inputs.status)
-
-    summaries = {name: rule.summary for name, rule in RULES.items()}
-    found = findings.emit(every_finding(), output_format, output, summaries)
-    if output_format == "text" and outcome.files:
-        console.write(_summary(job, outcome, found) + "\n", sys.stderr)
-    raise click.exceptions.Exit(max(inputs.status, findings.status(found)))
-
-
-def _summary(job: Job, outcome: Outcome, found: list[Diagnostic]) -> str:
-    counts = f"{counted(outcome.kernels, 'kernel')} in {counted(outcome.files, 'file')}"
-    summary = f"checked {counts}: {report.tally(found)}"
-    may_fail = not outcome.all_clear or any("(CL_" in each.message for each in found)
-    if job.global_size is not None and not may_fail:
-        scope = "that could be checked" if outcome.has_gaps else "here"
-        summary += f"\nnothing {scope} makes clEnqueueNDRangeKernel refuse the launch"
-        if outcome.has_gaps:
-            summary += ", but what was not checked still may"
-        if outcome.lacks_device:
-            summary += "; only --device gives the limits on work-groups"
-    return summary
+    scope = Scope(kernel, global_size, local_size, global_offset).validated()
+    selection = Selection.of(select, ignore)
+    report = Report(output_format, output, strict)
+    report.run(batch, lambda findings: check(batch, paths, findings, scope, selection))

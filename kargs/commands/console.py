@@ -1,10 +1,9 @@
-"""Where a command's words go: results to stdout or a file, the rest to stderr."""
+"""Where a command's words go: results to stdout, and the rest to stderr."""
 
 import os
 import sys
 import time
 from collections.abc import Iterable, Iterator
-from contextlib import suppress
 from typing import TYPE_CHECKING, TextIO, TypeVar
 
 import click
@@ -25,27 +24,22 @@ def is_terminal(stream: TextIO) -> bool:
     return stream.isatty() and os.environ.get("TERM") != "dumb"
 
 
-def show(diagnostics: Iterable[Diagnostic], err: bool = True) -> None:
-    """Print diagnostics: to stderr, or to stdout where they are the result."""
-    stream = sys.stderr if err else sys.stdout
-    for diagnostic in diagnostics:
-        text, label = str(diagnostic), f"{diagnostic.severity}:"
-        if is_terminal(stream) and not os.environ.get("NO_COLOR"):
-            styled = click.style(label, fg=_COLOURS[diagnostic.severity], bold=True)
-            text = text.replace(f": {label}", f": {styled}", 1)
-        write(text + "\n", stream)
-
-
-def no_kernels(path: str) -> Diagnostic:
-    return Diagnostic("note", "no-kernels", "defines no kernels", path)
+def show(diagnostic: Diagnostic, stream: TextIO | None = None) -> None:
+    """Print to stderr, unless diagnostics are the command's result."""
+    stream = stream or sys.stderr
+    text, label = str(diagnostic), f"{diagnostic.severity}:"
+    if is_terminal(stream) and not os.environ.get("NO_COLOR"):
+        styled = click.style(label, fg=_COLOURS[diagnostic.severity], bold=True)
+        text = text.replace(f": {label}", f": {styled}", 1)
+    write(text + "\n", stream)
 
 
 def write(text: str | bytes, stream: TextIO | None = None) -> None:
     stream = stream or sys.stdout
     if stream is sys.stderr:
-        sys.stdout.flush()  # keeps the order when both go to one place
+        sys.stdout.flush()  # This keeps the order when both go to one place.
     if _bars and stream.isatty():
-        _bars[0].stop()  # the next update draws it again, below
+        _bars[0].stop()  # The next update draws it again, below this text.
     try:
         if isinstance(text, str):
             stream.write(text)
@@ -55,48 +49,6 @@ def write(text: str | bytes, stream: TextIO | None = None) -> None:
         raise
     except OSError as error:
         raise UsageError(f"cannot write the output: {error.strerror}") from None
-
-
-def deliver(result: str | bytes, path: str | None) -> None:
-    """Write a whole result to stdout, or in one step to a file, which is never left half done."""
-    if path is None or path == "-":
-        write(result)
-        return
-    data = result.encode(errors="backslashreplace") if isinstance(result, str) else result
-    stream = _descriptor(path)
-    special = stream is not None or (os.path.exists(path) and not os.path.isfile(path))  # or a pipe
-    target = os.path.realpath(path)
-    draft = path if special else os.path.join(os.path.dirname(target), f".kargs-{os.getpid()}")
-    try:
-        sys.stdout.flush()
-        with open(
-            draft if stream is None else stream, "wb" if special else "xb", closefd=stream is None
-        ) as file:
-            file.write(data)
-        if not special:
-            with suppress(FileNotFoundError):
-                os.chmod(draft, os.stat(target).st_mode)
-            os.replace(draft, target)
-    except BrokenPipeError:
-        raise
-    except OSError as error:
-        raise UsageError(f"cannot write {path}: {error.strerror}") from None
-    finally:
-        if not special:
-            with suppress(OSError):
-                os.unlink(draft)
-
-
-def _descriptor(path: str) -> int | None:
-    """The open stream that a path stands for. Opened anew, it would lose what it holds."""
-    folder, name = os.path.split(os.path.normpath(path))
-    if folder == "/dev":
-        return {"stdout": 1, "stderr": 2}.get(name)
-    if folder not in ("/dev/fd", "/proc/self/fd") or not name.isdecimal():
-        return None
-    if not (os.path.exists(path) and os.get_inheritable(int(name))):  # else it is a worker's pipe
-        raise UsageError(f"cannot write {path}: it is not open")
-    return int(name)
 
 
 def with_progress(items: Iterable[Item], total: int) -> Iterator[Item]:

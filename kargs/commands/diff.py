@@ -1,24 +1,31 @@
 """`kargs diff`"""
 
+import signal
 import sys
 
 import click
 
-from kargs.commands import console, findings, shared
-from kargs.commands.inputs import Inputs
-from kargs.display import report
+from kargs.commands import shared
+from kargs.commands.findings import Report, report_options
 from kargs.errors import UsageError
-from kargs.model import Diagnostic, Program
-from kargs.text import counted
+from kargs.operations.batch import Batch
 
 
 @click.command("diff", cls=shared.ReadingCommand)
-@click.argument("old", type=click.Path(readable=False))
-@shared.paths_argument("NEW...")
-@findings.format_option
-@shared.output_option
+@shared.paths_argument("OLD NEW...")
+@click.option(
+    "--against",
+    metavar="REVISION",
+    help="Take every path as NEW, and its version in this git revision as OLD.",
+)
+@report_options
 def command(
-    inputs: Inputs, old: str, paths: tuple[str, ...], output_format: str, output: str | None
+    batch: Batch,
+    paths: tuple[str, ...],
+    against: str | None,
+    output_format: str,
+    strict: bool,
+    output: str | None,
 ) -> None:
     """Find changes that would break host code written for OLD.
 
@@ -28,33 +35,23 @@ def command(
 
     \b
     Examples:
+      kargs diff --against origin/main kernels/
       kargs diff kernels.json kernels/
       kargs diff blur.cl shipped/blur.spv -DRADIUS=4
       kargs diff axpy.json --concat types.cl axpy.cl
     """
-    from kargs.comparison.changes import RULES
-    from kargs.comparison.programs import compare
+    from kargs.operations.diff import diff, diff_against
 
-    if len(paths) > 1 and not inputs.concat:
+    report = Report(output_format, output, strict)
+    if against is not None:
+        # Exiting, rather than being killed, removes the revision's temporary copy.
+        signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+        report.run(batch, lambda findings: diff_against(batch, against, paths, findings))
+    old, new = paths[:1], paths[1:]
+    if not new:
+        raise click.UsageError("give OLD and NEW, or --against REVISION")
+    if len(new) > 1 and not batch.inputs.concat:
         raise UsageError("NEW can be several paths only with --concat")
-    if old == "-" and "-" in paths:
+    if old == ("-",) and "-" in new:
         raise UsageError("only one of OLD and NEW can be stdin")
-    notes: list[Diagnostic] = []
-    before, after = (_side(inputs, side, notes) for side in ((old,), paths))
-    if inputs.status:  # the kernels of a file that could not be opened would seem removed
-        raise click.exceptions.Exit(inputs.status)
-    rules = {name: rule.summary for name, rule in RULES.items()}
-    found = findings.emit([*compare(before, after), *notes], output_format, output, rules)
-    if output_format == "text":
-        was, now = (sum(len(each.kernels) for each in side) for side in (before, after))
-        counts = f"{counted(was, 'kernel')} in OLD, {now} in NEW"
-        console.write(f"{counts}: {report.tally(found)}\n", sys.stderr)
-    raise click.exceptions.Exit(findings.status(found))
-
-
-def _side(inputs: Inputs, paths: tuple[str, ...], notes: list[Diagnostic]) -> list[Program]:
-    from kargs.comparison.sides import suffixes_for, without_excluded
-
-    suffixes, left_out = suffixes_for(paths[0], inputs.exclude)
-    notes += left_out
-    return without_excluded([each for _, each in inputs.read(paths, suffixes)], inputs.exclude)
+    report.run(batch, lambda findings: diff(batch, old, new, findings))

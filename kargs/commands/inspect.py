@@ -2,18 +2,16 @@
 
 import os
 import sys
-from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 import click
 
 from kargs.commands import console, shared
-from kargs.commands.inputs import Inputs
-from kargs.display.view import View
-from kargs.inputs.kernel_globs import unmatched
-from kargs.inputs.request import Failure
 from kargs.manifest import document
-from kargs.read import programs_of
+from kargs.operations.batch import Batch
+from kargs.operations.findings import Findings
+from kargs.operations.inspect import inspect
+from kargs.operations.listing import ManifestEntry, Tables
 
 if TYPE_CHECKING:
     from kargs.display.grid import Terminal
@@ -28,14 +26,18 @@ if TYPE_CHECKING:
     default="table",
     help="Tables (also called text), or the manifest.",
 )
+@click.option(
+    "--interface", is_flag=True, help="A manifest that changes only when the interface does."
+)
 @shared.kernel_option
 @click.option("--layout", is_flag=True, help="Draw the structs, unions and enums too.")
 @click.option("--memory", is_flag=True, help="Compile bodies, to count __local variables.")
 @shared.output_option
 def command(
-    inputs: Inputs,
+    batch: Batch,
     paths: tuple[str, ...],
     output_format: str,
+    interface: bool,
     kernel: tuple[str, ...],
     layout: bool,
     memory: bool,
@@ -49,39 +51,23 @@ def command(
     \b
     Examples:
       kargs inspect ray.cl --layout
-      kargs inspect kernels/ -DREAL=float --format json -o kernels.json
+      kargs inspect kernels/ -DREAL=float --interface -o kernels.json
     """
-    to_file, as_json = output not in (None, "-"), output_format == "json"
-    terminal = None if to_file or as_json else _terminal()
-    texts = _texts(inputs, paths, View(as_json, kernel, layout, memory, terminal))
-    if as_json:
-        pieces = document(texts)
+    findings, to_file = Findings(console.show), shared.is_file(output)
+    if output_format == "json" or interface:
+        pieces = document(inspect(batch, paths, ManifestEntry(interface), findings, kernel, memory))
     else:
-        pieces = ("\n" * bool(index) + text for index, text in enumerate(filter(None, texts)))
+        tables = Tables(None if to_file else _terminal(), layout, memory)
+        texts = filter(None, inspect(batch, paths, tables, findings, kernel, memory))
+        pieces = (f"\n{text}" if index else text for index, text in enumerate(texts))
     if to_file:
         whole = "".join(pieces)
-        if not inputs.status:
-            console.deliver(whole, output)
+        if not findings.has_errors:
+            shared.deliver(batch, whole, output)
     else:
         for piece in pieces:
             console.write(piece)
-    raise click.exceptions.Exit(inputs.status)
-
-
-def _texts(inputs: Inputs, paths: tuple[str, ...], view: View) -> Iterator[str]:
-    names = set[str]()
-    for request, result in inputs.run(view.read, paths, bodies=view.memory):
-        if isinstance(result, Failure):
-            result = list(map(view.show, programs_of(request, result)))
-        for shown in result:
-            inputs.note_includes(request, shown.includes)
-            inputs.report(shown.diagnostics, request)
-            if not shown.kernel_names and all(d.severity != "error" for d in shown.diagnostics):
-                inputs.report([console.no_kernels(request.path)])
-            names.update(shown.kernel_names if view.patterns else ())
-            yield shown.text
-    if not inputs.status:
-        inputs.report(unmatched(view.patterns, names))
+    shared.finish(batch, findings.has_errors)
 
 
 def _terminal() -> "Terminal | None":

@@ -1,18 +1,20 @@
 """The arguments and options that commands share."""
 
 import os
-from collections.abc import Callable
-from typing import Any, TypeVar
+from collections.abc import Callable, Iterable
+from typing import Any, NoReturn, TypeVar
 
 import click
 from click.core import ParameterSource
 
-from kargs.commands.inputs import Inputs
+from kargs.commands import console
+from kargs.errors import UsageError
 from kargs.inputs import options as build_options
-from kargs.inputs.request import Limits, Request
-from kargs.inputs.settings_search import settings_finder
+from kargs.inputs.files import Limits
+from kargs.inputs.programs import Inputs
 from kargs.model import Diagnostic
-from kargs.workers import pool
+from kargs.operations.batch import Batch
+from kargs.operations.outputs import Outputs
 
 Callback = TypeVar("Callback", bound=Callable[..., Any])
 _LIMITS = Limits()
@@ -30,8 +32,19 @@ _BUILD_HELP = [
 def paths_argument(
     metavar: str = "PATH...", required: bool = True
 ) -> Callable[[Callback], Callback]:
-    kind = click.Path(readable=False)  # one unreadable path must not cost the others
-    return click.argument("paths", metavar=metavar, nargs=-1, required=required, type=kind)
+    kind = click.Path(readable=False)  # One unreadable path must not cost the others their results.
+    return click.argument(
+        "paths", metavar=metavar, nargs=-1, required=required, type=kind, callback=_expanded
+    )
+
+
+def _expanded(_: click.Context, __: click.Parameter, paths: tuple[str, ...]) -> tuple[str, ...]:
+    """Windows leaves wildcards to the program. Only paths are expanded, not `--kernel "a*"`."""
+    if os.name != "nt":
+        return paths
+    from glob import glob
+
+    return tuple(each for path in paths for each in sorted(glob(path, recursive=True)) or [path])
 
 
 kernel_option = click.option(
@@ -42,8 +55,24 @@ output_option = click.option(
 )
 
 
+def is_file(output: str | None) -> bool:
+    return output not in (None, "-")
+
+
+def deliver(batch: Batch, result: str | bytes, output: str | None) -> None:
+    """Write a whole result to the file of `-o`, or to stdout."""
+    if output and is_file(output):
+        batch.outputs.write(output, result)
+    else:
+        console.write(result)
+
+
+def finish(batch: Batch, has_failed: bool) -> NoReturn:
+    raise click.exceptions.Exit(2 if batch.path_errors else int(has_failed))
+
+
 class ReadingCommand(click.Command):
-    """A command that takes the shared options. Its callback gets them as `inputs`."""
+    """A command that takes the shared options. Its callback gets them as a `batch`."""
 
     def __init__(self, *arguments: Any, uses_device_limits: bool = False, **keywords: Any) -> None:
         super().__init__(*arguments, **keywords)
@@ -74,38 +103,69 @@ class ReadingCommand(click.Command):
         return super().parse_args(ctx, rest)
 
     def invoke(self, ctx: click.Context) -> Any:
-        take = ctx.params.pop
-        options = [option for text in take("options") for option in build_options.split(text)]
-        options += build_options.validate(ctx.meta["build"])
-        limits = Limits(take("time_limit"), take("memory_limit"), take("size_limit"))
-        device = None
-        if profile := take("device"):
-            from kargs.inputs.device import load_device, split_choice
-
-            device, profile = load_device(profile), split_choice(profile)[0]
-        inputs = ctx.params["inputs"] = Inputs(
-            Request((), tuple(options), device, limits=limits),
-            take("concat"),
-            take("exclude"),
-            take("jobs") or pool.cores(),
-            {option: ctx.params.get(name) for name, option in _OUTPUTS.items()},
-            settings_finder(take("settings"), take("no_settings")),
-            profile,
-        )
+        inputs, profile = _take_inputs(ctx)
+        outputs = {o: ctx.params[n] for n, o in _OUTPUTS.items() if is_file(ctx.params.get(n))}
+        batch = ctx.params["batch"] = Batch(inputs, Outputs(outputs), console.with_progress)
+        batch.note_read([profile] if profile else [])
         _format_from_suffix(ctx)
         try:
             return super().invoke(ctx)
         finally:
-            unused = options + ["--device"] * bool(device and not self._uses_device_limits)
-            if unused and inputs.met_source is False:
-                message = f"no input is source, so this has no effect: {' '.join(unused)}"
-                hint = "a manifest or compiled module keeps the options that it was made with"
-                inputs.report([Diagnostic("warning", "usage", message, hint=hint)])
+            self._note_unused_options(batch)
+            if not ctx.params.get("check"):  # `bindgen --check` only reads its output.
+                _note_unwritten(batch, outputs.values())
+
+    def _note_unused_options(self, batch: Batch) -> None:
+        unused = list(batch.inputs.options)
+        if batch.inputs.device and not self._uses_device_limits:
+            unused.append("--device")
+        if unused and batch.read_source is False:
+            message = f"no input is source, so this has no effect: {' '.join(unused)}"
+            hint = "a manifest or compiled module keeps the options that it was made with"
+            console.show(Diagnostic("warning", "usage", message, hint=hint))
 
     def format_options(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         super().format_options(ctx, formatter)
         with formatter.section("Build options"):
             formatter.write_dl(_BUILD_HELP)
+
+
+def _take_inputs(ctx: click.Context) -> tuple[Inputs, str | None]:
+    """The shared options, taken out of the callback's; and the file of the device's profile."""
+    take = ctx.params.pop
+    options = [option for text in take("options") for option in build_options.split(text)]
+    options += build_options.validate(ctx.meta["build"])
+    device = None
+    if profile := take("device"):
+        from kargs.inputs.device import load_device, split_choice
+
+        device, profile = load_device(profile), split_choice(profile)[0]
+    settings, no_settings = take("settings"), take("no_settings")
+    if settings and no_settings:
+        raise UsageError("--settings and --no-settings cannot be given together")
+    inputs = Inputs(
+        options=tuple(options),
+        device=device,
+        limits=Limits(take("time_limit"), take("memory_limit"), take("size_limit")),
+        exclude=take("exclude"),
+        concat=take("concat"),
+        settings=settings or not no_settings,
+        workers=take("jobs"),
+    )
+    return inputs, profile
+
+
+def _note_unwritten(batch: Batch, paths: Iterable[str]) -> None:
+    written = batch.outputs.written
+    for path in paths:
+        if written.get(path) == 0:
+            message = f"there was nothing to write, so {path} is empty"
+        elif any(each.startswith(path) for each in written):  # It may be a folder.
+            continue
+        else:
+            message = f"nothing was written to {path}"
+            message += ", which is as it was" if os.path.isfile(path) else ""
+        console.show(Diagnostic("note", "usage", message))
 
 
 def _format_from_suffix(ctx: click.Context) -> None:

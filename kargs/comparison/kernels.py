@@ -1,27 +1,34 @@
 """One kernel against what it became."""
 
-from kargs.comparison.changes import Changes, Place, listed
-from kargs.comparison.pairing import Unit, pair
+from kargs.comparison import rules
+from kargs.comparison.changes import Changes
+from kargs.comparison.pairing import PlacedKernel, pair
 from kargs.comparison.records import Records
 from kargs.comparison.types import differ, match, spelled, type_of
 from kargs.model import Argument
-from kargs.text import counted
+from kargs.rules import Rule
+from kargs.text import counted, listed
 from kargs.type_names import without_places
 
 _REQUIREMENTS = {
-    "reqd_work_group_size": "required-work-group-size",
-    "intel_reqd_sub_group_size": "required-sub-group-size",
+    "reqd_work_group_size": rules.REQUIRED_WORK_GROUP_SIZE,
+    "intel_reqd_sub_group_size": rules.REQUIRED_SUB_GROUP_SIZE,
 }
 
 
 class KernelPair:
-    def __init__(self, old: Unit, new: Unit, records: Records, changes: Changes) -> None:
+    def __init__(
+        self, old: PlacedKernel, new: PlacedKernel, records: Records, changes: Changes
+    ) -> None:
         self._old, self._new, self._programs = old.kernel, new.kernel, (old.program, new.program)
         self._records, self._changes, self._title = records, changes, new.title
         self._user = new.kernel.name + new.owner
-        self._place = Place.of(new.kernel.location, Place(new.program.path))
+        self._place = new.kernel.location or new.program.path
 
     def compare(self) -> None:
+        if branch := self._new.unread_branch or self._old.unread_branch:
+            message = f"its signature has a branch that was not read, and not compared: {branch}"
+            self._add(rules.UNREAD_BRANCH, message)
         for i, j in self._pair_arguments():
             self._argument(self._old.arguments[i], self._new.arguments[j], j)
         for attribute, rule in _REQUIREMENTS.items():
@@ -36,7 +43,7 @@ class KernelPair:
             if all(argument.name is not None for argument in arguments):
                 continue
             if len(before) != len(after):  # nothing says which one came or went
-                rule = "argument-added" if len(after) > len(before) else "argument-removed"
+                rule = rules.ARGUMENT_ADDED if len(after) > len(before) else rules.ARGUMENT_REMOVED
                 self._add(rule, f"it takes {counted(len(after), 'argument')} (was {len(before)})")
                 return []
             what = "argument names, which alone show two of one type trading places"
@@ -45,28 +52,28 @@ class KernelPair:
         places = ([*enumerate(before)], [*enumerate(after)])
         paired = pair(*places, lambda each: each[1].name or None, lambda each: each[0])
         for i in paired.removed:
-            self._add("argument-removed", f"{_label(before[i], i)} was removed")
+            self._add(rules.ARGUMENT_REMOVED, f"{_label(before[i], i)} was removed")
         for j in paired.added:
-            self._add("argument-added", f"{_label(after[j], j)} was added", after[j])
+            self._add(rules.ARGUMENT_ADDED, f"{_label(after[j], j)} was added", after[j])
         # One that only shifts, as others come and go, keeps its rank.
         ranks = zip(paired.pairs, sorted(paired.pairs, key=lambda each: each[1]), strict=True)
         if moved := [(i, j) for (i, j), ranked in ranks if (i, j) != ranked and i != j]:
             moves = [f"'{after[j].name}' is argument {j} (was {i})" for i, j in moved]
             first = after[min(j for _, j in moved)]
-            self._add("argument-moved", f"arguments moved: {listed(moves)}", first)
+            self._add(rules.ARGUMENT_MOVED, f"arguments moved: {listed(moves)}", first)
         return paired.pairs
 
     def _argument(self, old: Argument, new: Argument, index: int) -> None:
-        def changed(rule: str, verb: str, was: object, now: object) -> None:
+        def changed(rule: Rule, verb: str, was: object, now: object) -> None:
             self._add(rule, f"{_label(new, index)} {verb} {now} (was {was})", new)
 
         if old.name and new.name and old.name != new.name:
-            self._add("argument-renamed", f"{_label(old, index)} is now '{new.name}'", new)
+            self._add(rules.ARGUMENT_RENAMED, f"{_label(old, index)} is now '{new.name}'", new)
         before, after = type_of(old, self._programs[0]), type_of(new, self._programs[1])
         found = match(before, after, self._programs, outermost=True)
         pointers = {old.kind, new.kind} <= {"buffer", "local"}
         if found.differs or (differ(old.kind, new.kind) and not pointers):
-            changed("argument-type", "is", spelled(before), spelled(after))
+            changed(rules.ARGUMENT_TYPE, "is", spelled(before), spelled(after))
             return
 
         subject = f"{self._new.name}({new.name or old.name or index})"
@@ -79,21 +86,21 @@ class KernelPair:
                 self._programs[old.access is not None].path, "access qualifiers", subject
             )
         if differ(old.size, new.size):
-            changed("argument-size", "takes", old.size, counted(new.size or 0, "byte"))
+            changed(rules.ARGUMENT_SIZE, "takes", old.size, counted(new.size or 0, "byte"))
         if differ(old.access, new.access):
-            changed("argument-access", "is", old.access, new.access)
+            changed(rules.ARGUMENT_ACCESS, "is", old.access, new.access)
         if differ(old.address_space, new.address_space):
-            changed("argument-address-space", "is", old.address_space, new.address_space)
+            changed(rules.ARGUMENT_ADDRESS_SPACE, "is", old.address_space, new.address_space)
         elif differ(old.type_qualifiers, new.type_qualifiers):
             was, now = (" ".join(each.type_qualifiers or ["unqualified"]) for each in (old, new))
-            changed("argument-qualifiers", "is", was, now)
+            changed(rules.ARGUMENT_QUALIFIERS, "is", was, now)
         if differ(old.type_name, new.type_name):
             was, now = (without_places(str(each.type_name)) for each in (old, new))
             if was != now:
-                changed("type-renamed", "is spelled", f"'{was}'", f"'{now}'")
+                changed(rules.TYPE_RENAMED, "is spelled", f"'{was}'", f"'{now}'")
 
-    def _add(self, rule: str, message: str, argument: Argument | None = None) -> None:
-        place = Place.of(argument.location if argument else None, self._place)
+    def _add(self, rule: Rule, message: str, argument: Argument | None = None) -> None:
+        place = (argument and argument.location) or self._place
         self._changes.add(rule, place, f"{self._title}: {message}")
 
 

@@ -1,18 +1,14 @@
 """Which new thing each old one became."""
 
-import re
 from collections import Counter, defaultdict, deque
-from collections.abc import Callable, Hashable, Iterable, Sequence
-from itertools import product, takewhile
+from collections.abc import Callable, Hashable, Sequence
 from typing import NamedTuple, TypeVar
 
+from kargs.comparison.sides import FileKey, Side, file_keys, key_of
 from kargs.frozen import replace
 from kargs.model import Kernel, Program
 
 Item = TypeVar("Item")
-Parts = tuple[str, ...]
-_SUFFIXES = re.compile(r"(\.(cl|clcpp|ocl|opencl|ll|bc|spv))+$", re.IGNORECASE)
-_MOST_ROOTS = 12
 
 
 class Paired(NamedTuple):
@@ -44,13 +40,12 @@ def pair(
     return Paired(sorted(pairs.items()), removed, added)
 
 
-class Unit(NamedTuple):
+class PlacedKernel(NamedTuple):
     """A kernel and where it is."""
 
     kernel: Kernel
     program: Program
-    file: Parts
-    """The program's path from its side's root, less the suffix: `a.cl` and `a.spv` are one."""
+    file: FileKey
     owner: str = ""
     """Words for its program, where the path does not say which it is."""
 
@@ -59,14 +54,14 @@ class Unit(NamedTuple):
         return f"kernel '{self.kernel.name}'{self.owner}"
 
 
-def pair_kernels(old: Sequence[Unit], new: Sequence[Unit]) -> Paired:
-    """Kernels pair by name. Among namesakes, first by file, then by likeness."""
-    likeness: dict[int, int] = {}
+def pair_kernels(old: Sequence[PlacedKernel], new: Sequence[PlacedKernel]) -> Paired:
+    """Kernels pair by name. Among namesakes, first by file, then by content."""
+    hashes: dict[int, int] = {}
 
-    def same_program(unit: Unit) -> Hashable:
-        if id(unit.program) not in likeness:
-            likeness[id(unit.program)] = _likeness(unit.program)
-        return unit.kernel.name, likeness[id(unit.program)]
+    def same_program(placed: PlacedKernel) -> Hashable:
+        if id(placed.program) not in hashes:
+            hashes[id(placed.program)] = _content_hash(placed.program)
+        return placed.kernel.name, hashes[id(placed.program)]
 
     by_file = pair(old, new, _in_file)
     # A folder may hold one program in several forms, and each must be compared.
@@ -81,12 +76,12 @@ def pair_kernels(old: Sequence[Unit], new: Sequence[Unit]) -> Paired:
     rest = pair(
         [old[index] for index in removed],
         [new[index] for index in added],
-        lambda unit: unit.program.name and (unit.kernel.name, unit.program.name),
+        lambda placed: placed.program.name and (placed.kernel.name, placed.program.name),
         same_program,
-        lambda unit: (unit.kernel.name, unit.file[-1:], _options(unit.program)),
-        lambda unit: (unit.kernel.name, unit.file[-1:]),
-        lambda unit: _signature(unit.kernel),
-        lambda unit: unit.kernel.name,
+        lambda placed: (placed.kernel.name, placed.file[-1:], _options(placed.program)),
+        lambda placed: (placed.kernel.name, placed.file[-1:]),
+        lambda placed: _signature(placed.kernel),
+        lambda placed: placed.kernel.name,
     )
     return Paired(
         sorted(pairs + [(removed[i], added[j]) for i, j in rest.pairs]),
@@ -95,24 +90,14 @@ def pair_kernels(old: Sequence[Unit], new: Sequence[Unit]) -> Paired:
     )
 
 
-def files_of(old: Sequence[Program], new: Sequence[Program]) -> tuple[list[Parts], list[Parts]]:
-    """Each program's path from its side's root.
-
-    A manifest does not record its root. The roots are the two folders, each above all of its
-    side, from which most paths agree.
-    """
-    if len(old) == len(new) == 1:
-        return [()], [()]
-    files = max(
-        product(_from_each_root(old), _from_each_root(new)),
-        key=lambda sides: len(set(sides[0]) & set(sides[1])),
-    )
-    return _told_apart((old, new), files)
+def distinct_file_keys(old: Side, new: Side) -> tuple[list[FileKey], list[FileKey]]:
+    """A key for each program, which is equal only for the same program on the other side."""
+    return _told_apart((old.programs, new.programs), file_keys(old, new))
 
 
 def _told_apart(
-    sides: tuple[Sequence[Program], Sequence[Program]], files: tuple[list[Parts], list[Parts]]
-) -> tuple[list[Parts], list[Parts]]:
+    sides: tuple[Sequence[Program], Sequence[Program]], files: tuple[list[FileKey], list[FileKey]]
+) -> tuple[list[FileKey], list[FileKey]]:
     """Programs that start with the same file each get a mark, which only their match shares."""
     crowded = set()
     for programs, parts in zip(sides, files, strict=True):
@@ -127,17 +112,17 @@ def _told_apart(
 
     def by(
         *keys: Callable[[Program], Hashable],
-    ) -> Callable[[tuple[int, Parts, Program]], Hashable]:
+    ) -> Callable[[tuple[int, FileKey, Program]], Hashable]:
         return lambda each: (each[1], *(key(each[2]) for key in keys))
 
     paired = pair(
         old,
         new,
         lambda each: each[2].name,
-        by(_options, _joined, _likeness),
+        by(_options, _joined, _content_hash),
         by(_options, _joined, _kernel_names),
         by(_options, _kernel_names),
-        by(_likeness),
+        by(_content_hash),
         by(_options, _joined),
     )
     partner = {j: i for i, j in paired.pairs}
@@ -153,33 +138,15 @@ def _options(program: Program) -> Hashable:
 
 
 def _joined(program: Program) -> Hashable:
-    return tuple(_parts(path)[-1:] for path in program.files)
+    return tuple(key_of(path)[-1:] for path in program.files)
 
 
 def _kernel_names(program: Program) -> Hashable:
     return frozenset(kernel.name for kernel in program.kernels)
 
 
-def _from_each_root(programs: Iterable[Program]) -> list[list[Parts]]:
-    """The outermost root first, so that of two equal matches the longer wins."""
-    paths = [_parts(program.path) for program in programs]
-    shared = shared_folders(paths)
-    depths = range(max(shared - _MOST_ROOTS, 0), shared + 1)
-    return [[path[depth:] for path in paths] for depth in depths]
-
-
-def shared_folders(paths: Iterable[Parts]) -> int:
-    """How many folders deep the one is that holds them all."""
-    levels = zip(*(path[:-1] for path in paths), strict=False)
-    return len(list(takewhile(lambda names: len(set(names)) == 1, levels)))
-
-
-def _parts(path: str) -> Parts:
-    return tuple(part for part in re.split(r"[/\\]", _SUFFIXES.sub("", path)) if part != ".")
-
-
-def _in_file(unit: Unit) -> Hashable:
-    return unit.kernel.name, unit.file
+def _in_file(placed: PlacedKernel) -> Hashable:
+    return placed.kernel.name, placed.file
 
 
 def _signature(kernel: Kernel) -> Hashable:
@@ -189,7 +156,7 @@ def _signature(kernel: Kernel) -> Hashable:
     )  # fmt: skip
 
 
-def _likeness(program: Program) -> int:
+def _content_hash(program: Program) -> int:
     """Equal for a file and its renamed copy."""
     records = tuple(
         (key, record.enumerators, tuple(replace(field, location=None) for field in record.fields))

@@ -1,67 +1,91 @@
 """All the old programs against all the new."""
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
+from kargs.comparison import rules
 from kargs.comparison.changes import Changes, Place
 from kargs.comparison.kernels import KernelPair
-from kargs.comparison.pairing import Parts, Unit, files_of, pair_kernels
+from kargs.comparison.pairing import PlacedKernel, distinct_file_keys, pair_kernels
 from kargs.comparison.records import Records
+from kargs.comparison.sides import FileKey, Side
 from kargs.comparison.types import differ
 from kargs.model import Diagnostic, Program
+from kargs.text import listed
 
 
-def compare(old: Sequence[Program], new: Sequence[Program]) -> list[Diagnostic]:
+def compare(old: Side, new: Side) -> list[Diagnostic]:
     """The findings. An error is a break, or a program that could not be read."""
     changes = Changes()
-    errors = [*dict.fromkeys(each for p in (*old, *new) if p.failed for each in p.diagnostics)]
-    if any(side and all(each.failed for each in side) for side in (old, new)):
-        changes.add("not-compared", Place(None), "an input has errors, so nothing was compared")
+    programs = (*old.programs, *new.programs)
+    errors = [*dict.fromkeys(each for p in programs if p.failed for each in p.diagnostics)]
+    if any(side.programs and all(each.failed for each in side.programs) for side in (old, new)):
+        changes.add(rules.NOT_COMPARED, None, "an input has errors, so nothing was compared")
         return [*errors, *changes.findings()]
-    old_files, new_files = files_of(old, new)
-    failed = {
-        file: program
-        for file, program in zip([*old_files, *new_files], [*old, *new], strict=True)
-        if program.failed
-    }
-    before, after = _units(old, old_files), _units(new, new_files)
+    old_files, new_files = distinct_file_keys(old, new)
+    files = zip([*old_files, *new_files], programs, strict=True)
+    failed = {file: program for file, program in files if program.failed}
+    before, after = _placed(old.programs, old_files), _placed(new.programs, new_files)
     paired = pair_kernels(before, after)
-    still_there = dict(zip(new_files, new, strict=True))
+    still_there = dict(zip(new_files, new.programs, strict=True))
+    by_name = {program.name: program for program in new.programs if program.name}
 
     records: dict[tuple[int, int], Records] = {}
     for was, now in ((before[i], after[j]) for i, j in paired.pairs):
         key = id(was.program), id(now.program)
         if key not in records:
             records[key] = Records(was.program, now.program, changes)
-        if was.file != now.file and was.file in still_there and was.file not in failed:
-            message = f"{now.title} moved here from {was.program.name or was.program.path}"
-            changes.add("kernel-moved", _place(now), message)
+        if was.file not in failed:
+            _note_move(was, now, was.file in still_there, by_name, changes)
         KernelPair(was, now, records[key], changes).compare()
     for each in records.values():
         each.compare()
 
-    for rule, verb, units in (
-        ("kernel-removed", "was removed", [before[index] for index in paired.removed]),
-        ("kernel-added", "is new", [after[index] for index in paired.added]),
+    for rule, verb, kernels in (
+        (rules.KERNEL_REMOVED, "was removed", [before[index] for index in paired.removed]),
+        (rules.KERNEL_ADDED, "is new", [after[index] for index in paired.added]),
     ):
-        for unit in units:
-            if unit.file in failed:
+        for placed in kernels:
+            if placed.file in failed:
                 message = "it has errors, so these kernels were not compared:"
-                place = Place(failed[unit.file].path)
-                changes.add("not-compared", place, message, [unit.kernel.name])
+                path = failed[placed.file].path
+                changes.add(rules.NOT_COMPARED, path, message, [placed.kernel.name])
             else:
-                home = still_there.get(unit.file) if rule == "kernel-removed" else None
-                place = Place(home.path) if home else _place(unit)
-                changes.add(rule, place, f"{unit.title} {verb}")
+                home = still_there.get(placed.file) if rule is rules.KERNEL_REMOVED else None
+                changes.add(rule, home.path if home else _place(placed), f"{placed.title} {verb}")
 
     if any(finding.severity == "error" for finding in changes.findings()):
         _note_builds(((before[i].program, after[j].program) for i, j in paired.pairs), changes)
-    if not before and not failed:
-        changes.add("no-kernels", Place(None), "OLD has no kernels, so nothing was compared")
+    if not before:
+        read = listed([program.path for program in old.programs]) or "no file"
+        changes.add(rules.NO_KERNELS, None, f"OLD ({read}) has no kernels, so nothing was compared")
     return [*errors, *changes.findings()]
 
 
-def _units(programs: Sequence[Program], files: Sequence[Parts]) -> list[Unit]:
+def _note_move(
+    was: PlacedKernel,
+    now: PlacedKernel,
+    file_is_still_there: bool,
+    new_programs: Mapping[str, Program],
+    changes: Changes,
+) -> None:
+    """A host finds a kernel through the program or the file that holds it."""
+    old, new = was.program, now.program
+    namesake = new_programs.get(old.name or "")
+    if namesake and not namesake.failed and was.kernel.name not in namesake:
+        message = f"{was.title} moved to {new.name or new.path}, so clCreateKernel fails for it"
+        changes.add(rules.KERNEL_REMOVED, _place(now), message)
+    elif was.file == now.file or (old.name and old.name == new.name):
+        return
+    elif file_is_still_there:
+        message = f"{now.title} moved here from {old.name or old.path}"
+        changes.add(rules.KERNEL_MOVED, _place(now), message)
+    else:
+        message = f"{old.name or old.path} is gone, and a host that loads it must come here for"
+        changes.add(rules.FILE_RENAMED, new.path, message, [now.kernel.name])
+
+
+def _placed(programs: Sequence[Program], files: Sequence[FileKey]) -> list[PlacedKernel]:
     counts = Counter(program.path for program in programs)
 
     def owner(program: Program) -> str:
@@ -71,14 +95,14 @@ def _units(programs: Sequence[Program], files: Sequence[Parts]) -> list[Unit]:
         return f" built with {' '.join(options)}" if options else ""
 
     return [
-        Unit(kernel, program, file, owner(program))
+        PlacedKernel(kernel, program, file, owner(program))
         for program, file in zip(programs, files, strict=True)
         for kernel in program.kernels
     ]
 
 
-def _place(unit: Unit) -> Place:
-    return Place.of(unit.kernel.location, Place(unit.program.path))
+def _place(placed: PlacedKernel) -> Place:
+    return placed.kernel.location or placed.program.path
 
 
 def _note_builds(pairs: Iterable[tuple[Program, Program]], changes: Changes) -> None:
@@ -86,7 +110,7 @@ def _note_builds(pairs: Iterable[tuple[Program, Program]], changes: Changes) -> 
     for old, new in dict.fromkeys((old.build, new.build) for old, new in pairs):
         if differ(old.options, new.options):
             was, now = (" ".join(each.options or ["no options"]) for each in (old, new))
-            changes.add("build-differs", Place(None), f"OLD was built with {was}, NEW with {now}")
+            changes.add(rules.BUILD_DIFFERS, None, f"OLD was built with {was}, NEW with {now}")
         elif differ(old.address_bits, new.address_bits):
             message = f"OLD has {old.address_bits}-bit addresses, NEW {new.address_bits}-bit"
-            changes.add("build-differs", Place(None), message)
+            changes.add(rules.BUILD_DIFFERS, None, message)

@@ -1,19 +1,22 @@
 """The structs, unions and enums that two kernels' arguments reach, at any depth."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
-from kargs.comparison.changes import Changes, Place, listed
+from kargs.comparison import rules
+from kargs.comparison.changes import Changes, Place
 from kargs.comparison.pairing import pair
 from kargs.comparison.types import differ, match, spelled
 from kargs.frozen import replace
 from kargs.model import Field, Program, Record
+from kargs.rules import Rule
+from kargs.text import listed
 
 Keys = tuple[str, str]
 
 
-class _Outcome(NamedTuple):
-    breaks: list[tuple[str, Place, str]]
+class _Comparison(NamedTuple):
+    breaks: Sequence[tuple[Rule, Place, str]]
     inner: list[Keys]
 
 
@@ -23,46 +26,49 @@ class Records:
     def __init__(self, old: Program, new: Program, changes: Changes) -> None:
         self._programs, self._changes = (old, new), changes
         self._users: dict[Keys, dict[str, None]] = {}
-        self._outcomes: dict[Keys, _Outcome] = {}
+        self._comparisons: dict[Keys, _Comparison] = {}
 
     def use(self, keys: Keys, kernel: str) -> None:
         self._users.setdefault(keys, {})[kernel] = None
 
     def compare(self) -> None:
-        if not any(self._outcome(keys).breaks for keys in self._reached(self._users)):
+        if not any(self._comparison(keys).breaks for keys in self._reached(self._users)):
             return
         for used, kernels in self._users.items():
             for keys in self._reached([used]):
-                for rule, place, message in self._outcome(keys).breaks:
+                for rule, place, message in self._comparison(keys).breaks:
                     self._changes.add(rule, place, f"{message}; used by", kernels)
 
     def _reached(self, start: Iterable[Keys]) -> list[Keys]:
         found = list(start)
         seen = set(found)
-        for keys in found:  # it grows, where recursion could not: records may link to any depth
-            found += [each for each in self._outcome(keys).inner if each not in seen]
-            seen.update(self._outcome(keys).inner)
+        for keys in found:  # The list grows as it is read, since records link to any depth.
+            found += [each for each in self._comparison(keys).inner if each not in seen]
+            seen.update(self._comparison(keys).inner)
         return found
 
-    def _outcome(self, keys: Keys) -> _Outcome:
-        if keys not in self._outcomes:
-            self._outcomes[keys] = self._compare(keys)
-        return self._outcomes[keys]
+    def _comparison(self, keys: Keys) -> _Comparison:
+        if keys not in self._comparisons:
+            self._comparisons[keys] = self._compare(keys)
+        return self._comparisons[keys]
 
-    def _compare(self, keys: Keys) -> _Outcome:
+    def _compare(self, keys: Keys) -> _Comparison:
         old, new = (program.records[key] for program, key in zip(self._programs, keys, strict=True))
         title = f"{new.kind} '{keys[1]}'" + (f" (was '{keys[0]}')" if keys[0] != keys[1] else "")
-        place, inner = Place.of(new.location, Place(self._programs[1].path)), list[Keys]()
+        place, inner = new.location or self._programs[1].path, list[Keys]()
+        if branch := new.unread_branch or old.unread_branch:
+            message = f"{title} has a branch that was not read, and not compared: {branch}"
+            self._changes.add(rules.UNREAD_BRANCH, place, message)
         if new.kind == "enum":
-            rule, details = "enum-values", list(self._enumerators(old, new, title, place))
+            rule, details = rules.ENUM_VALUES, list(self._enumerators(old, new, title, place))
         else:
-            rule, details = "record-layout", list(self._fields(old, new, title, place, inner))
+            rule, details = rules.RECORD_LAYOUT, list(self._fields(old, new, title, place, inner))
         if old.size != new.size:
             details.insert(0, f"its size is {new.size} bytes (was {old.size})")
         elif differ(old.align, new.align):
             details.insert(0, f"its alignment is {new.align} (was {old.align})")
         breaks = [(rule, place, f"{title} changed: {listed(details)}")] if details else []
-        return _Outcome(breaks, list(dict.fromkeys(inner)))
+        return _Comparison(breaks, list(dict.fromkeys(inner)))
 
     def _enumerators(self, old: Record, new: Record, title: str, place: Place) -> Iterator[str]:
         before, after = old.enumerators, new.enumerators
@@ -73,22 +79,24 @@ class Records:
             if value != new_value:
                 yield f"'{name}' is {new_value} (was {value})"
             elif name != new_name:
-                self._changes.add("member-renamed", place, f"{title}: '{name}' is now '{new_name}'")
+                self._changes.add(
+                    rules.MEMBER_RENAMED, place, f"{title}: '{name}' is now '{new_name}'"
+                )
         yield from (f"'{before[index][0]}' was removed" for index in paired.removed)
         if added := [f"'{after[index][0]}'" for index in paired.added]:
-            self._changes.add("member-added", place, f"{title} gained", added)
+            self._changes.add(rules.MEMBER_ADDED, place, f"{title} gained", added)
 
     def _fields(
         self, old: Record, new: Record, title: str, place: Place, inner: list[Keys]
     ) -> Iterator[str]:
-        before, after = _flat(old, self._programs[0]), _flat(new, self._programs[1])
+        before, after = _named_fields(old, self._programs[0]), _named_fields(new, self._programs[1])
         paired = pair(
             before, after, lambda f: f.name, lambda f: (_position(f), f.type), _position
         )  # fmt: skip
         for was, field in ((before[i], after[j]) for i, j in paired.pairs):
             if was.name != field.name:
                 message = f"{title}: '{was.name}' is now '{field.name}'"
-                self._changes.add("member-renamed", Place.of(field.location, place), message)
+                self._changes.add(rules.MEMBER_RENAMED, field.location or place, message)
             if _position(was) != _position(field):
                 yield f"'{field.name}' is at {_position(field)} (was {_position(was)})"
             found = match(was.type, field.type, self._programs)
@@ -105,12 +113,12 @@ class Records:
         overlaid = _overlaid(after, {j for _, j in paired.pairs})
         for index, field in ((index, after[index]) for index in paired.added):
             if index in overlaid:
-                self._changes.add("member-added", place, f"{title} gained", [f"'{field.name}'"])
+                self._changes.add(rules.MEMBER_ADDED, place, f"{title} gained", [f"'{field.name}'"])
             else:
                 yield f"'{field.name}' was added at {_position(field)}"
 
 
-def _flat(record: Record, program: Program) -> list[Field]:
+def _named_fields(record: Record, program: Program) -> list[Field]:
     """Its named fields, with those of anonymous members and base classes in their place."""
     fields, waiting = [], list(reversed(record.fields))
     while waiting:

@@ -1,37 +1,73 @@
-"""Which files a side of the comparison is made of."""
+"""The two sides of a comparison, and which of their files stand in the same place."""
 
 import os
-from collections.abc import Sequence
-from fnmatch import fnmatch
-from pathlib import PurePath
+import re
+from collections.abc import Iterable, Sequence
+from itertools import product, takewhile
 
-from kargs.comparison.pairing import shared_folders
-from kargs.inputs.request import SOURCE_SUFFIXES, excluding, find_files
-from kargs.model import Diagnostic, Program
-from kargs.read import COMPILED_SUFFIXES
-from kargs.text import counted
+from kargs.frozen import Frozen
+from kargs.inputs import formats
+from kargs.model import Program
 
-
-def suffixes_for(path: str, exclude: Sequence[str]) -> tuple[tuple[str, ...], list[Diagnostic]]:
-    """A folder's sources, or if it has none its compiled modules; and a note of any left out."""
-    if not os.path.isdir(path):
-        return SOURCE_SUFFIXES, []
-    files = find_files([path], SOURCE_SUFFIXES + COMPILED_SUFFIXES, exclude)
-    compiled = sum(file.lower().endswith(COMPILED_SUFFIXES) for file in files)
-    if compiled == len(files):
-        return COMPILED_SUFFIXES, []
-    message = f"read its sources, and not its {counted(compiled, 'compiled module')}"
-    return SOURCE_SUFFIXES, [Diagnostic("note", "not-compared", message, path)] if compiled else []
+FileKey = tuple[str, ...]
+"""A program's path from its side's root, without suffixes: `a.cl` and `a.spv` have one key."""
+_SUFFIXES = re.compile(f"({'|'.join(map(re.escape, formats.SOURCES + formats.COMPILED))})+$", re.I)
+_MOST_ROOTS = 12
 
 
-def without_excluded(programs: Sequence[Program], exclude: Sequence[str]) -> list[Program]:
-    """What is left out of a folder must leave its manifest too, or it would seem removed."""
-    paths = [PurePath(program.path) for program in programs]
-    globs = excluding(exclude)
-    root = shared_folders(path.parts for path in paths)
+class Side(Frozen):
+    programs: tuple[Program, ...]
+    root: str | None = None
+    """The folder that was searched for them."""
+    is_manifest: bool = False
 
-    def is_excluded(path: PurePath) -> bool:
-        below_root = [each for each in (path, *path.parents) if len(each.parts) > root]
-        return any(fnmatch(str(each), glob) for glob in globs for each in below_root)
 
-    return [program for program, path in zip(programs, paths, strict=True) if not is_excluded(path)]
+def file_keys(old: Side, new: Side) -> tuple[list[FileKey], list[FileKey]]:
+    """Equal keys are the same file.
+
+    A manifest does not record its root, so that is taken to be the folder from which most paths
+    agree with the other side's.
+    """
+    both_are_trees = all(side.root or side.is_manifest for side in (old, new))
+    if len(old.programs) == len(new.programs) == 1 and not (both_are_trees and new.root):
+        return [()], [()]  # The user has named the two files, whatever they are called.
+    candidates = product(_keys_from_each_root(old, new), _keys_from_each_root(new, old))
+    return max(candidates, key=lambda keys: len(set(keys[0]) & set(keys[1])))
+
+
+def shared_folder(paths: Iterable[str]) -> str:
+    """The innermost folder that holds them all."""
+    folders = [os.path.dirname(os.path.abspath(path)) for path in paths]
+    return os.path.commonpath(folders) if folders else "."
+
+
+def key_of(path: str) -> FileKey:
+    """A manifest may have been saved on a system with other separators."""
+    return tuple(part for part in re.split(r"[/\\]", _SUFFIXES.sub("", path)) if part != ".")
+
+
+def _keys_from_each_root(side: Side, other: Side) -> list[list[FileKey]]:
+    """The outermost root comes first, so that of two equal matches the longer wins."""
+    paths = [program.path for program in side.programs]
+    if side.root:
+        return [_keys_below(side.root, paths)]
+    keys = [key_of(path) for path in paths]
+    if other.root:
+        below = _keys_below(other.root, paths)
+        is_inside = all(key[0] != os.pardir for key in below)
+        if is_inside and key_of(os.path.relpath(other.root)):  # It was saved from that folder.
+            return [below]
+    elif not set(keys).isdisjoint(key_of(program.path) for program in other.programs):
+        return [keys]  # Both sides were saved from the same working folder.
+    shared = _shared_depth(keys)
+    depths = range(max(shared - _MOST_ROOTS, 0), shared + 1)
+    return [[key[depth:] for key in keys] for depth in depths]
+
+
+def _keys_below(root: str, paths: Sequence[str]) -> list[FileKey]:
+    return [key_of(os.path.relpath(os.path.join(".", path), root)) or (".",) for path in paths]
+
+
+def _shared_depth(keys: Sequence[FileKey]) -> int:
+    levels = zip(*(key[:-1] for key in keys), strict=False)
+    return len(list(takewhile(lambda names: len(set(names)) == 1, levels)))

@@ -6,7 +6,7 @@ from kargs import type_names
 from kargs.frozen import replace
 from kargs.model import Argument, Program, Type
 
-_ALIKE = {"reference": "pointer", "union": "struct"}  # records differ by their layouts alone
+_ALIKE = {"reference": "pointer", "union": "struct"}  # Records differ by their layouts alone.
 
 
 class Match(NamedTuple):
@@ -45,7 +45,8 @@ def match(
             if (gap := _lacks(old, programs[0])) or _lacks(new, programs[1]):
                 what = "enum values" if old.kind == "enum" else "record layouts"
                 return Match(unknown=what, in_old=gap)
-            return Match(records=(str(old.name), str(new.name)))
+            keys = str(old.name), str(new.name)
+            return Match(True) if _is_another_type(keys, programs) else Match(records=keys)
         if old.kind == "integer":
             if old.signed is None or new.signed is None:
                 return Match(
@@ -93,12 +94,30 @@ def _unresolved(old: Type, new: Type) -> Match:
     vague, known = (old, new) if old.kind == "other" else (new, old)
     if vague.name is None:
         return Match(unknown="types", in_old=vague is old)
-    if known.kind == "other" and old.align and new.align:  # both from source: `long long`
+    if known.kind == "other" and old.align and new.align:  # Both are like `long long`.
         return Match(old.name != new.name)
     may_be_record = known.kind in ("other", "struct", "union", "enum") or (
         known.kind == "integer" and known.name is None
     )
     return Match(not may_be_record, None, "record layouts", vague is old)
+
+
+def _is_another_type(keys: tuple[str, str], programs: tuple[Program, Program]) -> bool:
+    """Whether a record with a new key is not the old one renamed, even if it is laid out alike."""
+    old, new = programs[0].records[keys[0]], programs[1].records[keys[1]]
+    old_names = {keys[0], *old.aliases}
+    if not old_names.isdisjoint([keys[1], *new.aliases]):
+        return False
+    members = [
+        {*(field.name for field in each.fields), *dict(each.enumerators)} for each in (old, new)
+    ]
+    if members[0] == members[1]:  # A host that fills in the one has filled in the other.
+        return False
+    if programs[1].declared_types is not None:
+        return not old_names.isdisjoint(programs[1].declared_types)
+    # A manifest has only the types that arguments reach, so one that is all new may be another.
+    is_unnamed = "." in keys[0] or "." in keys[1]
+    return keys[0] in programs[1].records or (not is_unnamed and members[0].isdisjoint(members[1]))
 
 
 def _lacks(record: Type, program: Program) -> bool:

@@ -6,14 +6,14 @@ from contextlib import ExitStack
 from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING
 
-from kargs.driver.session import Driver, before_build
+from kargs.driver.description import Driver
 from kargs.errors import BuildError
 from kargs.frozen import replace
 from kargs.inputs.prepare import under_headers
 from kargs.inputs.request import Request
 from kargs.inputs.source import join
-from kargs.model import Diagnostic, Program
-from kargs.read import kind_of
+from kargs.model import Program
+from kargs.rules import UNREADABLE
 
 if TYPE_CHECKING:
     from kargs.driver.opencl import Built, Session
@@ -26,9 +26,9 @@ _PLAIN = r"[^\s\"'\\]+"  # drivers split an option string each in its own way
 def on_device(request: Request, driver: Driver) -> Request:
     """Raises `BuildError` for a compiled module or a manifest."""
     for file in request.files:
-        if kind_of(file) != "source":
+        if not file.is_source:
             message = "it is not source, which is all that a driver is given"
-            raise BuildError([Diagnostic("error", "unreadable", message, file.path)])
+            raise BuildError([UNREADABLE.finding(message, file.path)])
     options = tuple(each for each in request.options if not each.startswith(DEVICE_OPTIONS))
     return replace(request, options=options, device=driver.device)
 
@@ -46,7 +46,7 @@ def build(session: "Session", request: Request, *extra: str) -> "Built":
     # Clang looks for a header beside the file first, but a driver has no file.
     beside = [f"-I{os.path.dirname(file.path)}" for file in request.files[:1] if b"include" in text]
     words, directives = _translated([*beside, *request.options, *extra])
-    before_build(words)
+    session.note_options(words)
     if directives:
         text = os.fsencode("\n".join([*directives, "#line 1\n"])) + text
     with ExitStack() as links:

@@ -5,13 +5,13 @@ from contextlib import suppress
 from typing import TYPE_CHECKING
 
 from kargs.driver import building
-from kargs.driver.session import DriverError
+from kargs.driver.description import DriverError, ReadSource
 from kargs.errors import UsageError
 from kargs.frozen import replace
+from kargs.inputs.files import File, read_file
 from kargs.inputs.prepare import under_headers
-from kargs.inputs.request import File, Request, read_file
+from kargs.inputs.request import Request
 from kargs.model import Program
-from kargs.read import read_source
 
 if TYPE_CHECKING:
     from kargs.driver.opencl import Session
@@ -20,7 +20,9 @@ _CONDITION = rb"#[ \t]*(?:el)?if(?:n?def)?\b((?:\\\r?\n|[^\r\n])*)"
 _PREFIX = "kargs_defined_"
 
 
-def corrections(session: "Session", request: Request, program: Program) -> tuple[str, ...]:
+def corrections(
+    read_source: ReadSource, session: "Session", request: Request, program: Program
+) -> tuple[str, ...]:
     """Options that give Clang the driver's view of each macro that the source tests.
 
     Both build a kernel for each macro that they define. That tells nothing of its value.

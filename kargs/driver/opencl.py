@@ -10,11 +10,11 @@ from typing import Any
 import pyopencl
 
 from kargs.arg_info import Reply
-from kargs.driver.session import Driver, DriverError
-from kargs.errors import UsageError
+from kargs.driver.description import Driver, DriverError
+from kargs.errors import UsageError, WorkerSpentError
 from kargs.inputs.device import Device
-from kargs.piglit.arguments import TestArgument
-from kargs.piglit.tests import Test
+from kargs.inputs.piglit.arguments import TestArgument
+from kargs.inputs.piglit.tests import Test
 
 cl: Any = pyopencl  # its annotations differ from release to release
 
@@ -51,7 +51,8 @@ def _calling(subject: str | None = None) -> Iterator[None]:
         yield
     except cl.Error as error:
         message = f"{error.routine} returned {status_name(error.code)}"
-        raise DriverError(f"{message} for {subject}" if subject else message) from None
+        message += f" for {subject}" if subject else ""
+        raise DriverError(message, status_name(error.code)) from None
 
 
 class Session:
@@ -61,6 +62,8 @@ class Session:
 
     def __init__(self, choice: str | None) -> None:
         self._device = device = _choose(choice)
+        self.had_failed_launch = False
+        self._warning_options: set[str] = set()
         try:
             with _calling():
                 self._context = cl.Context([device])
@@ -74,12 +77,19 @@ class Session:
         except DriverError as error:
             raise UsageError(f"cannot use {device.name}: {error}") from None
 
+    def note_options(self, options: list[str]) -> None:
+        """NVIDIA's driver keeps `-w` and `-Werror` for every later build in the process."""
+        if not self._warning_options.issubset(options):
+            raise WorkerSpentError
+        self._warning_options.update({"-w", "-Werror"}.intersection(options))
+
     def build(self, text: bytes, options: bytes) -> "Built":
         status, device = c_int(), c_void_p(self._device.int_ptr)
         strings = byref(c_char_p(text))
         handle = _c.clCreateProgramWithSource(self._context.int_ptr, 1, strings, None, status)
         if status.value:
-            raise DriverError(f"clCreateProgramWithSource returned {status_name(status.value)}")
+            error = status_name(status.value)
+            raise DriverError(f"clCreateProgramWithSource returned {error}", error)
         program = cl.Program.from_int_ptr(handle, retain=False)
         if code := _c.clBuildProgram(handle, 1, byref(device), options, None, None):
             size, query = c_size_t(), cl.program_build_info.LOG
@@ -87,7 +97,9 @@ class Session:
             log = ctypes.create_string_buffer(size.value + 1)  # it quotes source, in any encoding
             _c.clGetProgramBuildInfo(handle, device, query, size, log, None)
             message = f"clBuildProgram returned {status_name(code)}"
-            raise DriverError(message, log.value.decode(errors="surrogateescape"))
+            raise DriverError(
+                message, status_name(code), log.value.decode(errors="surrogateescape")
+            )
         return Built(program, self._queue)
 
     @staticmethod
@@ -120,7 +132,8 @@ class Built:
         for argument in {each.position: each for each in test.args_out + test.args_in}.values():
             position = argument.position
             if position >= kernel.num_args:
-                raise DriverError(f"there is no argument {position} (CL_INVALID_ARG_INDEX)")
+                error = "CL_INVALID_ARG_INDEX"
+                raise DriverError(f"there is no argument {position} ({error})", error)
             with _calling(f"argument {position}"):
                 held[position] = self._set(kernel, argument, contents.get(position))
         sizes = (test.global_size, test.local_size, test.global_offset)

@@ -3,35 +3,29 @@
 import math
 import time
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, Literal, NamedTuple
+from typing import TYPE_CHECKING, Literal
 
-from kargs.driver import building
-from kargs.driver.session import DriverError, connect, spoil
+from kargs.driver import building, rules
+from kargs.driver.description import DriverError
+from kargs.driver.session import connect
 from kargs.errors import BuildError
-from kargs.frozen import replace
+from kargs.frozen import Frozen, replace
 from kargs.inputs.device import Device, language_name
+from kargs.inputs.piglit.config import Config
+from kargs.inputs.piglit.tests import Test, read_header
 from kargs.inputs.request import Request
 from kargs.model import Diagnostic
-from kargs.piglit.config import Config
-from kargs.piglit.tests import Test, read_header
+from kargs.rules import BUILD_OPTIONS, PIGLIT_HEADER
 from kargs.text import did_you_mean
 
 if TYPE_CHECKING:
     from kargs.driver.opencl import Built, Session
 
 Verdict = Literal["pass", "fail", "skip"]
-RULES = {
-    "wrong-value": "A kernel's results are those that its test expects.",
-    "unexpected-pass": "A build or a test that is expected to fail does fail.",
-    "driver-build": "The driver builds the file.",
-    "driver-launch": "The driver takes the test's arguments and runs its kernel.",
-    "driver-crash": "The driver does not crash.",
-    "skipped": "The file's header rules this device out.",
-}
-BUILD = "build"  # the name of the one test of a file that has no [test]
+BUILD = "build"  # A file that has no [test] has one test, of this name.
 
 
-class Outcome(NamedTuple):
+class TestResult(Frozen):
     """A test, with what made it fail or be skipped."""
 
     name: str
@@ -45,21 +39,21 @@ class Outcome(NamedTuple):
         return "skip" if self.findings else "pass"
 
 
-class Tested(NamedTuple):
+class TestedFile(Frozen):
     path: str
-    outcomes: tuple[Outcome, ...]
+    results: tuple[TestResult, ...]
 
     @property
     def verdict(self) -> Verdict:
-        verdicts = {outcome.verdict for outcome in self.outcomes}
+        verdicts = {result.verdict for result in self.results}
         return "fail" if "fail" in verdicts else "pass" if "pass" in verdicts else "skip"
 
     def summary(self) -> dict[str, object]:
-        tests = [{"name": outcome.name, "verdict": outcome.verdict} for outcome in self.outcomes]
+        tests = [{"name": result.name, "verdict": result.verdict} for result in self.results]
         return {"path": self.path, "verdict": self.verdict, "tests": tests}
 
 
-def run_tests(choice: str | None, request: Request) -> Tested:
+def run_tests(choice: str | None, request: Request) -> TestedFile:
     """Runs in a worker. As in piglit, a file with no tests passes if it builds."""
     session, path = connect(choice), request.path
     tests: list[Test] = []
@@ -70,12 +64,12 @@ def run_tests(choice: str | None, request: Request) -> Tested:
     except BuildError as error:
         findings = error.diagnostics
     except DriverError as error:
-        findings = error.diagnostics("driver-build", path)
+        findings = error.diagnostics(rules.DRIVER_BUILD, path)
     else:
         if built and tests:
-            return Tested(path, tuple(_outcomes(built, tests, session.driver.device)))
+            return TestedFile(path, tuple(_results(session, built, tests)))
         findings = ()
-    return Tested(path, tuple(Outcome(name, findings) for name in _names(tests) or [BUILD]))
+    return TestedFile(path, tuple(TestResult(name, findings) for name in _names(tests) or [BUILD]))
 
 
 def _names(tests: list[Test]) -> list[str]:
@@ -86,7 +80,7 @@ def _build(session: "Session", request: Request, configs: list[Config]) -> "Buil
     """None after an expected failure. A reason to run no test is raised as a `BuildError`."""
     for config in configs:
         if reason := session.driver.why_skipped(config):
-            raise BuildError([Diagnostic("note", "skipped", f"skipped: {reason}", request.path)])
+            raise BuildError([rules.SKIPPED.finding(f"skipped: {reason}", request.path)])
     must_fail = [
         config.lines["expect_build_fail"] for config in configs if config.expect_build_fail
     ]
@@ -98,29 +92,30 @@ def _build(session: "Session", request: Request, configs: list[Config]) -> "Buil
         built = building.build(session, building.on_device(request, session.driver))
     except (BuildError, DriverError) as error:
         # An option that is not on the allowed list never reaches the driver.
-        refused = isinstance(error, DriverError) or error.diagnostics[0].rule == "build-options"
+        refused = isinstance(error, DriverError) or error.diagnostics[0].rule == BUILD_OPTIONS.name
         if must_fail and refused:
             return None
         raise
     if must_fail:
         message = "the build is expected to fail, but the driver built it"
-        raise BuildError([must_fail[0].diagnostic("unexpected-pass", message)])
+        raise BuildError([must_fail[0].finding(rules.UNEXPECTED_PASS, message)])
     return built
 
 
-def _outcomes(built: "Built", tests: list[Test], device: Device) -> Iterator[Outcome]:
+def _results(session: "Session", built: "Built", tests: list[Test]) -> Iterator[TestResult]:
     for name, test in zip(_names(tests), tests, strict=True):
         start = time.perf_counter()
         findings = tuple(
             replace(finding, message=f"'{name}': {finding.message}", source_line=None)
-            for finding in _run(built, test, device)
+            for finding in _run(session, built, test)
         )
-        yield Outcome(name, findings, time.perf_counter() - start)
+        yield TestResult(name, findings, time.perf_counter() - start)
 
 
-def _run(built: "Built", test: Test, device: Device) -> Iterator[Diagnostic]:
+def _run(session: "Session", built: "Built", test: Test) -> Iterator[Diagnostic]:
     from kargs.driver.values import Values
 
+    device = session.driver.device
     if obstacle := _obstacle(built, test, device):
         yield obstacle
         return
@@ -132,16 +127,17 @@ def _run(built: "Built", test: Test, device: Device) -> Iterator[Diagnostic]:
     try:
         results = built.launch(test, contents)
     except DriverError as error:
-        spoil()
-        yield test.line().diagnostic("driver-launch", str(error))
+        session.had_failed_launch = True
+        finding = test.line().finding(rules.DRIVER_LAUNCH, str(error))
+        yield replace(finding, opencl_error=error.opencl_error)
         return
     for each in test.args_out:
         mismatch = expected[each.position].mismatch(contents[each.position], results[each.position])
         if mismatch and not test.expect_test_fail:
-            yield each.line.diagnostic("wrong-value", f"argument {each.position}, {mismatch}")
+            yield each.line.finding(rules.WRONG_VALUE, f"argument {each.position}, {mismatch}")
         elif test.expect_test_fail and not mismatch:
             message = f"argument {each.position} is expected to be wrong, but is right"
-            yield each.line.diagnostic("unexpected-pass", message)
+            yield each.line.finding(rules.UNEXPECTED_PASS, message)
 
 
 def _obstacle(built: "Built", test: Test, device: Device) -> Diagnostic | None:
@@ -151,19 +147,29 @@ def _obstacle(built: "Built", test: Test, device: Device) -> Diagnostic | None:
     total = device.limit("CL_DEVICE_MAX_WORK_GROUP_SIZE") or math.inf
     if math.prod(group) > total or any(size > limit for size, limit in limits):
         message = f"skipped: the device allows no work-group of {'x'.join(map(str, group))}"
-        return replace(test.line("local_size").diagnostic("skipped", message), severity="note")
+        return test.line("local_size").finding(rules.SKIPPED, message)
     if test.kernel_name is None:
-        return test.line().diagnostic("piglit-header", "no kernel_name is given")
+        return test.line().finding(PIGLIT_HEADER, "no kernel_name is given")
     if test.kernel_name not in built.names:
         near = did_you_mean(test.kernel_name, built.names)
-        message = f"there is no kernel '{test.kernel_name}' (CL_INVALID_KERNEL_NAME){near}"
-        return test.line("kernel_name").diagnostic("driver-launch", message)
+        message = f"there is no kernel '{test.kernel_name}'{near}"
+        return (
+            test.line("kernel_name")
+            .finding(rules.DRIVER_LAUNCH, message)
+            .failing_with("CL_INVALID_KERNEL_NAME")
+        )
     if not 1 <= test.dimensions <= 3:
-        message = "dimensions must be 1, 2 or 3 (CL_INVALID_WORK_DIMENSION)"
-        return test.line("dimensions").diagnostic("driver-launch", message)
+        message = "dimensions must be 1, 2 or 3"
+        return (
+            test.line("dimensions")
+            .finding(rules.DRIVER_LAUNCH, message)
+            .failing_with("CL_INVALID_WORK_DIMENSION")
+        )
     most = device.limit("CL_DEVICE_MAX_MEM_ALLOC_SIZE") or math.inf
     for each in test.args_in + test.args_out:
         if each.type and each.fill != "null" and not 0 < each.size <= most:
-            message = f"the device cannot allocate {each.size} bytes (CL_INVALID_BUFFER_SIZE)"
-            return each.line.diagnostic("driver-launch", message)
+            message = f"the device cannot allocate {each.size} bytes"
+            return each.line.finding(rules.DRIVER_LAUNCH, message).failing_with(
+                "CL_INVALID_BUFFER_SIZE"
+            )
     return None

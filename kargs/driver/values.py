@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from kargs.piglit.arguments import TestArgument, Tolerance
+from kargs.inputs.piglit.arguments import TestArgument, Tolerance
 
 Array = NDArray[Any]
 

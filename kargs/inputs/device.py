@@ -7,8 +7,9 @@ from typing import Any
 
 from kargs.errors import UsageError
 from kargs.frozen import Frozen, replace
-from kargs.inputs.request import Limits, read_file
+from kargs.inputs.files import Limits, read_file
 from kargs.model import Diagnostic
+from kargs.rules import UNSUPPORTED_TYPE
 
 # Clang refuses one of a pair without the other.
 _FEATURE_OF = {
@@ -17,7 +18,6 @@ _FEATURE_OF = {
 }
 # These come with Clang's target, whatever -cl-ext= says.
 _TARGET_MACROS = ("__SPIR", "__SPIR__", "__SPIR32", "__SPIR32__", "__SPIR64", "__SPIR64__")
-UNSUPPORTED_TYPE = "unsupported-type"
 # How Clang's errors show that an extension is missing.
 _LANES = r"(2|3|4|8|16)"
 _NEEDS = {
@@ -98,7 +98,7 @@ class Device(Frozen):
             if extension not in self.extensions and re.search(signs, found.message):
                 return replace(
                     found,
-                    rule=UNSUPPORTED_TYPE,
+                    rule=UNSUPPORTED_TYPE.name,
                     message=f"{self.name} lacks {extension}: {found.message}",
                     hint=f"put this code under `#ifdef {extension}`",
                 )

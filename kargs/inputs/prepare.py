@@ -5,13 +5,14 @@ from typing import TYPE_CHECKING, NamedTuple
 from kargs.errors import BuildError, UsageError
 from kargs.frozen import replace
 from kargs.inputs import options, source
-from kargs.inputs.formats import is_cxx
-from kargs.inputs.request import PIGLIT_SUFFIX, File, Request
+from kargs.inputs.formats import is_cxx, is_program_test
+from kargs.inputs.request import File, Request
 from kargs.model import Diagnostic
+from kargs.rules import BUILD_OPTIONS, VENDOR_OPTION
 
 if TYPE_CHECKING:
     from kargs.inputs.device import Device
-    from kargs.piglit.config import Config
+    from kargs.inputs.piglit.config import Config
 
 
 class Prepared(NamedTuple):
@@ -25,8 +26,7 @@ def prepare(request: Request) -> Prepared:
     request = under_headers(request)
     vendor = [option for option in request.options if options.is_vendor_flag(option)]
     notes = tuple(
-        Diagnostic("note", "vendor-option", f"passing over the vendor option '{option}'")
-        for option in vendor
+        VENDOR_OPTION.finding(f"passing over the vendor option '{option}'") for option in vendor
     )
     known = tuple(option for option in request.options if option not in vendor)
     if request.device:
@@ -36,7 +36,7 @@ def prepare(request: Request) -> Prepared:
 
 def may_have_header(file: File) -> bool:
     """A cheap test, which spares most files the loading of piglit's reader."""
-    return file.path.lower().endswith(PIGLIT_SUFFIX) or (
+    return is_program_test(file.path) or (
         b"/*!" in file.data and (b"config" in file.data or b"[test]" in file.data)
     )
 
@@ -45,7 +45,7 @@ def under_headers(request: Request) -> Request:
     """The files and options that a host would give a driver, once piglit headers have their say."""
     if not any(map(may_have_header, request.files)):
         return request
-    from kargs.piglit.config import program_file, read_config
+    from kargs.inputs.piglit.config import program_file, read_config
 
     files = []
     for file in request.files:
@@ -60,9 +60,8 @@ def _header_options(config: "Config", device: "Device | None") -> tuple[str, ...
     try:
         written = options.split(config.build_options) if config.build_options else ()
     except UsageError as error:
-        message = f"{error} (CL_INVALID_BUILD_OPTIONS)"
-        fault = config.lines["build_options"].diagnostic("build-options", message)
-        raise BuildError([fault]) from None
+        fault = config.lines["build_options"].finding(BUILD_OPTIONS, str(error))
+        raise BuildError([fault.failing_with("CL_INVALID_BUILD_OPTIONS")]) from None
     if options.last_value(written, "-cl-std="):
         return written
     # Where piglit would skip the file, the lowest version that it allows is the nearest.

@@ -3,13 +3,14 @@
 import os
 import re
 import sys
-from fnmatch import fnmatch
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any
 
 from kargs.errors import UsageError
-from kargs.frozen import replace
+from kargs.frozen import Frozen, replace
 from kargs.inputs import options as build_options
-from kargs.inputs.request import Limits, Request, read_file
+from kargs.inputs.files import Limits, read_file
+from kargs.inputs.path_globs import matches
+from kargs.inputs.request import Request
 from kargs.text import did_you_mean
 
 if TYPE_CHECKING:
@@ -18,7 +19,7 @@ if TYPE_CHECKING:
 _KEYS = ("options", "paths", "programs", "device", "exclude", "select", "ignore")
 
 
-class Named(NamedTuple):
+class NamedProgram(Frozen):
     """A program that the settings put together."""
 
     name: str
@@ -26,27 +27,32 @@ class Named(NamedTuple):
     options: tuple[str, ...]
 
 
-class Settings(NamedTuple):
+class Settings(Frozen):
     path: str
     profile: str | None
     """The file that `device` came from."""
     options: tuple[str, ...]
     paths: tuple[tuple[str, tuple[str, ...]], ...]
     """Each pattern with its build options, in the file's order."""
-    programs: tuple[Named, ...]
+    programs: tuple[NamedProgram, ...]
     device: "Device | None"
     exclude: tuple[str, ...]
     select: tuple[str, ...]
     ignore: tuple[str, ...]
 
+    @property
+    def files_read(self) -> tuple[str, ...]:
+        return (self.path, self.profile) if self.profile else (self.path,)
+
     def applied_to(self, request: Request) -> Request:
         """What the request already has wins, and then the later of two patterns."""
+        folder = request.folder or ""
         for pattern, options in reversed(self.paths):
-            if any(self._matches(file.path, pattern) for file in request.files):
+            if any(self._matches(os.path.join(folder, f.path), pattern) for f in request.files):
                 request = request.with_defaults(options)
         return replace(request.with_defaults(self.options), device=request.device or self.device)
 
-    def programs_with(self, path: str) -> list[Named]:
+    def programs_with(self, path: str) -> list[NamedProgram]:
         path = os.path.relpath(path) if self.programs else path
         return [each for each in self.programs if path in each.files]
 
@@ -54,13 +60,7 @@ class Settings(NamedTuple):
         return any(self._matches(path, pattern) for pattern in self.exclude)
 
     def _matches(self, path: str, pattern: str) -> bool:
-        """A pattern names files or folders: at any depth, unless it has a slash inside."""
-        relative = os.path.relpath(path, os.path.dirname(self.path) or ".")
-        pattern = pattern.rstrip("/")
-        forms = {pattern, pattern.replace("**/", "") if "/" in pattern else f"*/{pattern}"}
-        return any(
-            fnmatch(relative, form.removeprefix("./") + end) for form in forms for end in ("", "/*")
-        )
+        return matches(pattern, path, os.path.dirname(self.path))
 
 
 def read_settings(path: str) -> Settings | None:
@@ -106,18 +106,20 @@ def _settings(path: str, table: Any) -> Settings:
             _named(*each, folder) for each in _table(table.get("programs", {}), "programs").items()
         ),
         device,
-        *(_strings(table, key) for key in ("exclude", "select", "ignore")),
+        exclude=_strings(table, "exclude"),
+        select=_strings(table, "select"),
+        ignore=_strings(table, "ignore"),
     )
 
 
-def _named(name: str, value: object, folder: str) -> Named:
+def _named(name: str, value: object, folder: str) -> NamedProgram:
     table = _table(value, f"programs.{name}", ("files", "options"))
     if not re.fullmatch(r"\w[\w.+-]*", name):
         raise UsageError(f"the program name '{name}' must be letters, digits and _ . + -")
     files = [os.path.relpath(os.path.join(folder, each)) for each in _strings(table, "files")]
     if not files:
         raise UsageError(f"'programs.{name}' needs 'files'")
-    return Named(name, tuple(files), _options(table, "options", folder))
+    return NamedProgram(name, tuple(files), _options(table, "options", folder))
 
 
 def _table(value: object, name: str, keys: tuple[str, ...] = ()) -> dict[str, Any]:

@@ -11,8 +11,8 @@ if TYPE_CHECKING:
     from kargs.inputs.settings import Settings
 
 
-def settings_finder(named: str | None, unwanted: bool) -> Callable[[str], "Settings | None"]:
-    """A file's settings are the nearest above it, or else above the current folder."""
+def settings_finder(choice: str | bool) -> Callable[[str], "Settings | None"]:
+    """A function from a file to its settings. `choice` is as `Inputs.settings` has it."""
 
     @cache
     def read(path: str) -> "Settings | None":
@@ -31,12 +31,12 @@ def settings_finder(named: str | None, unwanted: bool) -> Callable[[str], "Setti
 
     @cache
     def of_folder(folder: str) -> "Settings | None":
+        """The nearest above the folder, or else above the working folder."""
         return nearest(os.path.abspath(folder)) or nearest(os.getcwd())
 
-    if named and unwanted:
-        raise UsageError("--settings and --no-settings cannot be given together")
-    if named and not read(named):
-        raise UsageError(f"{named} has no [tool.kargs]")
-    if named or unwanted:
-        return lambda _: read(named) if named else None
-    return lambda path: of_folder(os.path.dirname(path))
+    if choice is True:
+        return lambda path: of_folder(os.path.dirname(path))
+    named = read(choice) if choice else None
+    if choice and not named:
+        raise UsageError(f"{choice} has no [tool.kargs]")
+    return lambda _: named

@@ -8,6 +8,6 @@ FORMAT = 1
 def document(programs: Iterable[str]) -> Iterator[str]:
     """The manifest, piece by piece, around what `write.program_json` gave for each program."""
     yield f'{{"format": {FORMAT}, "programs": ['
-    for index, program in enumerate(programs):
+    for index, program in enumerate(filter(None, programs)):
         yield f"{',' if index else ''}\n  {program}"
     yield "\n]}\n"

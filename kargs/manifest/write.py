@@ -21,14 +21,19 @@ _LISTS = {
 _ALWAYS_WRITTEN = object()
 
 
-def to_manifest(programs: Program | Iterable[Program]) -> str:
-    """The text that `inspect --format json` prints."""
+def to_manifest(programs: Program | Iterable[Program], *, interface: bool = False) -> str:
+    """The text that `inspect --format json` prints, or with `interface`, `inspect --interface`."""
     programs = [programs] if isinstance(programs, Program) else programs
-    return "".join(document(map(program_json, programs)))
+    return "".join(document(program_json(each, interface) for each in programs))
 
 
-def program_json(program: Program) -> str:
-    return _object(program)
+def program_json(program: Program, interface_only: bool) -> str:
+    """Empty for a program that has no place in the manifest."""
+    if not interface_only:
+        return _object(program)
+    from kargs.manifest.interface import interface_of
+
+    return _object(interface_of(program)) if program.kernels or program.errors else ""
 
 
 @cache

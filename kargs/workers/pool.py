@@ -8,14 +8,15 @@ from collections.abc import Callable, Generator, Iterable, Iterator
 from itertools import islice
 from typing import Generic, TypeVar
 
-from kargs.frozen import replace
-from kargs.inputs.request import MIB, Failure, Request
+from kargs.inputs.request import Failure, Request
 from kargs.workers import process
 from kargs.workers.worker import Worker
 
 Result = TypeVar("Result")
 _CHUNK_FILES, _CHUNK_BYTES = 16, 1 << 16
-_CHUNKS_AHEAD = 16  # for each worker: keeps them busy past a slow file, and memory flat
+# So many chunks for each worker keep them all busy past a slow file, and keep memory flat.
+_CHUNKS_AHEAD = 16
+_SPARE_DESCRIPTORS, _DESCRIPTORS_PER_WORKER = 24, 4
 
 _idle: list[Worker] = []
 _alive: set[Worker] = set()
@@ -32,19 +33,32 @@ def run(function: Callable[[Request], Result], request: Request) -> Result | Fai
 
     The function travels by name, so it is a module's own or a `partial` of one.
     """
-    return _Batch(function).run([request])[0]
+    return _Job(function).run([request])[0]
+
+
+def run_in_fresh_worker(
+    function: Callable[[Request], Result], request: Request
+) -> Result | Failure:
+    """As `run`, in a worker that no earlier job can have harmed."""
+    worker = Worker()
+    try:
+        result: Result | Failure = worker.call(function, [request])[0]
+        return result
+    finally:
+        worker.close()
 
 
 def run_all(
     function: Callable[[Request], Result], requests: Iterable[Request], workers: int
 ) -> Generator[tuple[Request, Result | Failure], None, None]:
     """Each request with its result, in order. Closing the iterator stops the jobs under way."""
-    token = os.urandom(8)
-    batch, chunks = _Batch(function), _chunks((replace(r, batch=token) for r in requests), workers)
+    workers = max(min(workers, _most_workers()), 1)
+    job, chunks = _Job(function), _chunks(requests, workers)
     if workers == 1:
         for chunk in chunks:
-            yield from zip(chunk, batch.run(chunk), strict=True)
+            yield from zip(chunk, job.run(chunk), strict=True)
         return
+    process.fork_ahead(workers)
     from concurrent.futures import Future, ThreadPoolExecutor
 
     pending: deque[tuple[list[Request], Future[list[Result | Failure]]]] = deque()
@@ -52,14 +66,20 @@ def run_all(
     try:
         while True:
             for chunk in islice(chunks, workers * _CHUNKS_AHEAD - len(pending)):
-                pending.append((chunk, threads.submit(batch.run, chunk)))
+                pending.append((chunk, threads.submit(job.run, chunk)))
             if not pending:
                 return
             chunk, future = pending.popleft()
             yield from zip(chunk, future.result(), strict=True)
     finally:
-        batch.cancel()
+        job.cancel()
         threads.shutdown(cancel_futures=True)
+
+
+def _most_workers() -> int:
+    """The pipes to workers must leave the caller enough descriptors to read its files."""
+    limit = os.sysconf("SC_OPEN_MAX") if hasattr(os, "sysconf") else -1
+    return ((limit if limit > 0 else 512) - _SPARE_DESCRIPTORS) // _DESCRIPTORS_PER_WORKER
 
 
 def _chunks(requests: Iterable[Request], workers: int) -> Iterator[list[Request]]:
@@ -67,7 +87,7 @@ def _chunks(requests: Iterable[Request], workers: int) -> Iterator[list[Request]
     chunk, size = [], 0
     for index, request in enumerate(requests):
         chunk.append(request)
-        size += _size(request)
+        size += request.size_bytes
         if size >= _CHUNK_BYTES or len(chunk) >= min(index / (8 * workers), _CHUNK_FILES):
             yield chunk
             chunk, size = [], 0
@@ -75,22 +95,15 @@ def _chunks(requests: Iterable[Request], workers: int) -> Iterator[list[Request]
         yield chunk
 
 
-def _size(request: Request) -> int:
-    return sum(len(file.data) for file in request.files)
+class _Job(Generic[Result]):
+    """A function, and the workers that are running it now."""
 
-
-class _Batch(Generic[Result]):
     def __init__(self, function: Callable[[Request], Result]) -> None:
         self._function = function
         self._busy: set[Worker] = set()
         self._cancelled = False
 
     def run(self, requests: list[Request]) -> list[Result | Failure]:
-        # Being large, a request past the size limit is the last of its chunk.
-        if _size(last := requests[-1]) > last.limits.size_mib * MIB:
-            message = f"it is larger than {last.limits.size_mib} MiB"
-            refusal = Failure("size-limit", message, "raise the limit with --size-limit")
-            return [*(self.run(requests[:-1]) if requests[:-1] else ()), refusal]
         results: list[Result | Failure] = []
         while len(results) < len(requests) and (worker := self._take()):
             try:
@@ -103,7 +116,7 @@ class _Batch(Generic[Result]):
         with _lock:
             self._cancelled = True
             for worker in self._busy:
-                worker.stop()
+                worker.kill()
 
     def _take(self) -> Worker | None:
         with _lock:
@@ -117,20 +130,20 @@ class _Batch(Generic[Result]):
     def _give_back(self, worker: Worker) -> None:
         with _lock:
             self._busy.discard(worker)
-            if worker.usable:
+            if worker.is_usable:
                 _idle.append(worker)
             else:
                 _alive.discard(worker)
-                worker.stop()
+                worker.close()
 
 
 @atexit.register
 def stop_all() -> None:
-    while process.started_early:
-        process.started_early.pop().end()
+    while process.forked_ahead:
+        process.forked_ahead.pop().close()
     _idle.clear()
     while _alive:
-        _alive.pop().stop()
+        _alive.pop().close()
 
 
 def _forget_all() -> None:

@@ -1,10 +1,12 @@
+import os
 from xml.etree import ElementTree
 
 import pytest
 
 from kargs.driver import session
-from kargs.inputs.request import File
-from kargs.piglit.tests import read_header
+from kargs.inputs.piglit.tests import read_header
+from kargs.inputs.request import File, Request
+from kargs.workers import pool
 
 from support import corpus, run_kargs
 from support.opencl import DRIVERS, environment, report_on
@@ -147,13 +149,20 @@ def test_a_crash_or_a_hang_costs_one_file(tmp_path):
     assert [finding["rule"] for finding in report["findings"]] == ["driver-crash", "time-limit"]
 
 
-def test_a_worker_is_retired_before_warning_options_can_linger(monkeypatch):
-    retired = []
-    monkeypatch.setattr(session, "_warning_options", set())
-    monkeypatch.setattr(session, "_retire", lambda: retired.append(options))
-    for options in ([], ["-DX"], ["-Werror"], ["-DX", "-Werror"], ["-DY"]):
-        session.before_build(options)
-    assert retired == [["-DY"]]
+def _build_with(request):
+    session.connect(None).note_options(request.options)
+    return os.getpid()
+
+
+def test_a_worker_is_replaced_before_warning_options_can_linger(monkeypatch):
+    for name, value in environment("pocl").items():
+        monkeypatch.setenv(name, value)
+    pool.stop_all()
+    builds = ([], ["-DX"], ["-Werror"], ["-DX", "-Werror"], ["-DY"])
+    processes = [pool.run(_build_with, Request((), options)) for options in builds]
+    pool.stop_all()
+    assert [each == processes[0] for each in processes] == [True, True, True, True, False]
+    assert isinstance(processes[-1], int)
 
 
 def test_junit(tmp_path):

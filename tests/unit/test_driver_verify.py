@@ -156,7 +156,7 @@ def test_each_seeded_fault_is_one_difference(spoil, expected):
         return spoil(get_kernel_arg_info(kernel, index, query, size), query, size)
 
     found = compare.differences(kernel, ask, status_name)
-    assert [(each.rule, each.theirs) for each in found] == expected
+    assert [(each.rule.name, each.theirs) for each in found] == expected
 
 
 def status_name(code):
@@ -196,8 +196,8 @@ def test_wrong_error_returns_are_faults(monkeypatch):
     monkeypatch.setattr(conformance, "_build_both", lambda *_: (program, {}))
 
     def faults(name):
-        found = conformance._try_calls(None, name, Request((), ("-cl-kernel-arg-info",)))
-        return {fault.rule for fault in found}
+        found = conformance._try_calls(None, None, name, Request((), ("-cl-kernel-arg-info",)))
+        return {fault.rule.name for fault in found}
 
     assert faults("a bad index") == faults("a null kernel") == {"error-return"}
     assert faults("a short buffer") == {"reply-size"}

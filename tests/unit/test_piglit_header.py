@@ -6,10 +6,10 @@ import pytest
 
 from kargs.diagnostics import Location
 from kargs.errors import BuildError
-from kargs.inputs.request import File, Limits
-from kargs.piglit.arguments import Image, Sampler, Tolerance
-from kargs.piglit.config import program_file, read_config
-from kargs.piglit.tests import read_header
+from kargs.inputs.files import File, Limits
+from kargs.inputs.piglit.arguments import Image, Sampler, Tolerance
+from kargs.inputs.piglit.config import program_file, read_config
+from kargs.inputs.piglit.tests import read_header
 
 from support import corpus
 

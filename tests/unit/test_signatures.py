@@ -32,7 +32,7 @@ def test_definitions_are_listed_and_prototypes_are_not():
     program = case("kernel-list")
     assert [kernel.name for kernel in program.kernels] == ["inner", "outer", "nothing"]
     assert program["inner"].arguments[0].name == "new_name"
-    assert program["inner"].location[1:] == (5, 13)
+    assert (program["inner"].location.line, program["inner"].location.column) == (5, 13)
     assert "helper" not in program
     with pytest.raises(KeyError, match="did you mean 'outer'"):
         program["outter"]

@@ -1,12 +1,11 @@
 """Whether clEnqueueNDRangeKernel would refuse, against PoCL and the specification."""
 
-import re
 from itertools import product
 
 import pytest
 
 import kargs
-from kargs.checks.job import Job
+from kargs.checks.program import Scope
 from kargs.checks.rule import Launch, Subject, apply_all
 
 from support import pocl_probe, run_kargs
@@ -27,8 +26,9 @@ GRID = {
 
 
 def codes(findings):
-    errors = (each for each in findings if each.severity == "error")
-    return {re.search(r"\((CL_\w+)\)", each.message)[1] for each in errors}
+    errors = [each for each in findings if each.severity == "error"]
+    assert all(each.message.endswith(f"({each.opencl_error})") for each in errors)
+    return {each.opencl_error for each in errors}
 
 
 @pytest.mark.parametrize("options", ["-cl-std=CL1.2", "-cl-std=CL3.0"])
@@ -47,7 +47,7 @@ def test_verdicts_agree_with_pocl(tmp_path, options):
     assert len(set(theirs)) == 4  # success, and three ways to refuse
     for (name, whole, group), error in zip(launches, theirs, strict=True):
         launch = Launch(program[name], whole, group, None, None)
-        ours = codes(found for _, found in apply_all(Subject(alone[name], pocl, (launch,))))
+        ours = codes(apply_all(Subject(alone[name], pocl, (launch,))))
         if error:
             assert error in ours, launch
         elif 0 in whole and name == "huge":
@@ -131,7 +131,7 @@ def test_sizes_of_different_dimensions(tmp_path):
 
 def test_negative_sizes_are_wrong_usage():
     with pytest.raises(kargs.UsageError, match="negative"):
-        Job.of("k", (8, -1), None, None)
+        Scope(("k",), (8, -1)).validated()
 
 
 def test_the_command_gives_a_verdict():
@@ -152,7 +152,7 @@ def test_an_unknown_kernel_is_sought_in_every_file(tmp_path):
     assert run_kargs("check", tmp_path, "--kernel=second", "--global=8").returncode == 0
     done = run_kargs("check", tmp_path, "--kernel=secnd", "--global=8")
     assert done.returncode == 1
-    assert "(CL_INVALID_KERNEL_NAME); did you mean 'second'?" in done.stdout
+    assert "did you mean 'second'? (CL_INVALID_KERNEL_NAME)" in done.stdout
 
 
 @pytest.mark.parametrize(

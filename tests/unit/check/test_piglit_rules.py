@@ -72,7 +72,12 @@ def test_a_test_that_piglit_passes_draws_nothing(tmp_path):
 @pytest.mark.parametrize(
     ("right", "wrong", "rule", "says"),
     [
-        ("name: fill", "name: fil", "piglit-kernel", "KERNEL_NAME); did you mean 'fill'"),
+        (
+            "name: fill",
+            "name: fil",
+            "piglit-kernel",
+            "did you mean 'fill'? (CL_INVALID_KERNEL_NAME)",
+        ),
         ("kernel_name: fill", "", "piglit-kernel", "no kernel_name"),
         ("dimensions: 1", "kernel_name: gone", "piglit-kernel", "CL_INVALID_KERNEL_NAME"),
         ("arg_in: 1 int 7", "", "piglit-argument", "CL_INVALID_KERNEL_ARGS"),

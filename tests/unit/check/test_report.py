@@ -101,3 +101,20 @@ def test_a_report_is_written_despite_findings_but_not_without_a_file(tmp_path):
     assert len(json.loads(report)["findings"]) == 2
     assert run_kargs(*words, "gone.cl", "--ignore=compile", cwd=tmp_path).returncode == 2
     assert (tmp_path / "out.json").read_text() == report
+
+
+def test_sarif_is_as_github_wants_it(tmp_path):
+    (tmp_path / "sub").mkdir()
+    (tmp_path / "brace.cl").write_text("kernel void k(global int *p) { p[0]; p[0] = 1")
+    paths = "./sub/../brace.cl", tmp_path / "brace.cl"
+    arguments = "--options=-cl-nv-verbose", "--format=sarif"
+    document = json.loads(run_kargs("check", *paths, *arguments, cwd=tmp_path).stdout)
+    (run,) = document["runs"]
+    places = [result["locations"][0]["physicalLocation"] for result in run["results"]]
+    assert {place["artifactLocation"]["uri"] for place in places} == {"brace.cl"}
+    assert all(place["region"]["startLine"] == 1 for place in places)
+    assert "expected '}}'" in [result["message"]["text"] for result in run["results"]]
+    described = run["tool"]["driver"]["rules"]
+    assert {rule["id"] for rule in described} == {result["ruleId"] for result in run["results"]}
+    for part in ("shortDescription", "fullDescription", "help"):
+        assert all(rule[part]["text"] for rule in described)

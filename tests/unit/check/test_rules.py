@@ -5,8 +5,7 @@ import re
 import pytest
 
 import kargs.api
-from kargs.checks.job import Job  # noqa: F401  (declares the rules)
-from kargs.checks.rule import RULES
+from kargs.checks.program import RULES
 
 from support import ROOT, corpus, run_kargs
 from support.checking import H200, POCL, check, device, verdicts

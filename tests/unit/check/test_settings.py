@@ -119,7 +119,7 @@ def test_a_run_without_settings_loads_no_toml_parser(tmp_path):
     project(tmp_path, {"pyproject.toml": '[project.scripts]\nkargs = "a:b"', "k.cl": KERNEL})
     env = {"PYTHONPROFILEIMPORTTIME": "1"}
     imported = run_kargs("inspect", "k.cl", "-DT=int", cwd=tmp_path, env=env).stderr
-    assert "kargs.commands.inputs" in imported
+    assert "kargs.inputs.settings_search" in imported
     assert "toml" not in imported
 
 

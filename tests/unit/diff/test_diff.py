@@ -9,8 +9,8 @@ import sysconfig
 import pytest
 
 import kargs
-from kargs.comparison.api import diff
-from kargs.comparison.changes import RULES
+from kargs import diff
+from kargs.comparison.rules import RULES
 
 from support import CASES, ROOT, corpus, run_kargs, tool
 from support.modules import KEEP_TYPE_NAMES, compiled, translated
@@ -183,7 +183,7 @@ BROKEN = kernel("real a")
     ("old", "new", "expected"),
     [
         ({"a.cl": INT, "b.cl": FLOAT}, {"a.cl": INT, "b.cl": FLOAT}, ""),
-        ({"a.cl": INT, "b.cl": FLOAT}, {"z.cl": INT, "y.cl": FLOAT}, ""),
+        ({"a.cl": INT, "b.cl": FLOAT}, {"z.cl": INT, "y.cl": FLOAT}, "file-renamed file-renamed"),
         ({"a.cl": INT, "b.cl": FLOAT}, {"a.cl": FLOAT, "b.cl": INT}, "argument-type argument-type"),
         ({"a.cl": INT, "b.cl": INT}, {"a.cl": INT}, "kernel-removed"),
         ({"a.cl": INT, "b.cl": FLOAT}, {"b.cl": FLOAT}, "kernel-removed"),
@@ -210,7 +210,8 @@ def test_folders(tmp_path, old, new, expected, saved):
 def test_renamed_namesakes_pair_by_their_records(tmp_path):
     one, two = (f"struct s {{ {t} a; }};{kernel('struct s v')}" for t in ("int", "float"))
     old = tree(tmp_path / "old", {"a.cl": one, "b.cl": two})
-    assert diff(old, tree(tmp_path / "new", {"z.cl": one, "y.cl": two})) == []
+    found = diff(old, tree(tmp_path / "new", {"z.cl": one, "y.cl": two}))
+    assert rules(found) == "file-renamed file-renamed"
 
 
 def test_exclude_holds_for_a_manifest_too(tmp_path):

@@ -11,7 +11,7 @@ import struct
 
 import pytest
 
-from kargs.comparison.programs import compare
+from kargs import diff
 from kargs.display.tables import program_tables
 from kargs.errors import KargsError
 from kargs.inputs.request import File
@@ -35,9 +35,9 @@ def fuzz(read, original, damage):
         except KargsError:
             continue
         accepted += 1
-        compare(whole, programs)
-        compare(programs, whole)
-        assert not [each for each in compare(programs, programs) if is_break(each)], seed
+        diff(whole, programs)
+        diff(programs, whole)
+        assert not [each for each in diff(programs, programs) if is_break(each)], seed
         for program in programs:
             program_tables(program, None, layout=True, memory=True)
         assert read_manifest(to_manifest(programs).encode()) == programs

@@ -8,8 +8,7 @@ import jsonschema
 import pytest
 
 import kargs
-from kargs import model
-from kargs.comparison.api import diff
+from kargs import diff, model
 
 from support import CASES, ROOT, corpus, run_kargs
 from support.modules import compiled

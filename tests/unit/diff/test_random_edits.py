@@ -12,7 +12,7 @@ from types import SimpleNamespace
 import pytest
 
 import kargs
-from kargs.comparison.api import diff
+from kargs import diff
 
 SEEDS = range(int(os.environ.get("KARGS_EDIT_SEEDS", "10")))
 SPELLINGS = {

@@ -9,7 +9,7 @@ import sys
 import pytest
 
 import kargs
-from kargs.comparison.api import diff
+from kargs import diff
 
 from support import CASES, ROOT, case_options, corpus, run_kargs, tool
 from support.modules import KEEP_TYPE_NAMES, compiled, contradictions, six_facts, translated

@@ -3,10 +3,10 @@
 from collections.abc import Mapping
 from typing import NamedTuple
 
+from kargs.inputs.piglit.arguments import TestArgument, read_argument
+from kargs.inputs.piglit.config import TEST_KEYS, Config, Sizes, read_value, take_config
+from kargs.inputs.piglit.lines import Line, read_lines
 from kargs.inputs.request import File
-from kargs.piglit.arguments import TestArgument, read_argument
-from kargs.piglit.config import TEST_KEYS, Config, Sizes, read_value, take_config
-from kargs.piglit.lines import Line, read_lines
 
 _KEYS = {**TEST_KEYS, "arg_in": str, "arg_out": str}
 

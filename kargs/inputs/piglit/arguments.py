@@ -13,9 +13,9 @@ from collections.abc import Callable, Mapping
 from functools import cache, lru_cache
 from typing import Any, Literal, NamedTuple
 
+from kargs.inputs.piglit.config import boolean, count, integer, is_null
+from kargs.inputs.piglit.lines import Line
 from kargs.model import SCALARS, Type, built_in_type
-from kargs.piglit.config import boolean, count, integer, is_null
-from kargs.piglit.lines import Line
 from kargs.text import counted, did_you_mean
 
 Fill = Literal["values", "repeat", "random", "null"]

@@ -2,5 +2,3 @@
 
 `config` reads only what a build needs, and `tests` reads the rest. Both raise `BuildError`.
 """
-
-SUFFIX = ".program_test"

@@ -4,9 +4,10 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from kargs.errors import BuildError
-from kargs.inputs.request import File
+from kargs.inputs.files import File
+from kargs.inputs.formats import BYTE_ORDER_MARK, is_program_test
 from kargs.model import Diagnostic, Location
-from kargs.piglit import SUFFIX
+from kargs.rules import PIGLIT_HEADER, Rule
 from kargs.text import did_you_mean
 
 SOURCE_SECTION = "program source"
@@ -23,17 +24,19 @@ class Line(NamedTuple):
     text: str
     """Its first line, as written."""
 
-    def diagnostic(self, rule: str, message: str) -> Diagnostic:
-        return Diagnostic("error", rule, message, source_line=self.text).at(self.location)
+    def finding(self, rule: Rule, message: str) -> Diagnostic:
+        return Diagnostic(rule.severity, rule.name, message, source_line=self.text).at(
+            self.location
+        )
 
     def error(self, message: str) -> BuildError:
-        return BuildError([self.diagnostic("piglit-header", message)])
+        return BuildError([self.finding(PIGLIT_HEADER, message)])
 
 
 def read_lines(file: File) -> Iterator[Line]:
     """Nothing if the file has no header. The lines of `[program source]` are passed over."""
-    data = file.data.removeprefix(b"\xef\xbb\xbf")
-    if file.path.lower().endswith(SUFFIX):
+    data = file.data.removeprefix(BYTE_ORDER_MARK)
+    if is_program_test(file.path):
         return _lines(file.path, data, 0, len(data))
     end = 0
     while (start := data.find(b"/*!", end)) >= 0 and (end := data.find(b"*/", start + 3)) >= 0:

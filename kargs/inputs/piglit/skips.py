@@ -3,7 +3,7 @@
 import re
 
 from kargs.inputs.device import Device
-from kargs.piglit.config import Config
+from kargs.inputs.piglit.config import Config
 
 # Piglit's patterns are POSIX's, whose named classes Python lacks.
 _POSIX_CLASSES = {

@@ -5,10 +5,10 @@ from collections.abc import Callable, Iterator, Mapping
 from typing import Any, NamedTuple
 
 from kargs.errors import BuildError, UsageError
-from kargs.inputs.request import File, Limits, read_file
-from kargs.model import Diagnostic
-from kargs.piglit import SUFFIX
-from kargs.piglit.lines import SOURCE_SECTION, Line, read_lines
+from kargs.inputs.files import File, Limits, read_file
+from kargs.inputs.formats import is_program_test
+from kargs.inputs.piglit.lines import SOURCE_SECTION, Line, read_lines
+from kargs.rules import PIGLIT_HEADER
 from kargs.text import did_you_mean
 
 Sizes = tuple[int, int, int]
@@ -127,12 +127,12 @@ def read_config(file: File) -> Config | None:
 
 def take_config(file: File, lines: Iterator[Line]) -> tuple[Config | None, Line | None]:
     """Read up to the section after `[config]`, whose line is returned too."""
-    first = next((line for line in lines if line[:2] != (None, SOURCE_SECTION)), None)
+    first = next((line for line in lines if (line.key, line.value) != (None, SOURCE_SECTION)), None)
     if first is None:
-        if file.path.lower().endswith(SUFFIX):
-            raise BuildError([Diagnostic("error", "piglit-header", "has no [config]", file.path)])
+        if is_program_test(file.path):
+            raise BuildError([PIGLIT_HEADER.finding("has no [config]", file.path)])
         return None, None
-    if first[:2] != (None, "config"):
+    if (first.key, first.value) != (None, "config"):
         raise first.error("a [config] section must come first")
     values, where, following = {}, {"[config]": first}, None
     for line in lines:
@@ -149,7 +149,7 @@ def take_config(file: File, lines: Iterator[Line]) -> tuple[Config | None, Line 
 def program_file(file: File, config: Config, limits: Limits) -> File:
     """The source that a header is for. Source within a .program_test keeps its line numbers."""
     named = config.lines["program_source_file"] if config.program_source_file else None
-    if not file.path.lower().endswith(SUFFIX):
+    if not is_program_test(file.path):
         return file
     starts = [line for line in read_lines(file) if line.key is None]
     inline = [index for index, line in enumerate(starts) if line.value == SOURCE_SECTION]

@@ -1,0 +1,66 @@
+"""Reading a file within the limits, and listing the files of a folder."""
+
+import os
+import sys
+from collections.abc import Iterator
+
+from kargs.errors import UsageError
+from kargs.frozen import Frozen
+from kargs.inputs.formats import Format, format_of
+
+MIB = 1 << 20
+STDIN = "<stdin>"
+
+
+class Limits(Frozen):
+    """What reading one program may take."""
+
+    seconds: float = 10
+    memory_mib: int = 2048
+    size_mib: int = 64
+
+
+class File(Frozen):
+    path: str
+    data: bytes
+
+    @property
+    def format(self) -> Format:
+        return format_of(self.path, self.data)
+
+    @property
+    def is_source(self) -> bool:
+        """Whether Clang reads it, and so whether build options count for it."""
+        return self.format in ("source", "piglit")
+
+
+def read_file(path: str, limits: Limits, folder: str | None = None) -> File:
+    """Read a file or `-`. It stops just past the size limit, since a device may never end."""
+    name = STDIN if path == "-" else path
+    chunks, left = [], limits.size_mib * MIB + 1
+    try:
+        opened = sys.stdin.fileno() if path == "-" else os.path.join(folder or "", path)
+        with open(opened, "rb", closefd=path != "-") as file:
+            while chunk := file.read(min(left, 1 << 16)):
+                chunks.append(chunk)
+                left -= len(chunk)
+    except OSError as error:
+        raise UsageError(f"cannot read {name}: {error.strerror}") from None
+    return File(name, b"".join(chunks))
+
+
+def files_below(folder: str, suffixes: tuple[str, ...]) -> Iterator[str]:
+    """In sorted order. Hidden names, and links to folders, are passed over."""
+    try:
+        entries = sorted(os.scandir(folder), key=lambda entry: entry.name)
+    except OSError:
+        yield folder  # Reading it gives the error, and the files beside it are still read.
+        return
+    for entry in entries:
+        path = entry.name if folder == "." else entry.path
+        if entry.name.startswith("."):
+            continue
+        if entry.is_dir(follow_symlinks=False):
+            yield from files_below(path, suffixes)
+        elif entry.name.lower().endswith(suffixes) and (entry.is_file() or entry.is_symlink()):
+            yield path

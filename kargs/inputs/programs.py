@@ -1,0 +1,93 @@
+"""From the paths that a user names to the programs that they stand for."""
+
+import os
+from typing import TYPE_CHECKING
+
+from kargs.frozen import Frozen, replace
+from kargs.inputs.files import Limits, files_below, read_file
+from kargs.inputs.path_globs import is_excluded
+from kargs.inputs.request import Request
+from kargs.inputs.settings_search import settings_finder
+
+if TYPE_CHECKING:
+    from kargs.inputs.device import Device
+    from kargs.inputs.settings import NamedProgram, Settings
+
+
+class Inputs(Frozen):
+    """How paths are read: the options that every command shares."""
+
+    options: tuple[str, ...] = ()
+    device: "Device | None" = None
+    limits: Limits = Limits()
+    exclude: tuple[str, ...] = ()
+    concat: bool = False
+    settings: str | bool = False
+    """The path of a settings file, True for the nearest one, or False for none."""
+    workers: int | None = None
+
+
+class Group(Frozen):
+    """The files of one program, not yet read."""
+
+    paths: tuple[str, ...]
+    settings: "Settings | None" = None
+    named: "NamedProgram | None" = None
+    problem: str | None = None
+    """Why its path gives no program."""
+
+    def request(self, template: Request) -> Request:
+        """Raises `UsageError` if a file cannot be read."""
+        files = tuple(read_file(path, template.limits, template.folder) for path in self.paths)
+        request = replace(template, files=files)
+        if self.named:
+            request = replace(request.with_defaults(self.named.options), name=self.named.name)
+        return self.settings.applied_to(request) if self.settings else request
+
+
+class Search(Frozen):
+    groups: tuple[Group, ...]
+    excluded: tuple[str, ...]
+
+
+def find_programs(inputs: Inputs, paths: tuple[str, ...], suffixes: tuple[str, ...]) -> Search:
+    """A folder stands for its files that have one of the suffixes.
+
+    Every file's settings are read here, so that a fault in them shows before any result.
+    """
+    settings_of = settings_finder(inputs.settings)
+    groups: list[Group] = []
+    excluded: list[str] = []
+    for path in paths:
+        if path == "-" or not os.path.isdir(path):
+            if inputs.exclude and is_excluded(path, inputs.exclude):
+                excluded.append(path)
+            else:
+                groups.append(Group((path,), settings_of(path)))
+            continue
+        files = list(files_below(path, suffixes))
+        if not files:
+            problem = f"no {', '.join(suffixes)} files to read in {path}"
+            groups.append(Group((path,), problem=problem))
+        for file in files:
+            if is_excluded(file, inputs.exclude, path) or (
+                (settings := settings_of(file)) and settings.excludes(file)
+            ):
+                excluded.append(file)
+            elif settings and not inputs.concat and (named := settings.programs_with(file)):
+                groups += [Group(each.files, settings, each) for each in named]
+            else:
+                groups.append(Group((file,), settings))
+    return Search(_joined(groups) if inputs.concat else _named_once(groups), tuple(excluded))
+
+
+def _joined(groups: list[Group]) -> tuple[Group, ...]:
+    if problems := [group for group in groups if group.problem]:
+        return tuple(problems)
+    paths = tuple(group.paths[0] for group in groups)
+    return (Group(paths, groups[0].settings),) if groups else ()
+
+
+def _named_once(groups: list[Group]) -> tuple[Group, ...]:
+    """Each file of a named program has led to that program."""
+    return tuple({group.named or index: group for index, group in enumerate(groups)}.values())

@@ -1,0 +1,66 @@
+"""What an operation has to say. Each thing is said once, though many programs may share it."""
+
+from collections.abc import Callable, Iterable, Mapping
+
+from kargs import rules
+from kargs.diagnostics import Diagnostic
+from kargs.frozen import Frozen
+from kargs.inputs.request import Request
+from kargs.rules import Rule, is_from_clang, with_notes
+
+
+class Summary(Frozen):
+    """What `check`, `diff`, `verify` or `test` did, to stand beside its findings."""
+
+    text: str
+    rules: Mapping[str, Rule]
+    details: Mapping[str, object] = {}
+    """More keys for a report in JSON."""
+    table: str = ""
+    """What stands above the findings in a report for people."""
+
+
+class Findings:
+    """The diagnostics of a run, in order. `on_new` hears of each as it comes."""
+
+    def __init__(self, on_new: Callable[[Diagnostic], None] | None = None) -> None:
+        self.all: list[Diagnostic] = []
+        self.has_errors = False
+        self._on_new = on_new
+        self._said: set[Diagnostic] = set()
+
+    def add(self, diagnostics: Iterable[Diagnostic], request: Request | None = None) -> None:
+        """With their program's `request`, a note names the program if they do not."""
+        new, repeated = [], []
+        for first, *notes in with_notes(diagnostics):
+            if first in self._said:
+                repeated.append(first)
+            else:
+                self._said.add(first)
+                new.append(first)
+                self._append(first, *notes)
+        if request and (message := _attribution(request, new, repeated)):
+            self._append(rules.COMPILE.finding(message, request.path, severity="note"))
+
+    def _append(self, *diagnostics: Diagnostic) -> None:
+        for each in diagnostics:
+            self.all.append(each)
+            self.has_errors |= each.severity == "error"
+            if self._on_new:
+                self._on_new(each)
+
+
+def _attribution(request: Request, new: list[Diagnostic], repeated: list[Diagnostic]) -> str | None:
+    """An error in a shared header does not say which programs fail for it."""
+    new_errors = [each for each in new if each.severity == "error"]
+    has_old_errors = any(each.severity == "error" for each in repeated)
+    if request.name:
+        if new_errors or has_old_errors:
+            return f"program '{request.name}' has the errors above"
+        if any(each.severity == "warning" for each in new):
+            return f"program '{request.name}' has the warnings above"
+        return None
+    error_paths = {each.path for each in new_errors if is_from_clang(each)}
+    names_itself = not error_paths.isdisjoint([None, *(file.path for file in request.files)])
+    is_unclear = (error_paths or has_old_errors) and not names_itself
+    return "it fails for the errors above" if is_unclear else None

@@ -1,0 +1,69 @@
+"""A request to its programs, by whichever reader it needs. Readers run only in workers.
+
+Each is imported when it is needed, since the caller imports this module too.
+"""
+
+from kargs import rules
+from kargs.errors import BuildError, KargsError
+from kargs.frozen import replace
+from kargs.inputs import formats
+from kargs.inputs.request import Failure, File, Request
+from kargs.model import Program
+
+
+def read(request: Request) -> tuple[Program, ...]:
+    """One program, unless the file is a manifest. Bad input is an error among its diagnostics."""
+    for file in request.files:
+        if file.is_source:
+            continue
+        try:
+            if len(request.files) > 1:
+                raise KargsError("it is not source, so it cannot be joined to other files")
+            return _read_other(file)
+        except KargsError as error:
+            return (Program(file.path, (), {}, (rules.UNREADABLE.finding(str(error), file.path),)),)
+    return (_with_origin(read_source(request), request),)
+
+
+def programs_of(request: Request, result: tuple[Program, ...] | Failure) -> tuple[Program, ...]:
+    """What a worker made of `read(request)`; if it failed, a program that says why."""
+    if isinstance(result, Failure):
+        failed = Program(request.path, (), {}, (result.diagnostic(request.path),))
+        return (_with_origin(failed, request),)
+    return result
+
+
+def read_source(request: Request) -> Program:
+    from kargs.inputs.prepare import prepare
+    from kargs.parse import parse
+
+    try:
+        source, options, notes = prepare(request)
+        program = parse(source, options, request.bodies, batch=request.batch)
+    except BuildError as error:
+        return Program(request.path, (), {}, error.diagnostics)
+    found = program.diagnostics
+    if request.device:
+        found = tuple(map(request.device.explained, found))
+    return replace(program, diagnostics=(*notes, *found))
+
+
+def _with_origin(program: Program, request: Request) -> Program:
+    files = tuple(file.path for file in request.files) if len(request.files) > 1 else ()
+    return replace(program, files=files, name=request.name) if files or request.name else program
+
+
+def _read_other(file: File) -> tuple[Program, ...]:
+    if not file.data:
+        raise KargsError("the file is empty")
+    if file.format == "manifest":
+        from kargs.manifest.read import read_manifest
+
+        return read_manifest(file.data)
+    if file.format == "spirv":
+        from kargs.readers.spirv import read_spirv
+
+        return (read_spirv(file),)
+    from kargs.readers.llvm import read_llvm
+
+    return (read_llvm(file, file.data.startswith(formats.BITCODE_MAGIC)),)
