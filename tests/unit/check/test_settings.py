@@ -103,7 +103,7 @@ def test_rules_are_chosen_there_too(tmp_path):
         ('option = "-w"', "unknown setting 'option'; did you mean 'options'?"),
         ("options = 3", "'options' must be a string or a list of strings"),
         ('paths = ["a"]', "'paths' must be a table"),
-        ('paths."*" = "-Xclang -load"', "unknown build option '-Xclang'"),
+        ('paths."*" = "-Xclang -load"', "unknown build option '-load'"),
         ('device = "gone.json"', "cannot read gone.json"),
         ('ignore = ["nonsense"]', "unknown rule 'nonsense'"),
     ],
