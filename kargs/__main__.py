@@ -27,7 +27,8 @@ def main() -> None:
     gc.set_threshold(GC_THRESHOLD)
     try:
         _stand_in_for_closed_streams()
-        allow_forking(preload="kargs.parse")
+        if sys.argv[1:2] != ["record"]:  # It seldom parses, and its command needs the cores.
+            allow_forking(preload="kargs.parse")
         from kargs.cli import run
 
         run()

@@ -15,7 +15,7 @@ from kargs.cli import COMMANDS
 from support import ROOT, absent, run_kargs
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
-NEEDS_A_DRIVER = re.compile(r"kargs (verify|test)|import pyopencl|examples/pyopencl/main")
+NEEDS_A_DRIVER = re.compile(r"kargs (verify|test|record)|import pyopencl|examples/pyopencl/main")
 
 
 def blocks(page, language):
@@ -79,4 +79,4 @@ def test_links_lead_somewhere(page):
 def test_help_has_an_example(command):
     done = run_kargs(command, "--help")
     assert re.search(rf"Examples?:\n +.*kargs {command} ", done.stdout)
-    assert "Build options:" in done.stdout
+    assert ("Build options:" in done.stdout) == (command != "record")

@@ -1,0 +1,4 @@
+"""Keeping the OpenCL programs that a running command builds.
+
+command -> layer.c -> listener -> calls -> programs (options, headers, profile) -> layout -> folder
+"""

@@ -1,0 +1,84 @@
+"""Putting a recording in its folder. Only the files of an earlier recording are ever replaced."""
+
+import json
+import os
+import shutil
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
+from pathlib import Path, PurePath
+from tempfile import mkdtemp
+
+from kargs.errors import UsageError
+
+INDEX = ".kargs-recording"
+"""The list of a recording's files, which also marks the folder as one."""
+
+
+def check_usable(folder: str) -> None:
+    """Raises `UsageError` now, rather than after a long run."""
+    nearest = os.path.abspath(folder)
+    while not os.path.lexists(nearest):
+        nearest = os.path.dirname(nearest)
+    if not folder or not os.path.isdir(nearest):
+        raise UsageError(f"cannot record to '{folder}': {nearest if folder else 'it'} is no folder")
+    if not os.access(nearest, os.R_OK | os.W_OK | os.X_OK):
+        raise UsageError(f"cannot record to {folder}: Permission denied")
+    if os.path.isdir(folder) and os.listdir(folder) and not _recorded_files(folder):
+        raise UsageError(f"{folder} is not a recording, so it is left alone; name a new folder")
+
+
+def holds_recording(folder: str) -> bool:
+    return bool(_recorded_files(folder))
+
+
+def save(folder: str, files: Mapping[str, bytes]) -> None:
+    """Files that a user has added to the folder stay. Raises `UsageError` if one is in the way."""
+    files = {**files, INDEX: json.dumps(sorted(files), indent=0).encode() + b"\n"}
+    try:
+        os.makedirs(folder, exist_ok=True)
+        old = _recorded_files(folder)
+        for path in files:
+            _refuse_to_replace(folder, path, old)
+        # All is written before anything is replaced, so a full disk loses nothing.
+        drafts = mkdtemp(prefix=".kargs-", dir=folder)
+        try:
+            for number, data in enumerate(files.values()):
+                Path(drafts, str(number)).write_bytes(data)
+            for path in old - files.keys():
+                _remove(folder, path)
+            for number, path in enumerate(files):
+                Path(folder, path).parent.mkdir(parents=True, exist_ok=True)
+                Path(drafts, str(number)).replace(Path(folder, path))
+        finally:
+            shutil.rmtree(drafts)
+    except OSError as error:
+        raise UsageError(f"cannot write the recording to {folder}: {error.strerror}") from None
+
+
+def _recorded_files(folder: str) -> set[str]:
+    """Those of the index that really are inside the folder, whatever the index says."""
+    try:
+        listed = {INDEX, *json.loads(Path(folder, INDEX).read_bytes())}
+    except (OSError, ValueError, TypeError):
+        return set()
+    return listed.intersection(_files_inside(folder))
+
+
+def _files_inside(folder: str) -> Iterator[str]:
+    for parent, _, names in os.walk(folder):
+        yield from (os.path.relpath(os.path.join(parent, name), folder) for name in names)
+
+
+def _refuse_to_replace(folder: str, path: str, old: set[str]) -> None:
+    for part in (PurePath(path), *PurePath(path).parents[:-1]):
+        there = Path(folder, part)
+        is_usable_folder = str(part) != path and there.is_dir() and not there.is_symlink()
+        if os.path.lexists(there) and str(part) not in old and not is_usable_folder:
+            raise UsageError(f"the recording would replace {there}, which is not a part of it")
+
+
+def _remove(folder: str, path: str) -> None:
+    Path(folder, path).unlink()
+    with suppress(OSError):  # The first folder that is not empty ends this.
+        for parent in PurePath(path).parents[:-1]:
+            Path(folder, parent).rmdir()
