@@ -14,7 +14,7 @@ from kargs.text import printable
 from kargs.workers import pool
 
 # Each is `command` in the module of that name in kargs.commands, imported only when it runs.
-COMMANDS = ("inspect", "emit-ir", "bindgen", "check", "diff", "verify", "test")
+COMMANDS = ("inspect", "emit-ir", "bindgen", "check", "diff", "verify", "test", "record")
 
 
 class _Commands(click.Group):
