@@ -30,5 +30,9 @@ class BuildError(KargsError):
         return "\n".join(map(str, self.diagnostics))
 
 
+class RefusedTargetError(BuildError):
+    """Clang cannot build OpenCL for the target."""
+
+
 class WorkerSpentError(Exception):
     """A job cannot run in this worker after what earlier jobs did. It is given to another."""

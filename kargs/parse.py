@@ -1,25 +1,31 @@
-"""OpenCL source to a `Program`, through libclang. Runs only in a worker."""
+"""OpenCL source to a `Program`, through libclang. Runs only in a worker.
+
+The answer is that of a plain, full parse. Two shortcuts give the same answer sooner: skipping
+function bodies (see `frontend.tripwires`), and reusing headers (see `frontend.precompiled`).
+"""
 
 import os
 from collections.abc import Iterable
+from contextlib import suppress
 
-from kargs.frontend import headers, reporting
+from kargs import rules
+from kargs.errors import BuildError
+from kargs.frontend import includes, tripwires
+from kargs.frontend.bodies import concerns_a_body, has_unmatched_brackets, outside_bodies
+from kargs.frontend.declared_types import declared_types
 from kargs.frontend.kernels import read_kernels
-from kargs.frontend.parsed import Parsed, parse_once
-from kargs.frontend.precompiled import parse_reusing
-from kargs.frontend.skipping import Scan, can_skip, scan
+from kargs.frontend.parsed import Compilation, NeedsPlainPathsError, Parsed
+from kargs.frontend.precompiled import parse_reusing_headers
+from kargs.frontend.probes import Prober
+from kargs.frontend.reporting import is_about_assembly, is_at_asm, report
 from kargs.frozen import replace
 from kargs.inputs import options as build_options
 from kargs.inputs.formats import is_cxx
 from kargs.inputs.source import Source
+from kargs.libclang import diagnostics, units
 from kargs.libclang.diagnostics import CXDiagnostic
 from kargs.libclang.loading import HEADERS
-from kargs.libclang.units import SKIP_BODIES
 from kargs.model import Build, Program
-
-# Declared after the source: a body that never closes swallows it, with no diagnostic.
-_SENTINEL = b"__kargs_end_of_source"
-_END = b'\n\n_Static_assert(1, ""); __attribute__((unused)) void %s(void);\n' % _SENTINEL
 
 
 def parse(
@@ -28,101 +34,149 @@ def parse(
     bodies: bool = False,
     shortcuts: bool = True,
     batch: bytes | None = None,
+    lists_types: bool = False,
 ) -> Program:
     """Read a source's kernels. After an error outside function bodies there are none.
 
     With `bodies`, errors inside bodies are reported too, and `local_memory` is counted.
-    Without `shortcuts`, the answer is the same, from a plain and full parse.
+    With `lists_types`, `declared_types` is filled.
+    Calls with the same `batch` take it that no header changes between them.
+    Raises `RefusedTargetError`.
     """
-    batch = batch or os.urandom(8)
-    default = "CLC++1.0" if is_cxx(source.paths[0]) else "CL1.2"
-    language = build_options.last_value(options, "-cl-std=") or default
-    target = build_options.last_value(options, "--target=") or "spir64"
-    build = Build(target, None, language, options)
-    if shortcuts and (parsed := _quick_parse(source, build, bodies, batch)):
-        program = _program(parsed, source, build, parsed.diagnostics, bodies, {})
-        if not (parsed.has_precompiled_files and _names_a_path(program)):
-            return program
-
-    arguments, corrected = _arguments(build), dict[str, bytes]()
-    full = parse_once(source, arguments, 0)
-    while (more := corrected | headers.corrected(full.includes, batch)) != corrected:
-        corrected = more
-        full = parse_once(source, arguments, 0, corrected)
-    if bodies and not full.has_errors:
-        return _program(full, source, build, full.diagnostics, True, corrected)
-    skipped = parse_once(source, arguments, SKIP_BODIES, corrected)
-    balanced = not full.has_errors or all(
-        s.balanced for s in _scans(full, source, build, batch).values()
-    )
-    outside = reporting.outside_bodies(full, skipped, balanced)
-    program = _program(full, source, build, outside, False, corrected)
-    if bodies:
-        return replace(program, diagnostics=reporting.report(full, full.diagnostics, language))
-    return program
+    reader = _Reader(source, options, bodies, lists_types)
+    program = reader.with_shortcuts(batch or os.urandom(8)) if shortcuts else None
+    return program or reader.plainly()
 
 
-def _quick_parse(source: Source, build: Build, bodies: bool, batch: bytes) -> Parsed | None:
-    """A parse with every shortcut, or None at the first doubt that it equals the full one."""
-    arguments, flags = _arguments(build), 0 if bodies else SKIP_BODIES
-    ended = source if bodies else source._replace(text=source.text + _END)
-    # Some warnings that are off by default are not raised across a precompiled header.
-    more_warnings = any(o[:2] == "-W" and o != "-Werror" for o in build.options or ())
-    parsed = None if more_warnings else parse_reusing(ended, arguments, flags, batch)
-    if parsed is None and not bodies:
-        parsed = parse_once(ended, arguments, flags)
-    if parsed is None or parsed.has_errors or headers.corrected(parsed.includes, batch):
+class _Reader:
+    def __init__(
+        self, source: Source, options: tuple[str, ...], bodies: bool, lists_types: bool
+    ) -> None:
+        default_language = "CLC++1.0" if is_cxx(source.paths[0]) else "CL1.2"
+        self._language = build_options.last_value(options, "-cl-std=") or default_language
+        self._target = build_options.last_value(options, "--target=") or "spir64"
+        self._source, self._options, self._bodies = source, options, bodies
+        self._lists_types = lists_types
+        self._cxx = "++" in self._language
+        compilation = Compilation(source, self._arguments())
+        self._compilation = includes.with_computed_includes_relayed(compilation)
+        # Some warnings that are off by default depend on bodies, or stop at a precompiled header.
+        self._has_more_warnings = any(
+            option.startswith("-W") and not option.startswith("-Wno-") and option != "-Werror"
+            for option in options
+        )
+
+    def with_shortcuts(self, batch: bytes) -> Program | None:
+        """None if Clang finds an error, or a reason to doubt a shortcut."""
+        if self._has_more_warnings or self._compilation.files:
+            return None
+        skipping = not self._bodies and self._may_skip_bodies()
+        compilation = self._compilation
+        if skipping:
+            compilation = tripwires.skipping_bodies(compilation)
+        forced_includes = "-include" in self._compilation.arguments
+        if reused := parse_reusing_headers(compilation, batch, forced_includes, self._lists_types):
+            parsed, warnings = reused
+            if skipping or self._bodies or not warnings:
+                with suppress(NeedsPlainPathsError):
+                    return self._program(parsed, warnings, skipping, self._bodies)
+        if skipping:
+            parsed = compilation.parse()
+            reading = tripwires.read(parsed)
+            if reading.is_exact:
+                return self._program(parsed, reading.diagnostics, skipped=True)
         return None
-    if bodies:
-        return parsed
-    reached_end = any(function.name == _SENTINEL for function in parsed.functions[-1:])
-    sure = reached_end and can_skip(_scans(parsed, source, build, batch), parsed.inclusions())
-    return parsed if sure else None
 
+    def plainly(self) -> Program:
+        full = self._compilation.parse()
+        while full.has_errors and (headers := includes.raw_string_headers(full)):
+            files = {**self._compilation.files, **headers}
+            if files == self._compilation.files:
+                break
+            self._compilation = replace(self._compilation, files=files)
+            full = self._compilation.parse()
+        if self._bodies and not full.has_errors:
+            return self._program(full, full.diagnostics, bodies=True)
+        signatures = self._signatures(full)
+        return self._with_errors_in_bodies(signatures, full) if self._bodies else signatures
 
-def _scans(parsed: Parsed, source: Source, build: Build, batch: bytes) -> dict[str, Scan]:
-    found = headers.scans(parsed.includes, batch)
-    defines = (f"\n#define {o[2:]}" for o in build.options or () if o.startswith("-D"))
-    text = source.text + "".join(defines).encode(errors="surrogateescape")
-    return found | {"": scan(text, (name for s in found.values() for name in s.function_macros))}
+    def _may_skip_bodies(self) -> bool:
+        # In C++, a body can instantiate a template, and so complete a type that a kernel points to.
+        return not (self._cxx or self._has_more_warnings or self._has_unmatched_brackets())
 
+    def _has_unmatched_brackets(self) -> bool:
+        return has_unmatched_brackets(self._source.text)
 
-def _program(
-    parsed: Parsed,
-    source: Source,
-    build: Build,
-    found: Iterable[CXDiagnostic],
-    bodies: bool,
-    corrected: dict[str, bytes],
-) -> Program:
-    def parse_with(text: bytes) -> Parsed:
-        longer = source._replace(text=source.text + b"\n" + text)
-        return parse_once(longer, _arguments(build), SKIP_BODIES, corrected)
+    def _signatures(self, full: Parsed) -> Program:
+        """The program without what concerns only the bodies of its functions."""
+        if not full.has_errors and not any(concerns_a_body(full, d) for d in full.diagnostics):
+            return self._program(full, full.diagnostics)
+        skipped = tripwires.skipping_bodies(self._compilation).parse()
+        reading = tripwires.read(skipped)
+        if full.has_errors and reading.is_exact and self._may_skip_bodies():
+            # Clang's recovery from an error in a body can lose declarations, and skipping cannot.
+            return self._program(skipped, reading.diagnostics, skipped=True)
+        is_well_formed = (
+            reading.saw_every_kernel
+            and len(full.kernels) == len(skipped.kernels)
+            and not self._has_unmatched_brackets()
+        )
+        found = outside_bodies(full, skipped, reading.diagnostics, is_well_formed)
+        return self._program(full, found)
 
-    build = replace(build, address_bits=parsed.address_bits)
-    reported = reporting.report(parsed, found, str(build.language))
-    program = Program(source.paths[0], (), {}, reported, build, parsed.includes)
-    if program.errors:  # Clang recovers with `int`, and the kernels would look right
-        return program
-    cxx = "++" in str(build.language)
-    kernels, records = read_kernels(parsed, str(build.target), cxx, bodies, parse_with)
-    return replace(program, kernels=kernels, records=records)
+    def _with_errors_in_bodies(self, signatures: Program, full: Parsed) -> Program:
+        """What bodies show is unknown after an error, unless the error is about assembly."""
+        reported = report(full, full.diagnostics, self._language)
+        if signatures.errors:
+            own = tuple(each for each in signatures.errors if each.rule == rules.SIGNATURE.name)
+            return replace(signatures, diagnostics=reported + own)
+        assembly = tuple(each for each in reported if each.rule == rules.VENDOR_ASSEMBLY.name)
+        if any(is_at_asm(full, found) for found in full.diagnostics):
+            # Clang passes over a statement that starts with `asm`, and any error in its operands.
+            arguments = (*self._compilation.arguments, "-Dasm=__asm__")
+            full = replace(self._compilation, arguments=arguments).parse()
+        others = [found for found in full.diagnostics if not is_about_assembly(full, found)]
+        if assembly:
+            reported = assembly + report(full, others, self._language)
+        if not any(map(diagnostics.is_error, others)):
+            signatures = self._program(full, (), bodies=True)
+        return replace(signatures, diagnostics=reported)
 
+    def _program(
+        self,
+        parsed: Parsed,
+        found: Iterable[CXDiagnostic],
+        skipped: bool = False,
+        bodies: bool = False,
+    ) -> Program:
+        """`skipped` says that the parse skipped bodies, and `bodies` that they are to be read."""
+        if "-w" in self._options:  # The tripwires need warnings, so Clang may not have had it.
+            found = filter(diagnostics.is_error, found)
+        reported = report(parsed, found, self._language)
+        build = Build(self._target, parsed.address_bits, self._language, self._options)
+        program = Program(self._source.paths[0], (), {}, reported, build, parsed.includes)
+        if program.errors:  # Clang recovers with `int`, and the kernels would look right.
+            return program
+        flags = units.SKIP_BODIES if skipped else 0
+        prober = Prober(replace(self._compilation, flags=flags))
+        try:
+            kernels, records = read_kernels(parsed, prober, self._cxx, bodies)
+        except BuildError as error:
+            return replace(program, diagnostics=reported + error.diagnostics)
+        names = declared_types(parsed) if self._lists_types else None
+        return replace(program, kernels=kernels, records=records, declared_types=names)
 
-def _names_a_path(program: Program) -> bool:
-    """An unnamed struct is named after its file, whose path a precompiled header makes absolute."""
-    return any(" at " in str(a.base_type) for kernel in program.kernels for a in kernel.arguments)
-
-
-def _arguments(build: Build) -> tuple[str, ...]:
-    return (
-        *("-x", "clcpp" if "++" in str(build.language) else "cl"),
-        *("-isystem", HEADERS),
-        f"--target={build.target}",
-        f"-cl-std={build.language}",
-        "-D__OPENCL_VERSION__=300",  # drivers define it, and Clang does not
-        "-nogpulib",  # a GPU target's libraries hold no declarations
-        "-ferror-limit=0",  # past the limit, an undefined type is `int` with no diagnostic
-        "-Wno-error=incompatible-pointer-types",  # an error since Clang 22, but not to drivers
-        *build_options.clang_arguments(build.options or ()),
-    )
+    def _arguments(self) -> tuple[str, ...]:
+        return (
+            *("-x", "clcpp" if self._cxx else "cl"),
+            *("-isystem", HEADERS),
+            f"--target={self._target}",
+            f"-cl-std={self._language}",
+            "-D__OPENCL_VERSION__=300",  # Drivers define it, and Clang does not.
+            "-nogpulib",  # A GPU target's libraries hold no declarations.
+            "-ferror-limit=0",  # Past the limit, an undefined type is `int` with no diagnostic.
+            "-Wno-error=incompatible-pointer-types",  # Drivers take it for a warning.
+            # This adds a warning for a comment that swallows a line, which must not be an error.
+            *(() if "-Werror" in self._options else ("-Wcomment",)),
+            *build_options.clang_arguments(self._options),
+        )

@@ -32,6 +32,7 @@ COMPILE = Rule("compile", "Clang's errors and warnings.")
 UNSUPPORTED_TYPE = Rule("unsupported-type", "double or half is used, and the device lacks it.")
 BUILD_OPTIONS = Rule("build-options", "A piglit header has a build option that is not allowed.")
 PIGLIT_HEADER = Rule("piglit-header", "A piglit header cannot be read.")
+SIGNATURE = Rule("signature", "Clang accepts a signature, but a host cannot rely on its report.")
 VENDOR_OPTION = Rule("vendor-option", "A vendor's build option was passed over.", "note")
 VENDOR_ASSEMBLY = Rule(
     "vendor-assembly", "Inline assembly, which only its vendor's compiler can judge.", "warning"
@@ -51,7 +52,7 @@ SIZE_LIMIT = Rule("size-limit", "A program's files are too large.")
 UNREAD_RULES = (UNREADABLE, NO_INPUT, ENCODING, CRASH, TIME_LIMIT, MEMORY_LIMIT, SIZE_LIMIT)
 SOURCE_RULES = (
     COMPILE, UNSUPPORTED_TYPE, BUILD_OPTIONS, PIGLIT_HEADER, VENDOR_OPTION, VENDOR_ASSEMBLY,
-    UNKNOWN_KERNEL, NO_KERNELS,
+    SIGNATURE, UNKNOWN_KERNEL, NO_KERNELS,
 )  # fmt: skip
 
 

@@ -1,1 +1,1 @@
-"""The stages of `kargs.parse`: everything that touches libclang. Loaded only in workers."""
+"""The stages of `kargs.parse`, which reads OpenCL source through libclang in a worker."""

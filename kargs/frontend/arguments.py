@@ -1,91 +1,118 @@
 """A kernel's parameters, described for the qualifier engine and made into `Argument`s."""
 
 import re
+from functools import lru_cache
 from itertools import islice
 
-from kargs import qualifiers
+from kargs import qualifiers, rules
+from kargs.errors import BuildError
 from kargs.frontend import layouts
 from kargs.frontend.parsed import Parsed
-from kargs.frozen import replace
+from kargs.frozen import Frozen
 from kargs.libclang import cursors, types
 from kargs.libclang.handles import Cursor, CXType
 from kargs.model import SCALARS, Access, Argument, Type
-from kargs.qualifiers import Declared, Form
+from kargs.qualifiers import Declared, Facts, Form
 
-_BUILT_IN_WORDS = {
-    *(name + lanes for name in SCALARS for lanes in ("", "2", "3", "4", "8", "16")),
-    *("void", "const", "volatile", "restrict"),
-    *("__private", "__global", "__local", "__constant"),
-    *("__read_only", "__write_only", "image1d_t", "image2d_t", "image3d_t", "sampler_t"),
-}
-_MOST_REMEMBERED = 4096
-_remembered: dict[tuple[str, str, str], list[Argument]] = {}
+_derive = lru_cache(maxsize=1024)(qualifiers.derive)
 
 
-class Arguments:
+class _Typing(Frozen):
+    """All that a parameter's type says about its argument."""
+
+    facts: Facts
+    type: Type
+    size: int | None
+    is_name_known: bool
+    """False where `typeof` or a C++ alias hides from libclang how the subject was written."""
+
+
+class ArgumentReader:
     """Reads the kernels of one parse, working each type out only once."""
 
-    def __init__(self, parsed: Parsed, known: layouts.Types, target: str) -> None:
-        self._parsed, self._types, self._target = parsed, known, target
-        self._typings: dict[int, Argument] = {}
+    def __init__(self, parsed: Parsed, type_reader: layouts.TypeReader) -> None:
+        self._parsed, self._types = parsed, type_reader
+        self._typings: dict[int, _Typing] = {}
+        self._restricted: dict[int, set[int]] = {}
 
-    def of(self, kernel: Cursor, resolved: str) -> tuple[Argument, ...]:
-        """`resolved` is the spelling of the kernel's canonical type."""
-        parameters = cursors.arguments(kernel)
-        # The function's type is that of its first prototype; its display name is its own.
-        signature = cursors.display_name(kernel).partition("(")[2]
-        key = (self._target, signature, resolved)
-        if (typings := _remembered.get(key)) is None:
-            # libclang drops a declarator's parentheses, which keep "unsigned int" from "uint".
-            spelled_out = "signed " in signature
-            restricted = _restricted(signature, parameters)
-            canonical = types.canonical(cursors.type_of(kernel))
-            typings = [
-                self._typing(each, types.parameter(canonical, n), spelled_out, n in restricted)
-                for n, each in enumerate(parameters)
-            ]
-            # A signature of built-in types means the same in any file.
-            if not self._types.met_records and {*re.findall(r"\w+", signature)} <= _BUILT_IN_WORDS:
-                if len(_remembered) >= _MOST_REMEMBERED:
-                    _remembered.clear()
-                _remembered[key] = typings
-        locate, name = self._parsed.location, cursors.spelling
-        return tuple(
-            replace(typing, name=name(parameter), location=locate(parameter))
-            for parameter, typing in zip(parameters, typings, strict=True)
-        )
+    def of(self, kernel: Cursor, signature: str) -> tuple[Argument, ...]:
+        """`signature` is the spelling of the kernel's canonical type."""
+        if layouts.has_numbered_address_space(signature):
+            raise self._refusal(
+                kernel,
+                "an argument has a numbered address space, which means nothing to a host",
+                "write global, local or constant in place of address_space(N)",
+            )
+        self._parsed.require_plain_paths(signature)
+        arguments = []
+        for index, parameter in enumerate(cursors.arguments(kernel)):
+            written = cursors.type_of(parameter)
+            typing = self._typings.get(written.identity) or self._typing(kernel, parameter, index)
+            if typing.size and (typing.size < 4 or typing.type.name == "float"):
+                self._refuse_promotion(kernel, parameter, index, typing.size)
+            facts = typing.facts
+            arguments.append(
+                Argument(
+                    name=cursors.spelling(parameter),
+                    kind=facts.kind,
+                    address_space=facts.address_space,
+                    access=facts.access,
+                    type_name=facts.type_name if typing.is_name_known else None,
+                    base_type=facts.base_type,
+                    type_qualifiers=facts.type_qualifiers,
+                    size=typing.size,
+                    type=typing.type,
+                    location=self._parsed.location(parameter),
+                )
+            )
+        return tuple(arguments)
 
-    def _typing(
-        self, parameter: Cursor, decayed: CXType, spelled_out: bool, restrict: bool
-    ) -> Argument:
+    def _refuse_promotion(self, kernel: Cursor, parameter: Cursor, index: int, size: int) -> None:
+        """Without a prototype, C passes a `float` as a `double`, and a `char` as an `int`."""
+        passed = _passed_type(kernel, index)
+        if types.size_of(passed) not in (size, None):
+            raise self._refusal(
+                parameter,
+                f"'{cursors.spelling(parameter)}' is declared in the old (K&R) style, so it is "
+                f"passed as {types.spelling(passed)}, though drivers report its declared type",
+                "declare the types inside the kernel's parentheses",
+            )
+
+    def _refusal(self, cursor: Cursor, message: str, hint: str) -> BuildError:
+        place = self._parsed.location(cursor) or self._parsed.source.paths[0]
+        return BuildError([rules.SIGNATURE.finding(message, place, hint=hint)])
+
+    def _typing(self, kernel: Cursor, parameter: Cursor, index: int) -> _Typing:
         written = cursors.type_of(parameter)
+        canonical = types.canonical(written)
+        # libclang drops a declarator's parentheses, which keep "unsigned int" from becoming "uint".
+        spelled_out = "signed " in types.spelling(written)
         printed = cursors.pretty_printed(parameter) if spelled_out else ""
-        if "(" not in printed and (typing := self._typings.get(written.identity)):
-            return typing
-        if (own := types.canonical(written)).kind not in types.ARRAYS:
-            decayed = types.unqualified(own)  # a prototype's may be merely compatible
-        owner = cursors.spelling(cursors.parent(parameter))
-        place = f"{owner}.{cursors.spelling(parameter)}"
-        if decayed.kind == types.POINTER:
+        place = f"{cursors.spelling(kernel)}.{cursors.spelling(parameter)}"
+        if canonical.kind in types.ARRAYS:
+            if kernel.identity not in self._restricted:
+                self._restricted[kernel.identity] = _restricted(kernel)
+            restrict = index in self._restricted[kernel.identity]
+            decayed = _passed_type(kernel, index)
             declared, described = self._pointer(written, decayed, printed, restrict, place)
-        elif decayed.kind == types.PIPE:
-            declared, described = self._pipe(parameter, written, decayed, place)
+        elif canonical.kind == types.POINTER:
+            restrict = types.is_restrict(canonical)
+            declared, described = self._pointer(written, canonical, printed, restrict, place)
+        elif canonical.kind == types.PIPE:
+            declared, described = self._pipe(
+                parameter, written, types.unqualified(canonical), place
+            )
         else:
-            declared, described = self._direct(written, decayed, printed, place)
-        size = described.size if declared.form == "value" else None
-        facts = qualifiers.derive(declared)
-        typing = Argument(
-            name=None,
-            kind=facts.kind,
-            address_space=facts.address_space,
-            access=facts.access,
-            type_name=facts.type_name,
-            base_type=facts.base_type,
-            type_qualifiers=facts.type_qualifiers,
-            size=size,
-            type=described,
+            declared, described = self._direct(
+                written, types.unqualified(canonical), printed, place
+            )
+        is_hidden = (
+            declared.form in ("pointer", "pipe")
+            and layouts.behind_typedefs(written)[0].kind != canonical.kind
         )
-        if "(" not in printed:
+        size = described.size if declared.form == "value" else None
+        typing = _Typing(_derive(declared), described, size, is_name_known=not is_hidden)
+        if not spelled_out:
             self._typings[written.identity] = typing
         return typing
 
@@ -98,13 +125,13 @@ class Arguments:
             wrapped = re.search(r"\w*\[[^\]]*\]\)", printed)
         else:
             subject = types.pointee(plain)
-            restrict = bool(types.is_restrict(types.canonical(written)))
-            wrapped = re.search(r"\(\*[\w ]*\)", types.spelling(plain))
+            spelled = types.spelling(plain)
+            wrapped = re.search(r"\(\*[\w ]*\)", spelled) if "(*" in spelled else None
         target = types.pointee(decayed)
-        declared = _subject("pointer", subject, target, bool(wrapped))._replace(
+        declared = subject_of("pointer", subject, target, bool(wrapped))._replace(
             address_space=layouts.address_space(target),
-            const=bool(types.is_const(target)),
-            volatile=bool(types.is_volatile(target)),
+            const=types.is_const(target),
+            volatile=types.is_volatile(target),
             restrict=restrict,
         )
         return declared, self._types.pointer_to(subject, decayed, place)
@@ -116,7 +143,7 @@ class Arguments:
         form: Form = "value"
         if described.kind in ("reference", "image", "sampler", "queue"):
             form = described.kind
-        declared = _subject(form, written, canonical, printed.endswith(")"))
+        declared = subject_of(form, written, canonical, printed.endswith(")"))
         return declared._replace(
             address_space=described.address_space or "private",
             access=_access(declared.resolved) if form == "image" else "none",
@@ -133,25 +160,32 @@ class Arguments:
         while named is not None and types.canonical(named).kind == types.PIPE:
             named = _named_type(types.declaration(named))
         if named is not None and not resolved.endswith(("*", "]")):
-            declared = _subject("pipe", named, types.canonical(named), False)
+            declared = subject_of("pipe", named, types.canonical(named), False)
             packet = self._types.describe(named, place)
         access = _access(types.spelling(canonical))
         return declared._replace(access=access), Type("pipe", element=packet)
 
 
-def _restricted(signature: str, parameters: list[Cursor]) -> set[int]:
-    """Which parameters the signature calls restrict: the only place where `a[restrict]` shows."""
+def _passed_type(kernel: Cursor, index: int) -> CXType:
+    """A parameter's type after arrays have decayed, and narrow types have been promoted."""
+    return types.parameter(types.canonical(cursors.type_of(kernel)), index)
+
+
+def _restricted(kernel: Cursor) -> set[int]:
+    """The parameters that the kernel's display name calls restrict. Only it shows `a[restrict]`."""
+    signature = cursors.display_name(kernel).partition("(")[2]
     if "restrict" not in signature:
         return set()
     pieces, found = iter(signature.split(",")), set()
-    for index, parameter in enumerate(parameters):
+    for index, parameter in enumerate(cursors.arguments(kernel)):
         commas = types.spelling(cursors.type_of(parameter)).count(",")
         if "restrict __private" in "".join(islice(pieces, commas + 1)):
             found.add(index)
     return found
 
 
-def _subject(form: Form, written: CXType, canonical: CXType, parenthesised: bool) -> Declared:
+def subject_of(form: Form, written: CXType, canonical: CXType, parenthesised: bool) -> Declared:
+    """A declaration of this form, without its qualifiers, whose subject has the type `written`."""
     return Declared(
         form,
         types.spelling(types.unqualified(written)),

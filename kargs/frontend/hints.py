@@ -31,11 +31,17 @@ _HINTS = (
 )
 
 
+COMMENT_HINT = (
+    "the next line is part of this comment, which ends in a backslash; "
+    "some Shift-JIS, GBK and Big5 characters end in that byte"
+)
+
+
 def hint(message: str, source_line: str | None, language: str) -> str | None:
     if source_line and re.match(r"\s*#\s*error", source_line):
         return "the source may expect a macro from the host: pass it with -D"
     if message.startswith("type specifier missing") and re.search(r"\bpipe\b", source_line or ""):
-        message = "unknown type name 'pipe'"  # before 2.0, it is taken for a name
+        message = "unknown type name 'pipe'"  # Before 2.0, Clang takes `pipe` for a name.
     for pattern, cure in _HINTS:
         if found := re.match(pattern, message):
             if cure == _NEWER and not language.startswith("CL1"):

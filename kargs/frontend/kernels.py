@@ -1,12 +1,12 @@
 """The kernels that a parse defines, and the records that they reach."""
 
-from collections.abc import Callable
-
 from kargs.frontend import attributes
-from kargs.frontend.arguments import Arguments
-from kargs.frontend.layouts import Types
+from kargs.frontend.arguments import ArgumentReader
+from kargs.frontend.hidden_names import with_probed_type_names
+from kargs.frontend.layouts import TypeReader
 from kargs.frontend.local_memory import local_memory
-from kargs.frontend.parsed import Parsed, kernel_type
+from kargs.frontend.parsed import Parsed
+from kargs.frontend.probes import Prober
 from kargs.frozen import replace
 from kargs.libclang import cursors
 from kargs.libclang.functions import Function
@@ -15,39 +15,39 @@ from kargs.model import Kernel, Record
 
 
 def read_kernels(
-    parsed: Parsed, target: str, cxx: bool, bodies: bool, parse_with: Callable[[bytes], Parsed]
+    parsed: Parsed, prober: Prober, cxx: bool, bodies: bool
 ) -> tuple[tuple[Kernel, ...], dict[str, Record]]:
-    """`parse_with` parses the same source with some text after it."""
-    known = Types(parsed)
-    arguments = Arguments(parsed, known, target)
-    declared: dict[bytes, list[Function]] = {}
-    for function in parsed.functions:
-        declared.setdefault(function.name, []).append(function)
+    """With `bodies`, the parse must be a full one, and what bodies show is read too."""
+    type_reader = TypeReader(parsed)
+    argument_reader = ArgumentReader(parsed, type_reader)
+    namesakes: dict[bytes, list[Function]] = {}
+    for function, _ in parsed.kernels:
+        namesakes.setdefault(function.name, []).append(function)
 
-    kernels: list[Kernel] = []
+    found: list[tuple[Cursor, Kernel]] = []
     attributed: list[tuple[Cursor, attributes.Printed]] = []
-    for function in parsed.functions:
-        resolved = kernel_type(function) if function.is_definition else None
-        if not resolved or not _is_emitted(function, declared[function.name], cxx):
+    for function, signature in parsed.kernels:
+        if not function.is_definition or not _is_emitted(function, namesakes[function.name], cxx):
             continue
         cursor, name = function.cursor, function.name.decode()
         printed: attributes.Printed = {}
-        if function.attribute_count > 1:  # `kernel` is one
-            earlier = _declarations(function, declared[function.name])
-            printed = attributes.printed(map(cursors.pretty_printed, earlier))
-            name = cursors.mangled_name(cursor)  # `overloadable` and `asm` change it
+        if function.attribute_count > 1:  # `kernel` itself is one.
+            declarations = _declarations(function, namesakes[function.name])
+            printed = attributes.printed(map(cursors.pretty_printed, declarations))
+            name = cursors.mangled_name(cursor)  # `overloadable` and `asm` change it.
         attributed.append((cursor, printed))
-        found = arguments.of(cursor, resolved)
-        kernels.append(Kernel(name, found, location=parsed.location(cursor)))
+        arguments = argument_reader.of(cursor, signature)
+        location, branch = parsed.location(cursor), type_reader.branches.in_signature(cursor)
+        found.append((cursor, Kernel(name, arguments, location=location, unread_branch=branch)))
 
-    records = known.records()
+    kernels = with_probed_type_names(found, prober)
     if bodies:
-        sizes = local_memory([cursor for cursor, _ in attributed])
+        sizes = local_memory([cursor for cursor, _ in found])
         kernels = [replace(k, local_memory=n) for k, n in zip(kernels, sizes, strict=True)]
     if any(printed for _, printed in attributed):
-        values = attributes.evaluate(attributed, parse_with)
+        values = attributes.evaluate(attributed, prober)
         kernels = [replace(k, attributes=a) for k, a in zip(kernels, values, strict=True)]
-    return tuple(kernels), records
+    return tuple(kernels), type_reader.records()
 
 
 def _declarations(definition: Function, namesakes: list[Function]) -> list[Cursor]:
@@ -61,8 +61,9 @@ def _same(one: Function, other: Function) -> bool:
     return one is other or first(one.cursor).identity == first(other.cursor).identity
 
 
-# An alias is no entry point. Nor is an inline definition, unless C makes it external: by one more
-# declaration that is extern or not inline, or under GNU's rule by not being extern.
+# Clang emits no entry point for an alias, or for an inline definition that is not external. C makes
+# one external if a declaration at file scope is extern or not inline. With `gnu_inline`, it is
+# external unless the definition itself is extern.
 def _is_emitted(definition: Function, namesakes: list[Function], cxx: bool) -> bool:
     printed = cursors.pretty_printed(definition.cursor) if definition.attribute_count > 1 else ""
     if not cursors.is_inline(definition.cursor):
@@ -72,5 +73,5 @@ def _is_emitted(definition: Function, namesakes: list[Function], cxx: bool) -> b
     return not cxx and any(
         cursors.is_extern(each.cursor) or "inline " not in cursors.pretty_printed(each.cursor)
         for each in namesakes
-        if _same(each, definition)
+        if _same(each, definition) and cursors.is_at_file_scope(each.cursor)
     )

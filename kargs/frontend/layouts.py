@@ -2,6 +2,7 @@
 
 from collections import deque
 
+from kargs.frontend.branches import UnreadBranches
 from kargs.frontend.parsed import Parsed
 from kargs.frozen import replace
 from kargs.libclang import cursors, types
@@ -30,7 +31,7 @@ _HANDLES = {
     types.OCLSAMPLER: Type("sampler", "sampler_t"),
     types.OCLQUEUE: Type("queue", "queue_t"),
 }
-# By Clang's own numbers, which are not SPIR's.
+# The keys are Clang's own numbers, which are not SPIR's.
 _ADDRESS_SPACES: dict[int, AddressSpace] = {
     1: "global", 2: "local", 3: "constant", 5: "generic", 6: "global_device", 7: "global_host",
 }  # fmt: skip
@@ -44,8 +45,20 @@ def address_space(canonical: CXType) -> AddressSpace:
     return _ADDRESS_SPACES.get(types.address_space_number(canonical), "private")
 
 
+def has_numbered_address_space(canonical_spelling: str) -> bool:
+    """libclang gives `address_space(2)` the same number as `local`, whatever the target means."""
+    return "__attribute__((address_space(" in canonical_spelling
+
+
 def desugared(written: CXType) -> tuple[CXType, list[str]]:
-    """Look through typedefs at the outermost level only; also return their names."""
+    """The type behind the outermost typedefs, and their names. Inner typedefs stay if they can."""
+    plain, names = behind_typedefs(written)
+    canonical = types.canonical(plain)
+    return plain if plain.kind == canonical.kind else canonical, names
+
+
+def behind_typedefs(written: CXType) -> tuple[CXType, list[str]]:
+    """As `desugared`, but this stops at what libclang cannot open, such as `typeof`."""
     names = []
     while True:
         if written.kind == types.TYPEDEF:
@@ -55,23 +68,19 @@ def desugared(written: CXType) -> tuple[CXType, list[str]]:
         elif written.kind == types.ATTRIBUTED:
             written = types.without_attribute(written)
         else:
-            canonical = types.canonical(written)
-            return written if written.kind == canonical.kind else canonical, names
+            return written, names
 
 
-class Types:
+class TypeReader:
     """The types of one parse. `records` lays out those that `describe` has met."""
 
     def __init__(self, parsed: Parsed) -> None:
         self._parsed = parsed
+        self.branches = UnreadBranches(parsed)
         self._described: dict[int, Type] = {}
         self._keys: dict[int, str] = {}
         self._aliases: dict[str, set[str]] = {}
         self._waiting: deque[tuple[str, RecordKind, CXType]] = deque()
-
-    @property
-    def met_records(self) -> bool:
-        return bool(self._keys)
 
     def describe(self, written: CXType, place: str) -> Type:
         """`place` is where the type is used: the only name that an unnamed record has."""
@@ -82,7 +91,7 @@ class Types:
 
     def records(self) -> dict[str, Record]:
         records = {}
-        while self._waiting:  # a queue, not recursion: records may link to any depth
+        while self._waiting:  # Records may link to any depth, so recursion would not do.
             key, kind, record = self._waiting.popleft()
             records[key] = self._lay_out(key, kind, record)
         return {
@@ -98,35 +107,41 @@ class Types:
         if kind in types.IMAGES:
             return Type("image", types.spelling(plain).rpartition(" ")[2])
 
-        found = Type("other", None, types.size_of(written), types.align_of(written))
+        size, align = types.size_of(written), types.align_of(written)
         if kind in _SCALARS:
             category, name, signed = _SCALARS[kind]
             name = next((each for each in typedefs if each in ADDRESS_SIZED), name)
-            return replace(found, kind=category, name=name, signed=signed)
+            return Type(category, name, size, align, signed)
         if kind == types.POINTER or kind in types.REFERENCES:
             pointer = self.pointer_to(types.pointee(plain), plain, place)
+            if has_numbered_address_space(types.spelling(types.canonical(plain))):
+                pointer = replace(pointer, address_space=None)
             return pointer if kind == types.POINTER else replace(pointer, kind="reference")
         if kind in types.VECTORS:
             lane = self.describe(types.canonical(types.element(plain)), place)
             lanes = types.length(plain)
-            name = f"{lane.name}{lanes}"
-            return replace(found, kind="vector", name=name, element=lane, length=lanes)
+            return Type("vector", f"{lane.name}{lanes}", size, align, element=lane, length=lanes)
         if kind in types.ARRAYS:
             element = self.describe(types.element(plain), place)
-            return replace(found, kind="array", element=element, length=types.length(plain))
+            return Type("array", None, size, align, element=element, length=types.length(plain))
         if kind == types.ATOMIC:
             value = self.describe(types.atomic_value(plain), place)
-            return replace(found, kind="atomic", element=value)
+            return Type("atomic", None, size, align, element=value)
         if kind in (types.RECORD, types.ENUM):
+            found = Type("other", None, size, align)
             return self._record(found, types.unqualified(types.canonical(plain)), typedefs, place)
-        return replace(found, name=types.spelling(types.unqualified(plain)))
+        return Type("other", self._spelling(types.unqualified(plain)), size, align)
+
+    def _spelling(self, any_type: CXType) -> str:
+        spelled = types.spelling(any_type)
+        self._parsed.require_plain_paths(spelled)
+        return spelled
 
     def pointer_to(self, pointee: CXType, pointer: CXType, place: str) -> Type:
         # Parentheses hide qualifiers from the written pointee, so ask the canonical one.
         canonical = types.pointee(types.canonical(pointer))
-        width = self._parsed.address_bits // 8
-        if pointer.kind == types.POINTER:
-            width = types.size_of(pointer) or width
+        own_width = types.size_of(pointer) if pointer.kind == types.POINTER else None
+        width = own_width or self._parsed.address_bits // 8
         element = self.describe(pointee, place)
         return Type("pointer", None, width, width, None, element, None, address_space(canonical))
 
@@ -135,9 +150,9 @@ class Types:
         kind = _RECORD_KINDS.get(declaration.kind, "struct")
         if (key := self._keys.get(record.identity)) is None:
             unnamed = cursors.is_unnamed(declaration)
-            name = place if unnamed else types.spelling(record).removeprefix(f"{kind} ")
+            name = place if unnamed else self._spelling(record).removeprefix(f"{kind} ")
             key, copies = name, 1
-            while key in self._aliases:  # a tag and a typedef may share a name
+            while key in self._aliases:  # A tag and a typedef may share a name.
                 copies += 1
                 key = f"{name}_{copies}"
             self._keys[record.identity], self._aliases[key] = key, set()
@@ -154,6 +169,7 @@ class Types:
         found = Record(kind, types.size_of(record), types.align_of(record), location=location)
         if found.size is None:
             return found
+        found = replace(found, unread_branch=self.branches.in_record(declaration))
         if kind == "enum":
             return replace(found, enumerators=self._enumerators(declaration))
         bases, members = types.bases(record), types.fields(record)

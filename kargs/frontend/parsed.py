@@ -1,130 +1,181 @@
 """One parse of a source, and the way back from Clang's positions to the user's files."""
 
 import os
-from collections.abc import Iterable, Iterator, Sequence
+import re
+from collections.abc import Mapping, Sequence
 from functools import cached_property
-from typing import NamedTuple
 
-from kargs.errors import UsageError
+from kargs import rules
+from kargs.errors import RefusedTargetError
+from kargs.frozen import Frozen, replace
 from kargs.inputs.source import Source
 from kargs.libclang import cursors, diagnostics, functions, locations, types, units
 from kargs.libclang.functions import Function
-from kargs.libclang.handles import Cursor, CXLocation, FileHandle, Unit
+from kargs.libclang.handles import Cursor, CXLocation, CXRange, FileHandle, Unit
 from kargs.libclang.loading import HEADERS
 from kargs.model import Location
 
+FileIdentity = tuple[int, int]
 
-class Inclusion(NamedTuple):
-    path: str
-    chain: Iterable[tuple[str, int]]
-    """The file and line of each include that led to it. The source's own path is empty."""
+
+class NeedsPlainPathsError(Exception):
+    """The answer would hold a path that a precompiled header has made absolute."""
+
+
+class Compilation(Frozen):
+    """All that Clang is given for one parse."""
+
+    source: Source
+    arguments: tuple[str, ...]
+    flags: int = units.RECORD_PREPROCESSING
+    files: Mapping[str, bytes] = {}
+    """Texts that Clang reads in place of the disk's, by path."""
+
+    @property
+    def main_path(self) -> str:
+        path = self.source.paths[0]
+        return os.path.join(".", path) if path.startswith("-") else path  # It is no option.
+
+    def followed_by(self, text: bytes) -> "Compilation":
+        # With one line end, a final backslash would join the text to the source's last line.
+        return replace(self, source=replace(self.source, text=self.source.text + b"\n\n" + text))
+
+    def parse(self) -> "Parsed":
+        path = self.main_path
+        unit = units.parse(path, {**self.files, path: self.source.text}, self.arguments, self.flags)
+        if unit is None:
+            target = [word for word in self.arguments if word.startswith("--target=")][-1]
+            message = f"Clang cannot build OpenCL with these options; is {target} right?"
+            raise RefusedTargetError([rules.BUILD_OPTIONS.finding(message, self.source.paths[0])])
+        return Parsed(unit, self.source, path)
 
 
 class Parsed:
-    """A translation unit whose main file, `name`, holds `shift` added lines, then the source."""
+    """A translation unit whose main file holds `added_lines` lines of ours, then the source.
+
+    `precompiled` has the user's files that came from a precompiled header, with the path by
+    which each was included. `precompiled_types` has the types that they declare, if asked for.
+    """
 
     def __init__(
         self,
         unit: Unit,
         source: Source,
-        name: str,
-        shift: int = 0,
-        precompiled: Sequence[Inclusion] = (),
+        main_path: str,
+        added_lines: int = 0,
+        precompiled: Mapping[FileIdentity, str] | None = None,
+        precompiled_types: Sequence[str] = (),
     ) -> None:
         self.unit, self.source = unit, source
-        self._name, self._shift, self._precompiled = name.removeprefix("./"), shift, precompiled
-        self._paths: dict[int, str] = {}
-        users = (path for path, _ in precompiled if not path.startswith(HEADERS))
-        self._as_written = {os.path.abspath(path): path for path in users}
-        self.has_precompiled_files = bool(self._as_written)
-        self._inclusions = units.inclusions(unit)
+        self._main_path, self._added_lines = main_path.removeprefix("./"), added_lines
+        self.precompiled, self.precompiled_types = precompiled or {}, precompiled_types
+        self._paths: dict[FileHandle, str] = {}
         self.diagnostics = diagnostics.of_unit(unit)
-        self.has_errors = any(
-            diagnostics.severity(found) >= diagnostics.ERROR for found in self.diagnostics
-        )
+
+    @cached_property
+    def has_errors(self) -> bool:
+        return any(map(diagnostics.is_error, self.diagnostics))
 
     @cached_property
     def functions(self) -> list[Function]:
+        """The declarations of the functions that have attributes."""
         return functions.with_attributes(self.unit)
+
+    @cached_property
+    def kernels(self) -> list[tuple[Function, str]]:
+        """Each declaration of a kernel, with the spelling of its canonical type."""
+        spelled = [
+            (function, types.spelling(types.canonical(cursors.type_of(function.cursor))))
+            for function in self.functions
+        ]
+        return [each for each in spelled if "__attribute__((device_kernel))" in each[1]]
 
     @cached_property
     def address_bits(self) -> int:
         return units.address_bits(self.unit)
 
     @cached_property
-    def bodies(self) -> list[tuple[CXLocation, CXLocation]]:
-        """Where each function's body starts and ends, in order."""
-        top = units.root(self.unit)
-        extents = map(cursors.extent, cursors.bodies_under(top))
-        return [(locations.start_of(each), locations.end_of(each)) for each in extents]
+    def included(self) -> Sequence[str]:
+        """The path of each file that this parse read, but for Clang's own. The source's is ""."""
+        paths = {self.path(file) for file, _ in units.inclusions(self.unit)}
+        return [path for path in paths if not path.startswith(HEADERS)]
 
-    @cached_property
+    @property
     def includes(self) -> tuple[str, ...]:
         """The user's files that the source includes, sorted."""
-        paths = {path for path, _ in self.inclusions()}
-        return tuple(sorted(p for p in paths if p and not p.startswith(HEADERS)))
+        paths = {*self.included, *self.precompiled.values()}
+        return tuple(sorted(path for path in paths if path and not is_relay(path)))
 
-    def inclusions(self) -> Iterator[Inclusion]:
-        yield from self._precompiled
-        for file, chain in self._inclusions:
-            yield Inclusion(self._path(file), self._lines(chain))
+    def is_in_a_body(self, location: CXLocation) -> bool:
+        """This needs a full parse."""
+        if not locations.position(location)[0]:
+            return False
+        started = locations.count_before(self._bodies, location, locations.start_of)
+        if not started:
+            return False
+        return not locations.is_before(locations.end_of(self._bodies[started - 1]), location)
+
+    @cached_property
+    def _bodies(self) -> list[CXRange]:
+        return [cursors.extent(body) for body in cursors.bodies_under(units.root(self.unit))]
 
     def location(self, cursor: Cursor) -> Location | None:
+        """Where a declaration is, unless it is Clang's own."""
         file, line, column, _ = locations.position(cursors.location(cursor))
         if not file:
             return None
-        if path := self._path(file):
+        if path := self.path(file):
             return None if path.startswith(HEADERS) else Location(path, line, column)
-        path, line = self.source.position(line - self._shift)
+        path, line = self.source.position(line - self._added_lines)
         return Location(path, line, column)
 
     def place(self, file: FileHandle, line: int, column: int) -> tuple[str, int]:
         """Where a diagnostic is. A `#line` counts only if it names a file that can be opened."""
-        path = self._path(file)
-        if len(self.source.paths) == 1:
-            named, named_line = locations.presumed_position(
-                locations.at_line(self.unit, file, line, column)
-            )
+        path = self.path(file)
+        if len(self.source.paths) == 1 or is_relay(path):
+            location = locations.at_line(self.unit, file, line, column)
+            named, named_line = locations.presumed_position(location)
             named = named.removeprefix("./")
             if named != (path or self.source.paths[0].removeprefix("./")) and os.path.isfile(named):
                 return named, named_line
         if path:
             return path.removeprefix(HEADERS + os.sep), line
-        return self.source.position(line - self._shift)
+        return self.source.position(line - self._added_lines)
 
-    def _lines(self, chain: list[CXLocation]) -> Iterator[tuple[str, int]]:
-        for file, line, _, _ in map(locations.position, chain):
-            if file:
-                yield (path, line) if (path := self._path(file)) else ("", line - self._shift)
-
-    def _path(self, file: FileHandle) -> str:
-        """A file's path, or nothing for the source's own."""
+    def path(self, file: FileHandle) -> str:
+        """A file's path as it was included, or "" for the source's own."""
         if file not in self._paths:
             path = locations.file_name(file).removeprefix("./")
-            if self.has_precompiled_files:  # whose paths Clang makes absolute
-                path = self._as_written.get(os.path.abspath(path), path)
-            self._paths[file] = "" if path == self._name else path
+            if path == self._main_path:
+                path = ""
+            elif self.precompiled and (identity := file_identity(path)):
+                path = self.precompiled.get(identity, path)
+            self._paths[file] = path
         return self._paths[file]
 
-
-def kernel_type(function: Function) -> str | None:
-    """The spelling of a kernel's canonical type, which alone shows that it is one."""
-    spelled = types.spelling(types.canonical(cursors.type_of(function.cursor)))
-    return spelled if "__attribute__((device_kernel))" in spelled else None
-
-
-def main_file_name(source: Source) -> str:
-    path = source.paths[0]
-    return os.path.join(".", path) if path.startswith("-") else path  # or it would be an option
+    def require_plain_paths(self, type_spelling: str) -> None:
+        """Clang spells an unnamed struct with its file's path, as in "(unnamed at a.h:1:1)"."""
+        if self.precompiled and " at " in type_spelling:
+            raise NeedsPlainPathsError
 
 
-def parse_once(
-    source: Source, arguments: tuple[str, ...], flags: int, headers: dict[str, bytes] | None = None
-) -> Parsed:
-    """Parse as Clang would a file, reading `headers` in place of the disk's."""
-    name = main_file_name(source)
-    unit = units.parse(name, {**(headers or {}), name: source.text}, arguments, flags)
-    if unit is None:
-        target = [word for word in arguments if word.startswith("--target=")][-1]
-        raise UsageError(f"Clang cannot build OpenCL with these options; is {target} right?")
-    return Parsed(unit, source, name)
+RELAY_NAME = ".kargs-relay-"
+"""Starts the name of a file that exists only to hold another file's `#include`."""
+
+
+def is_relay(path: str) -> bool:
+    return RELAY_NAME in path
+
+
+def file_identity(path: str) -> FileIdentity | None:
+    """The same for every path to one file, through links or not."""
+    try:
+        status = os.stat(path)
+    except OSError:
+        return None
+    return status.st_dev, status.st_ino
+
+
+def line_directive(line: int, path: str) -> bytes:
+    escaped = re.sub(rb"[^\w./-]", lambda byte: b"\\%03o" % byte[0][0], os.fsencode(path))
+    return b'#line %d "%s"\n' % (line, escaped)

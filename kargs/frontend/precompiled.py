@@ -1,128 +1,165 @@
 """Parsing many sources without reading the same headers again for each.
 
-OpenCL's default header and the sources' shared head are precompiled, and each source is parsed in
-turn as the same file, which also spares Clang its command line. libclang's own preambles will not
-do: they hide some includes, and grow slower with every use.
+OpenCL's default header and the sources' shared preamble are precompiled. Each source is then
+parsed in turn as the same file, which also spares Clang its command line. libclang's own preambles
+will not do: they hide some includes, and grow slower with every use.
 """
 
 import os
-import re
 from collections.abc import Iterator
 from functools import lru_cache
 
-from kargs.frontend import headers
-from kargs.frontend.parsed import Inclusion, Parsed, kernel_type, main_file_name
-from kargs.frontend.preamble import Head, shared_head
+from kargs.frontend import tripwires
+from kargs.frontend.declared_types import declared_types
+from kargs.frontend.parsed import Compilation, Parsed, file_identity, line_directive
+from kargs.frontend.preamble import Preamble, shared_preamble
 from kargs.inputs.source import Source
 from kargs.libclang import units
+from kargs.libclang.diagnostics import CXDiagnostic
 from kargs.libclang.handles import Unit
 
-_TAKEN = b"__kargs_head_taken"
+# The preamble's last include may lie in a branch that is not taken, and then the rest does too.
+_TAKEN = b"#define __kargs_taken\n"
+_REQUIRE_TAKEN = b"#ifndef __kargs_taken\n#error\n#endif\n"
+_MOST_SETTINGS = 1024
+
 _arguments_seen: set[tuple[str, ...]] = set()
 
 
-def parse_reusing(
-    source: Source, arguments: tuple[str, ...], flags: int, batch: bytes
-) -> Parsed | None:
-    """A parse that is good until the next call, or None where a plain one is needed or as fast."""
-    text, head, place = source.text, Head(), None
-    folder = os.path.dirname(main_file_name(source)) or "."
+def parse_reusing_headers(
+    compilation: Compilation, batch: bytes, forced_includes: bool, lists_types: bool
+) -> tuple[Parsed, list[CXDiagnostic]] | None:
+    """An exact parse with no errors, and its warnings. It is valid until the next call.
+
+    None where a parse of its own is needed, or is as fast. The user's headers are reused only
+    among calls with the same `batch`.
+    """
+    text, arguments = compilation.source.text, compilation.arguments
+    folder = os.path.dirname(compilation.main_path) or "."
+    preamble = Preamble()
     if b"include" in text:
-        head = shared_head((arguments, batch, folder), text)
-    if arguments not in _arguments_seen:  # the first source may be the only one
-        if len(_arguments_seen) > 1024:
+        preamble = shared_preamble((arguments, batch, folder), text)
+    if arguments not in _arguments_seen:  # The first source may be the only one.
+        if len(_arguments_seen) > _MOST_SETTINGS:
             _arguments_seen.clear()
         _arguments_seen.add(arguments)
         return None
-    # A source that includes itself must be known for the same file; and only LF is counted here.
-    if b"pragma once" in text or (b"\r" in text and re.search(rb"\r(?!\n)", text)):
-        return None
-    if head.end or "-include" in arguments:
-        place = (folder, batch)
-    header = _precompiled(head.directives, head.open_conditions, place, arguments, flags)
+    scope = (folder, os.getcwd(), batch) if preamble.end or forced_includes else None
+    files = tuple(compilation.files.items())
+    depth = len(preamble.open_conditions)
+    header = _precompile(
+        preamble.directives, depth, scope, arguments, compilation.flags, files, lists_types
+    )
     if header is None:
         return None
 
-    lines_cut = text.count(b"\n", 0, head.end)
-    path = re.sub(rb"[^\w./-]", lambda byte: b"\\%03o" % byte[0][0], os.fsencode(source.paths[0]))
-    top = b"#if 1\n" * head.open_conditions + b'#line %d "%s"\n' % (lines_cut + 1, path)
-    name = os.path.join(folder if b"include" in text or b"embed" in text else ".", ".kargs-source")
-    unit = header.parse(name, top + text[head.end :])
+    skipping = tripwires.is_skipping(compilation)
+    top = (tripwires.ARMING_LINE if skipping else b"") + b"".join(preamble.open_conditions)
+    top += line_directive(1, compilation.main_path)
+    path = os.path.join(folder, ".kargs-source")
+    unit = header.parse(path, top + preamble.comments + text[preamble.end :])
     if unit is None:
         return None
-    parsed = Parsed(unit, source, name, top.count(b"\n") - lines_cut, header.inclusions)
-    if parsed.diagnostics:
-        header.start_afresh()  # a reparse would repeat those that have no position
-    # A message may point into the head, whose lines are not the source's, or hold a header's path.
-    return None if place and parsed.diagnostics else parsed
+    parsed = Parsed(unit, compilation.source, path, top.count(b"\n"), header.files, header.types)
+    found, is_exact = _judged(parsed, skipping)
+    if found:
+        header.forget_unit()  # A reparse would repeat the notes that have no position.
+    # A warning may point into the preamble, whose lines are not the source's.
+    if not is_exact or (found and scope) or _includes_itself(parsed):
+        return None
+    return parsed, found
+
+
+def _judged(parsed: Parsed, skipping: bool) -> tuple[list[CXDiagnostic], bool]:
+    """Its own diagnostics, and whether it can stand for a plain parse."""
+    if skipping:
+        reading = tripwires.read(parsed)
+        return reading.diagnostics, reading.is_exact
+    return parsed.diagnostics, not parsed.has_errors
+
+
+def _includes_itself(parsed: Parsed) -> bool:
+    """Under another name, the main file is not known for the same: `#pragma once` would fail."""
+    if not parsed.includes:
+        return False
+    own = file_identity(parsed.source.paths[0])
+    return own in parsed.precompiled or own in map(file_identity, parsed.included)
 
 
 class _Header:
-    """A precompiled header, in a file that goes when its descriptor does."""
+    """A precompiled header, and the unit that was last parsed behind it."""
 
-    def __init__(self, parsed: Parsed, arguments: tuple[str, ...], flags: int) -> None:
-        import tempfile
+    def __init__(
+        self, parsed: Parsed, compilation: Compilation, flags: int, lists_types: bool
+    ) -> None:
+        from kargs.libclang.saving import save
 
-        self.inclusions = [Inclusion(path, list(chain)) for path, chain in parsed.inclusions()]
-        descriptor, path = tempfile.mkstemp(".pch", "kargs-")
-        os.close(descriptor)
-        try:
-            units.save(parsed.unit, path)
-            flag = getattr(os, "O_TEMPORARY", 0)  # Windows cannot unlink an open file
-            self._file = open(os.open(path, os.O_RDONLY | flag), "rb")  # noqa: SIM115
-        finally:
-            if os.name != "nt":
-                os.unlink(path)
-        path = path if os.name == "nt" else f"/dev/fd/{self._file.fileno()}"
-        self._arguments, self._flags = (*_without_macros(arguments), *_using(path)), flags
-        self.start_afresh()
+        identities = {path: file_identity(path) for path in parsed.includes}
+        self.files = {identity: path for path, identity in identities.items() if identity}
+        self.types = declared_types(parsed) if lists_types else ()
+        self._file = save(parsed.unit, compilation.source.text)
+        self._arguments = (
+            *_without_macros_and_includes(compilation.arguments),
+            *_using(f"/dev/fd/{self._file.fileno()}"),
+        )
+        self._flags = flags
+        self.forget_unit()
 
-    def start_afresh(self) -> None:
+    def forget_unit(self) -> None:
         self._place = ("", "")
         self._unit: Unit | None = None
 
-    def parse(self, name: str, text: bytes) -> Unit | None:
-        place, files = (os.getcwd(), name), {name: text}  # a unit keeps its working folder
+    def parse(self, path: str, text: bytes) -> Unit | None:
+        place = (os.getcwd(), path)  # A unit keeps the working folder of its first parse.
+        files = {path: text}
         if place != self._place or not (self._unit and units.reparse(self._unit, files)):
-            self._unit = units.parse(name, files, self._arguments, self._flags)
+            self._unit = units.parse(path, files, self._arguments, self._flags)
             self._place = place
         return self._unit
 
 
 @lru_cache(maxsize=8)
-def _precompiled(
+def _precompile(
     directives: bytes,
     open_conditions: int,
-    place: tuple[str, bytes] | None,
+    scope: tuple[str, str, bytes] | None,
     arguments: tuple[str, ...],
     flags: int,
+    files: tuple[tuple[str, bytes], ...],
+    lists_types: bool,
 ) -> _Header | None:
-    """None if the head has something to report or to lose, or ends in a branch not taken."""
-    name = os.path.join(place[0] if place else ".", ".kargs-head")
-    text = b"%s#define %s\n%s" % (directives, _TAKEN, b"#endif\n" * open_conditions)
-    text += b"#ifndef %s\n#error\n#endif\n" % _TAKEN
-    unit = units.parse(name, {name: text}, arguments, flags | units.FOR_PRECOMPILING)
-    if unit is None:
+    """None if the header would lose something, or cannot be written.
+
+    One that holds any of the user's files has a scope: the sources' folder, the working
+    folder and the batch that it serves.
+    """
+    if not os.path.isdir("/dev/fd"):  # Clang could not open a file that has no name.
         return None
-    parsed = Parsed(unit, Source(text, (name,), (1,)), name)
-    if parsed.diagnostics or any(map(kernel_type, parsed.functions)):
-        return None
-    # The head's lines are renumbered, and a header that is not validated loses the other two.
-    texts = [
-        directives,
-        os.fsencode(" ".join(arguments)),
-        *headers.texts(parsed.includes, place[1] if place else b""),
-    ]
-    if b"__LINE__" in directives or any(b"__COUNTER__" in t or b"push_macro" in t for t in texts):
+    path = os.path.join(scope[0] if scope else ".", ".kargs-preamble")
+    text = b"// The preamble\n" + directives
+    if open_conditions:
+        text += _TAKEN + b"#endif\n" * open_conditions + _REQUIRE_TAKEN
+    source = Source(text, (path,), (1,))
+    # Every parse would load the record of the default header's branches, which is of no use.
+    own_flags = flags if scope else flags & ~units.RECORD_PREPROCESSING
+    compilation = Compilation(source, arguments, own_flags | units.FOR_PRECOMPILING, dict(files))
+    skipping = tripwires.is_skipping(compilation)
+    if skipping:
+        compilation = tripwires.with_end(compilation)
+    if scope:
+        compilation = tripwires.for_preamble(compilation)
+    parsed = compilation.parse()
+    found, is_exact = _judged(parsed, skipping)
+    if found or not is_exact or parsed.kernels or (parsed.includes and not scope):
         return None
     try:
-        return _Header(parsed, arguments, flags)
-    except OSError:  # nowhere to write it
+        return _Header(parsed, compilation, flags, lists_types)
+    except OSError:
         return None
 
 
-def _without_macros(arguments: tuple[str, ...]) -> Iterator[str]:
-    """The header holds what these did, and the head may since have undone it."""
+def _without_macros_and_includes(arguments: tuple[str, ...]) -> Iterator[str]:
+    """The header holds what these did, and its preamble may since have undone that."""
     words = iter(arguments)
     for word in words:
         if word == "-Xclang" and (value := next(words)) == "-include":

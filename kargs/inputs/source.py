@@ -1,20 +1,22 @@
-"""Files as people save them, made into the one text that Clang parses."""
+"""A program's files, joined into the one text that Clang parses."""
 
 import os
 import re
 from bisect import bisect_right
 from collections.abc import Sequence
-from typing import NamedTuple
 
+from kargs import rules
 from kargs.errors import BuildError
+from kargs.frozen import Frozen
+from kargs.inputs.formats import BYTE_ORDER_MARK
 from kargs.inputs.request import File
-from kargs.model import Diagnostic
 
 _GAP = rb"(?:\s|//[^\r\n]*(?![^\r\n])|/\*[^*]*\*+(?:[^/*][^*]*\*+)*/)*"
 _RAW_STRING = _GAP + rb'R"([^\s()\\]{0,16})\((?s:(.*?))\)\1"'
+_QUOTED_INCLUDE = rb'(#[ \t]*include[ \t]*|__has_include[ \t]*\([ \t]*)"([^"\r\n]+)"'
 
 
-class Source(NamedTuple):
+class Source(Frozen):
     text: bytes
     paths: tuple[str, ...]
     first_lines: tuple[int, ...]
@@ -32,50 +34,51 @@ def join(files: Sequence[File]) -> Source:
     texts = [_with_own_includes(_content(file), file.path, files[0].path) for file in files]
     first_lines = [1]
     for index, text in enumerate(texts[:-1]):
-        if not text.endswith(b"\n"):  # or a last-line comment would swallow the next file's first
+        if not text.endswith(b"\n"):  # A comment on the last line must not go on in the next file.
             texts[index] = text = text + b"\n"
         first_lines.append(first_lines[-1] + len(text.splitlines()))
     return Source(b"".join(texts), tuple(file.path for file in files), tuple(first_lines))
 
 
-def as_meant(data: bytes) -> bytes:
-    """A source or a header, mended where Clang would misread it. Every position is kept."""
-    data = _without_false_continuations(data)
-    return _unquoted(data) if b'R"' in data else data
-
-
-def _without_false_continuations(data: bytes) -> bytes:
-    """Many Shift-JIS characters end in the byte of a backslash, which would join two lines."""
-    if data.isascii() or data.decode(errors="ignore").encode() == data:
-        return data
-    line_end = rb"([\x81-\x9f\xe0-\xfc])\\(?=[ \t]*[\r\n])"
-    return re.sub(line_end, rb"\1 ", data)
-
-
 def _content(file: File) -> bytes:
-    data = file.data.removeprefix(b"\xef\xbb\xbf").rstrip(b"\0")
+    data = file.data.removeprefix(BYTE_ORDER_MARK).rstrip(b"\0")
     if b"\0" in data:
         message = "holds NUL bytes: it is UTF-16 or a binary file; save source as UTF-8"
-        raise BuildError([Diagnostic("error", "encoding", message, file.path)])
-    return as_meant(data)
+        raise BuildError([rules.ENCODING.finding(message, file.path)])
+    return unquoted(data)
+
+
+def folder_from(first_path: str, path: str) -> str:
+    """The way from the first file's folder to another's. Empty if they are the same."""
+    first, folder = (os.path.dirname(each) for each in (first_path, path))
+    if first == folder:
+        return ""
+    way = os.path.relpath(os.path.realpath(folder), os.path.realpath(first))
+    return "" if way == "." else way
 
 
 def _with_own_includes(text: bytes, path: str, first_path: str) -> bytes:
-    """Clang looks for every include beside the first file, where another may have its name."""
-    folder, first = (os.path.dirname(each) or "." for each in (path, first_path))
-    if folder == first:
+    """Clang would look for this file's quoted includes beside the first file of the text."""
+    way = os.fsencode(folder_from(first_path, path))
+    if not way:
         return text
-    prefix = os.fsencode(os.path.relpath(os.path.realpath(folder), os.path.realpath(first)))
+
+    def is_beside(file_path: str, name: bytes) -> bool:
+        return os.path.isfile(os.path.join(os.fsencode(os.path.dirname(file_path)), name))
 
     def redirected(found: re.Match[bytes]) -> bytes:
-        beside = os.path.isfile(os.path.join(os.fsencode(folder), found[2]))
-        return found[1] + os.path.join(prefix, found[2]) if beside else found[0]
+        start, name = found.groups()
+        if is_beside(path, name):
+            return b'%s"%s"' % (start, os.path.join(way, name))
+        return b"%s<%s>" % (start, name) if is_beside(first_path, name) else found[0]
 
-    return re.sub(rb'(#[ \t]*include[ \t]*")([^"\r\n]+)', redirected, text)
+    return re.sub(_QUOTED_INCLUDE, redirected, text)
 
 
-def _unquoted(data: bytes) -> bytes:
-    """The content of a file that is wholly C++ raw strings, with every position kept."""
+def unquoted(data: bytes) -> bytes:
+    """If a file is wholly C++ raw strings, their content with every position kept. Else itself."""
+    if b'R"' not in data:
+        return data
     pieces, end, raw_string = [], 0, re.compile(_RAW_STRING)
     while found := raw_string.match(data, end):
         pieces += [_blank(data[end : found.start(2)]), found[2]]

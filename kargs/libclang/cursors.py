@@ -10,8 +10,8 @@ from kargs.libclang.loading import function, text_function
 UNEXPOSED_DECL, STRUCT_DECL, UNION_DECL, CLASS_DECL, ENUM_DECL, FIELD_DECL = 1, 2, 3, 4, 5, 6
 ENUM_CONSTANT_DECL, FUNCTION_DECL, VAR_DECL, PARM_DECL, TYPEDEF_DECL = 7, 8, 9, 10, 20
 CXX_METHOD, NAMESPACE, LINKAGE_SPEC, CONSTRUCTOR, CONVERSION_FUNCTION = 21, 22, 23, 24, 26
-TYPE_ALIAS_DECL, TYPE_REF = 36, 43
-DECL_REF_EXPR, CALL_EXPR = 101, 103
+TYPE_ALIAS_DECL, TYPE_REF, TEMPLATE_REF = 36, 43, 45
+DECL_REF_EXPR, CALL_EXPR, UNARY_OPERATOR = 101, 103, 112
 COMPOUND_STMT, ASM_STMT, DECL_STMT = 202, 215, 231
 TRANSLATION_UNIT = 350
 _DECLARATIONS = range(1, 40)
@@ -54,10 +54,11 @@ base_offset_bits: Callable[[Cursor, Cursor], int] = function(
 )
 """Given a class and one of its base specifiers."""
 
+_lexical_parent = function("getCursorLexicalParent", Cursor, Cursor)
 _bit_field_width = function("getFieldDeclBitWidth", c_int, Cursor)
 _storage_class = function("Cursor_getStorageClass", c_int, Cursor)
 _argument_count = function("Cursor_getNumArguments", c_int, Cursor)
-_argument = function("Cursor_getArgument", Cursor, Cursor, c_uint)
+_argument = function("Cursor_getArgument", Cursor)  # ctypes passes the index as an int by itself.
 _printing_policy = function("getCursorPrintingPolicy", c_void_p, Cursor)
 _set_policy_property = function("PrintingPolicy_setProperty", None, c_void_p, c_int, c_uint)
 _dispose_policy = function("PrintingPolicy_dispose", None, c_void_p)
@@ -73,6 +74,12 @@ def bit_field_width(field: Cursor) -> int | None:
 def is_extern(declaration: Cursor) -> bool:
     storage_class: int = _storage_class(declaration)
     return storage_class == _EXTERN
+
+
+def is_at_file_scope(declaration: Cursor) -> bool:
+    """Whether it is written there. An `extern` inside a function has the same semantic parent."""
+    scope: Cursor = _lexical_parent(declaration)
+    return scope.kind == TRANSLATION_UNIT
 
 
 def arguments(cursor: Cursor) -> list[Cursor]:

@@ -32,6 +32,10 @@ def of_unit(unit: Unit) -> list[CXDiagnostic]:
     return _members(_set_of_unit(unit))
 
 
+def is_error(diagnostic: CXDiagnostic) -> bool:
+    return severity(diagnostic) >= ERROR
+
+
 def notes(diagnostic: CXDiagnostic) -> list[CXDiagnostic]:
     """Its notes, without the chain of includes, which can be 200 long."""
     found = _members(_set_of_notes(diagnostic))

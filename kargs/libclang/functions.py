@@ -3,7 +3,21 @@
 Only the indexer knows that a function whose body was skipped is a definition.
 """
 
-from ctypes import CFUNCTYPE, POINTER, Structure, c_char_p, c_int, c_uint, c_void_p, cast, sizeof
+from collections.abc import Callable
+from ctypes import (
+    CFUNCTYPE,
+    POINTER,
+    Array,
+    Structure,
+    c_char_p,
+    c_int,
+    c_uint,
+    c_void_p,
+    cast,
+    py_object,
+    sizeof,
+)
+from typing import Any
 
 from kargs.frozen import Frozen
 from kargs.libclang import units
@@ -40,25 +54,42 @@ class _DeclarationInfo(Structure):
 
 
 _FUNCTION_ENTITY = 2
-_found: list[Function] = []
+_Callback = CFUNCTYPE(None, py_object, c_void_p)
+_action = function("IndexAction_create", c_void_p, c_void_p)(units.INDEX)
+_index = function(
+    "indexTranslationUnit", c_int, c_void_p, py_object, c_void_p, c_uint, c_uint, c_void_p
+)
 
 
-def _add_function(_client_data: int, address: int) -> None:
+def _callbacks(on_declaration: Callable[[Any, int], None]) -> "Array[c_void_p]":
+    """Of the indexer's eight callbacks, the seventh is called for each declaration."""
+    return (c_void_p * 8)(*[None] * 6, cast(_Callback(on_declaration), c_void_p))
+
+
+def _add_function(found: list[Function], address: int) -> None:
     info = _DeclarationInfo.from_address(address)
     if info.attribute_count and (entity := info.entity[0]).kind == _FUNCTION_ENTITY:
         cursor = Cursor.from_buffer_copy(info.cursor)
-        _found.append(Function(entity.name, cursor, bool(info.is_definition), info.attribute_count))
+        found.append(Function(entity.name, cursor, bool(info.is_definition), info.attribute_count))
 
 
-_collect_function = CFUNCTYPE(None, c_void_p, c_void_p)(_add_function)
-# Of the indexer's eight callbacks, the seventh is called for each declaration.
-_CALLBACKS = (c_void_p * 8)(*[None] * 6, cast(_collect_function, c_void_p))
-_action = function("IndexAction_create", c_void_p, c_void_p)(units.INDEX)
-_index = function("indexTranslationUnit", c_int, *[c_void_p] * 3, c_uint, c_uint, c_void_p)
+def _add_declaration(found: list[tuple[Cursor, bool]], address: int) -> None:
+    info = _DeclarationInfo.from_address(address)
+    found.append((Cursor.from_buffer_copy(info.cursor), bool(info.is_definition)))
+
+
+_FOR_FUNCTIONS, _FOR_DECLARATIONS = _callbacks(_add_function), _callbacks(_add_declaration)
 
 
 def with_attributes(unit: Unit) -> list[Function]:
     """In source order. `kernel` counts as an attribute."""
-    _found.clear()
-    _index(_action, None, _CALLBACKS, sizeof(_CALLBACKS), 0, unit)
-    return _found.copy()
+    found: list[Function] = []
+    _index(_action, found, _FOR_FUNCTIONS, sizeof(_FOR_FUNCTIONS), 0, unit)
+    return found
+
+
+def all_declarations(unit: Unit) -> list[tuple[Cursor, bool]]:
+    """Those of every kind outside function bodies, and whether each is a definition."""
+    found: list[tuple[Cursor, bool]] = []
+    _index(_action, found, _FOR_DECLARATIONS, sizeof(_FOR_DECLARATIONS), 0, unit)
+    return found

@@ -44,7 +44,8 @@ def function(name: str, result: type | None, *parameters: type) -> Callable[...,
     except AttributeError:
         raise UsageError(f"the libclang that was loaded has no {name}. {_REINSTALL}") from None
     found.restype = result
-    if parameters:
+    # A structure is passed as it is. Declaring that would only add a check to every call.
+    if not all(issubclass(parameter, Structure) for parameter in parameters):
         found.argtypes = parameters
     return found
 

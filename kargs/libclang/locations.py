@@ -1,12 +1,26 @@
 """From Clang's locations to files, lines and text."""
 
 import os
-from collections.abc import Callable
-from ctypes import POINTER, byref, c_bool, c_size_t, c_uint, c_void_p, string_at
+from bisect import bisect_left
+from collections.abc import Callable, Sequence
+from ctypes import (
+    POINTER,
+    Array,
+    Structure,
+    byref,
+    c_bool,
+    c_size_t,
+    c_uint,
+    c_void_p,
+    sizeof,
+    string_at,
+)
+from typing import TypeVar
 
 from kargs.libclang.handles import CXLocation, CXRange, FileHandle, Unit
 from kargs.libclang.loading import CXString, function, take_bytes
 
+Item = TypeVar("Item")
 Position = tuple[FileHandle | None, int, int, int]
 """The file, the line, the column and the offset in bytes. A macro of the options has no file."""
 
@@ -27,7 +41,7 @@ _OUTPUTS = (byref(_file), byref(_line), byref(_column), byref(_offset))
 
 
 def _position_function(name: str) -> Callable[[CXLocation], Position]:
-    decode = function(name, None)  # Undeclared parameters spare ctypes five conversions a call.
+    decode = function(name, None)  # Declaring its parameters would double the cost of a call.
 
     def call(location: CXLocation) -> Position:
         decode(location, *_OUTPUTS)
@@ -65,3 +79,37 @@ def file_contents(unit: Unit, file: FileHandle, start: int = 0, end: int | None 
     address = _file_contents(unit, file, size)
     end = size.value if end is None else min(end, size.value)
     return string_at(address + start, max(end - start, 0)) if address else b""
+
+
+def spelled_text(unit: Unit, location: CXLocation, size: int) -> bytes | None:
+    """The text from which a token came. None if no file has it, as for a macro of the options."""
+    file, _, _, offset = spelling_position(location)
+    return file_contents(unit, file, offset, offset + size) if file else None
+
+
+def count_before(
+    ordered: Sequence[Item], location: CXLocation, place: Callable[[Item], CXLocation]
+) -> int:
+    """How many of a unit's items, given in order, have their place at or before `location`."""
+    return bisect_left(ordered, True, key=lambda item: is_before(location, place(item)))
+
+
+class _RangeList(Structure):
+    _fields_ = (("count", c_uint), ("address", c_void_p))
+
+
+_skipped_ranges = function("getAllSkippedRanges", c_void_p, c_void_p)
+_dispose_ranges = function("disposeSourceRangeList", None, c_void_p)
+
+
+def skipped_ranges(unit: Unit) -> "Array[CXRange]":
+    """What the preprocessor skipped, in order. Each range starts at a conditional directive.
+
+    The parse needs `units.RECORD_PREPROCESSING`.
+    """
+    address = _skipped_ranges(unit)
+    found = _RangeList.from_address(address)
+    data = string_at(found.address, found.count * sizeof(CXRange)) if found.count else b""
+    ranges: Array[CXRange] = (CXRange * found.count).from_buffer_copy(data)
+    _dispose_ranges(address)
+    return ranges

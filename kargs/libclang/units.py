@@ -39,7 +39,6 @@ _parse = function(
     "parseTranslationUnit", c_void_p, c_void_p, c_char_p, c_void_p, c_int, c_void_p, c_uint, c_uint
 )
 _reparse = function("reparseTranslationUnit", c_int, c_void_p, c_uint, c_void_p, c_uint)
-_save = function("saveTranslationUnit", c_int, c_void_p, c_char_p, c_uint)
 _target_info = function("getTranslationUnitTargetInfo", c_void_p, c_void_p)
 _pointer_width = function("TargetInfo_getPointerWidth", c_int, c_void_p)
 _dispose_target_info = function("TargetInfo_dispose", None, c_void_p)
@@ -64,12 +63,6 @@ def parse(
 def reparse(unit: Unit, files: Mapping[str, bytes]) -> bool:
     """Parse again with the same arguments, and say whether Clang could."""
     return not _reparse(unit, len(files), _unsaved(files), 0)
-
-
-def save(unit: Unit, path: str) -> None:
-    """Write the unit as a precompiled header."""
-    if _save(unit, os.fsencode(path), 0):
-        raise OSError(f"cannot write {path}")
 
 
 def _unsaved(files: Mapping[str, bytes]) -> "Array[_UnsavedFile]":

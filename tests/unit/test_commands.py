@@ -131,7 +131,6 @@ def test_says_that_assembly_is_not_checked(here, keyword):
     found = kargs.check("a.cl", device=H200)
     assert [(each.severity, each.rule) for each in found] == [
         ("warning", "vendor-assembly"),
-        ("note", "not-checked"),
     ]
     (error,) = (each for each in kargs.check("b.cl") if each.severity == "error")
     assert "'wrong' (CL_BUILD_PROGRAM_FAILURE)" in error.message

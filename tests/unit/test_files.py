@@ -1,6 +1,7 @@
 """Files as people save them, and several files as one program."""
 
 import json
+from pathlib import Path
 
 import pytest
 
@@ -20,7 +21,7 @@ SAVED = {
     "crlf": CLEAN.replace(b"\n", b"\r\n"),
     "cr": CLEAN.replace(b"\n", b"\r"),
     "latin-1": SOURCE.format("déjà").encode("latin-1"),
-    "shift-jis": SOURCE.format("性能").encode("shift_jis"),  # its last byte is a backslash's
+    "shift-jis": SOURCE.format("構造体").encode("shift_jis"),
     "no final newline": CLEAN.rstrip(),
     "final NUL": CLEAN + b"\0",
 }
@@ -42,6 +43,15 @@ def test_an_included_file_too(variant, tmp_path):
     program = kargs.load(tmp_path / "k.cl")
     assert [a.type_name for a in program["k"].arguments] == ["s", "uint*"]
     assert program.includes == (str(tmp_path / "k.h"),)
+
+
+@pytest.mark.parametrize("options", ["", "-Werror"])
+def test_a_comment_that_ends_in_the_byte_of_a_backslash_swallows_a_line(options):
+    source = "struct s { int a; // 機能\n int b;\n int c; };\nkernel void k(struct s x) {}"
+    program = kargs.loads(source.encode("shift_jis"), options)
+    assert program.records["s"].size == 8
+    warnings = [(each.line, "next line" in each.hint) for each in program.diagnostics]
+    assert warnings == ([] if options else [(1, True)])
 
 
 @pytest.mark.parametrize("encoding", ["utf-16", "utf-16-be"])
@@ -90,6 +100,36 @@ def test_concat_finds_includes_beside_each_file(tmp_path):
     (tmp_path / "sub" / "t.h").write_text("typedef struct { int v[N]; } t;\n")
     (tmp_path / "sub" / "b.cl").write_text('#include "t.h"\nkernel void k(t x) {}\n')
     assert kargs.load([tmp_path / "a.cl", tmp_path / "sub" / "b.cl"])["k"].arguments[0].size == 12
+
+
+@pytest.mark.parametrize("name", ['"t.h"', "NAME"])
+@pytest.mark.parametrize(("own", "expected"), [(True, "short"), (False, "long")])
+@pytest.mark.parametrize("first", ["a", "."])
+def test_concat_never_looks_beside_another_file(name, own, expected, first, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    for folder, definition in {first: "char", "b": "short", "inc": "long"}.items():
+        Path(folder).mkdir(exist_ok=True)
+        if own or folder != "b":
+            Path(folder, "t.h").write_text(f"typedef {definition} t;\n")
+    Path(first, "one.cl").write_text('#define NAME "t.h"\n')
+    Path("b/two.cl").write_text(f"\n#include {name} // why\nkernel void k(t x) {{}}\n")
+    paths = [str(Path(first, "one.cl")), "b/two.cl"]
+    program = kargs.load(paths, "-Iinc")
+    assert program["k"].arguments[0].base_type == expected
+    assert [Path(path).resolve().parent.name for path in program.includes] == [
+        "b" if own else "inc"
+    ]
+    assert program["k"].location == kargs.Location("b/two.cl", 3, 13)
+    if not own:
+        with pytest.raises(
+            kargs.BuildError, match=r"^b/two\.cl:2:10: error: 't\.h' file not found"
+        ):
+            kargs.load(paths)
+
+
+def test_a_suffix_in_capitals_means_the_same(tmp_path):
+    (tmp_path / "UP.CLCPP").write_text("namespace n {}\nkernel void k() {}")
+    assert kargs.load(tmp_path / "UP.CLCPP").build.language == "CLC++1.0"
 
 
 def test_strings_are_joined_with_nothing_between():

@@ -1,0 +1,100 @@
+"""Preprocessor branches that were not read, inside a kernel's signature or a record's definition.
+
+Under other options such a declaration may differ, and a comparison of two versions cannot see that.
+"""
+
+import os
+import re
+from functools import cached_property
+
+from kargs.frontend.parsed import Parsed
+from kargs.frontend.tripwires import HEADER_NAME
+from kargs.libclang import cursors, locations
+from kargs.libclang.handles import Cursor, CXLocation, CXRange, FileHandle
+
+_COMMENT = rb"//[^\r\n]*|/\*(?s:.*?)\*/"
+_DIRECTIVE = rb"#(?:\\\r\n|\\(?s:.)|[^\r\n\\])*"
+_FIRST_HEADERS = ("opencl-c-base.h", HEADER_NAME)
+_NEARBY_LINES = 50
+
+
+class UnreadBranches:
+    """Each method returns the directive that starts such a branch, or None."""
+
+    def __init__(self, parsed: Parsed) -> None:
+        self._unit = parsed.unit
+
+    def in_signature(self, kernel: Cursor) -> str | None:
+        if not self._ranges:
+            return None
+        # The kernel's own extent would end elsewhere in a parse that skipped its body.
+        last = cursors.location([kernel, *cursors.arguments(kernel)][-1])
+        return self._inside(kernel, last) or self._just_before(kernel)
+
+    def in_record(self, definition: Cursor) -> str | None:
+        if not self._ranges:
+            return None
+        return self._inside(definition, locations.end_of(cursors.extent(definition)))
+
+    @cached_property
+    def _ranges(self) -> list[CXRange]:
+        """Empty if only the headers that go before every source have any, which is common."""
+        ranges = locations.skipped_ranges(self._unit)
+        file = locations.position(locations.start_of(ranges[-1]))[0] if ranges else None
+        is_users = file and os.path.basename(locations.file_name(file)) not in _FIRST_HEADERS
+        return list(ranges) if is_users else []
+
+    def _inside(self, declaration: Cursor, last: CXLocation) -> str | None:
+        """The declaration goes on past `last`, up to a brace or a semicolon."""
+        first = locations.start_of(cursors.extent(declaration))
+        following = locations.count_before(self._ranges, first, locations.start_of)
+        if following == len(self._ranges):
+            return None
+        file, _, _, start = locations.expansion_position(first)
+        last_file, last_line, _, last_offset = locations.expansion_position(last)
+        branch = self._ranges[following]
+        branch_file, line, _, offset = locations.position(locations.start_of(branch))
+        if not file or file != last_file or file != branch_file or offset < start:
+            return None
+        if offset > last_offset:
+            is_from_a_macro = locations.spelling_position(first) != locations.position(first)
+            if line - last_line > _NEARBY_LINES or (is_from_a_macro and start == last_offset):
+                return None
+            has_ended = re.search(rb"[{;]", _code(self._text(file, last_offset, offset)))
+            if has_ended and not _is_open(self._text(file, start, last_offset)):
+                return None
+        return self._directive(file, offset)
+
+    def _just_before(self, kernel: Cursor) -> str | None:
+        """A branch that holds an attribute of the kernel, or another start for it."""
+        first = locations.start_of(cursors.extent(kernel))
+        before = locations.count_before(self._ranges, first, locations.start_of)
+        if not before:
+            return None
+        file, line, _, start = locations.expansion_position(first)
+        branch = self._ranges[before - 1]
+        branch_file, end_line, _, end = locations.position(locations.end_of(branch))
+        if not file or file != branch_file or not 0 <= line - end_line <= _NEARBY_LINES:
+            return None
+        offset = locations.position(locations.start_of(branch))[3]
+        code = _code(self._text(file, offset, start))
+        is_a_start = code.strip() and not re.search(rb"[{};]", code)
+        is_adjacent = code.strip() == _code(self._text(file, offset, end)).strip()
+        return self._directive(file, offset) if is_a_start and is_adjacent else None
+
+    def _text(self, file: FileHandle, start: int, end: int) -> bytes:
+        return locations.file_contents(self._unit, file, start, end)
+
+    def _directive(self, file: FileHandle, offset: int) -> str:
+        text = re.sub(_COMMENT, b" ", self._text(file, offset, offset + 400))
+        line = re.split(rb"[\r\n]", re.sub(rb"\\(\r\n?|\n)", b"", text), maxsplit=1)[0]
+        return " ".join(line.decode(errors="replace").split())
+
+
+def _code(text: bytes) -> bytes:
+    return re.sub(_COMMENT + b"|" + _DIRECTIVE, b" ", text)
+
+
+def _is_open(text: bytes) -> bool:
+    """Whether a conditional starts in the text and does not end there."""
+    return len(re.findall(rb"#\s*if", text)) > len(re.findall(rb"#\s*endif", text))
