@@ -31,6 +31,8 @@ class Request(Frozen):
     change meanwhile. Timestamps would not do: Clang compares them to the second."""
     folder: str | None = None
     """Where relative paths start, if not in the caller's working folder."""
+    default_count: int = 0
+    """How many of the first `options` come from settings or a header, and not from the caller."""
 
     @property
     def path(self) -> str:
@@ -43,8 +45,9 @@ class Request(Frozen):
     def with_defaults(self, defaults: tuple[str, ...]) -> "Request":
         """Put options before its own, except the macros that Clang would say it redefines."""
         macros = {each.partition("=")[0] for each in self.options if each.startswith("-D")}
-        kept = (each for each in defaults if each.partition("=")[0] not in macros)
-        return replace(self, options=(*kept, *self.options))
+        kept = tuple(each for each in defaults if each.partition("=")[0] not in macros)
+        count = self.default_count + len(kept)
+        return replace(self, options=kept + self.options, default_count=count)
 
 
 class Failure(Frozen):

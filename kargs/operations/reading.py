@@ -4,9 +4,10 @@ Each is imported when it is needed, since the caller imports this module too.
 """
 
 from kargs import rules
-from kargs.errors import BuildError, KargsError
+from kargs.errors import BuildError, KargsError, RefusedTargetError, UsageError
 from kargs.frozen import replace
 from kargs.inputs import formats
+from kargs.inputs.options import last_value
 from kargs.inputs.request import Failure, File, Request
 from kargs.model import Program
 
@@ -39,8 +40,13 @@ def read_source(request: Request) -> Program:
 
     try:
         source, options, notes = prepare(request)
-        program = parse(source, options, request.bodies, batch=request.batch)
+        program = parse(
+            source, options, request.bodies, batch=request.batch, lists_types=request.lists_types
+        )
     except BuildError as error:
+        own_options = request.options[request.default_count :]
+        if isinstance(error, RefusedTargetError) and last_value(own_options, "--target="):
+            raise UsageError(error.diagnostics[0].message) from None  # It would fail every file.
         return Program(request.path, (), {}, error.diagnostics)
     found = program.diagnostics
     if request.device:
