@@ -12,7 +12,7 @@ import pyopencl
 from kargs.arg_info import Reply
 from kargs.driver.description import Driver, DriverError
 from kargs.errors import UsageError, WorkerSpentError
-from kargs.inputs.device import Device
+from kargs.inputs.live_device import device_from_pyopencl
 from kargs.inputs.piglit.arguments import TestArgument
 from kargs.inputs.piglit.tests import Test
 
@@ -30,12 +30,6 @@ _c.clGetKernelArgInfo.argtypes = [c_void_p, c_uint, c_uint, c_size_t, c_void_p, 
 _UNWRITTEN = b"\xa5"  # no answer ends in this byte
 _SPARE_BYTES = 4096  # after a buffer, for a driver that writes past its end
 _NO_SIZE = c_size_t(-1).value
-_DEVICE_INFO = (
-    *("NAME", "VERSION", "OPENCL_C_VERSION", "PROFILE", "EXTENSIONS", "ADDRESS_BITS"),
-    *("ENDIAN_LITTLE", "IMAGE_SUPPORT", "NON_UNIFORM_WORK_GROUP_SUPPORT"),
-    *("MAX_WORK_GROUP_SIZE", "MAX_WORK_ITEM_SIZES", "MAX_MEM_ALLOC_SIZE"),
-    *("OPENCL_C_FEATURES", "OPENCL_C_ALL_VERSIONS"),
-)
 
 
 def status_name(code: int) -> str:
@@ -69,7 +63,7 @@ class Session:
                 self._context = cl.Context([device])
                 self._queue = cl.CommandQueue(self._context)
                 self.driver = Driver(
-                    Device.from_info(_info(device)),
+                    device_from_pyopencl(device),
                     device.platform.name.strip(),
                     device.driver_version.strip(),
                     tuple(device.platform.extensions.split()),
@@ -208,20 +202,3 @@ def _choose(choice: str | None) -> Any:
         problem = "it names several"
     advice = f"give --context or PYOPENCL_CTX one of:{''.join(found)}"
     raise UsageError(f"cannot choose a device ({problem}); {advice}")
-
-
-def _info(device: Any) -> dict[str, Any]:
-    """The device's values as `clinfo --json` gives them."""
-    info = {}
-    for name in _DEVICE_INFO:
-        with suppress(cl.Error):  # a query of a later version than the device's
-            value = device.get_info(getattr(cl.device_info, name))
-            if name in ("OPENCL_C_FEATURES", "OPENCL_C_ALL_VERSIONS"):
-                value = {
-                    each.name if name == "OPENCL_C_FEATURES" else index: {
-                        "version": f"{each.version >> 22}.{each.version >> 12 & 0x3FF}.0"
-                    }
-                    for index, each in enumerate(value)
-                }
-            info[f"CL_DEVICE_{name}"] = value
-    return info

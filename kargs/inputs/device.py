@@ -2,11 +2,12 @@
 
 import os
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from typing import Any
 
 from kargs.errors import UsageError
 from kargs.frozen import Frozen, replace
+from kargs.inputs.compilers import Compiler, Construct, compiler_of
 from kargs.inputs.files import Limits, read_file
 from kargs.model import Diagnostic
 from kargs.rules import UNSUPPORTED_TYPE
@@ -46,6 +47,7 @@ class Device(Frozen):
     limits: tuple[tuple[str, int], ...]
     """Every number in the profile, by its CL_DEVICE_* name."""
     max_work_item_sizes: tuple[int, ...] | None
+    compiler: Compiler = Compiler()
 
     @classmethod
     def from_info(cls, info: Mapping[str, Any]) -> "Device":
@@ -87,7 +89,14 @@ class Device(Frozen):
                 if type(number) is int and re.search("_MAX_|_LOCAL_MEM_SIZE", name)
             ),
             max_work_item_sizes=tuple(sizes) if {*map(type, sizes)} == {int} else None,
+            compiler=compiler_of(info),
         )
+
+    def accepts(self, construct: Construct) -> bool | None:
+        """Whether its driver builds this. None if nobody has tried."""
+        if construct in self.compiler.accepted:
+            return True
+        return False if construct in self.compiler.refused else None
 
     def limit(self, name: str) -> int | None:
         return dict(self.limits).get(name)
@@ -134,26 +143,30 @@ class Device(Frozen):
 
 def load_device(path: str | os.PathLike[str]) -> Device:
     """Read the output of `clinfo --json`. `FILE:NAME` or `FILE:NUMBER` picks one of several."""
-    import json
+    from kargs.inputs.clinfo import device_infos
 
     file, wanted = split_choice(os.fspath(path))
-    data = read_file(file, Limits()).data
     try:
-        document = json.loads(data, object_pairs_hook=_with_repeats)
-        devices = [Device.from_info(info) for info in _device_infos(document)]
+        infos = device_infos(read_file(file, Limits()).data)
     except (ValueError, RecursionError) as error:
         raise UsageError(f"{file} is not the output of `clinfo --json`: {error}") from None
-    except UsageError as error:
-        raise UsageError(f"{file}: {error}") from None
-    if not devices:
+    if not infos:
         raise UsageError(f"{file} describes no device; make it with `clinfo --json`")
-    chosen = {
-        device
-        for number, device in enumerate(devices)
-        if (wanted == str(number) if wanted.isdigit() else wanted.lower() in device.name.lower())
-    }
+    names = [str(info.get("CL_DEVICE_NAME", "")).strip() for info in infos]
+    if wanted in map(str, range(len(infos))):
+        picked = [infos[int(wanted)]]
+    elif re.fullmatch(r"\d", wanted):  # One digit is a device's number, and no part of a name.
+        picked = []
+    else:
+        picked = [i for i, name in zip(infos, names, strict=True) if wanted.lower() in name.lower()]
+    choices = "".join(f"\n  {file}:{number}  {name}" for number, name in enumerate(names))
+    try:
+        chosen = set(map(Device.from_info, picked))
+    except UsageError as error:
+        if len(picked) == 1:
+            raise UsageError(f"{file}: {error}") from None
+        chosen = set()
     if len(chosen) != 1:
-        choices = "".join(f"\n  {file}:{n}  {device.name}" for n, device in enumerate(devices))
         raise UsageError(
             f"pick one device of {file}, by its number or a part of its name:{choices}"
         )
@@ -169,19 +182,6 @@ def split_choice(profile: str) -> tuple[str, str]:
 def language_name(version: int) -> str:
     """120 as `-cl-std=` spells it."""
     return f"CL{version // 100}.{version // 10 % 10}"
-
-
-def _with_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
-    """clinfo repeats the key "OpenCL C" for each version of the language."""
-    return {f"{k} {n}" if k == "OpenCL C" else k: v for n, (k, v) in enumerate(pairs)}
-
-
-def _device_infos(node: object) -> Iterator[dict[str, Any]]:
-    if isinstance(node, dict) and any(key.startswith("CL_DEVICE_") for key in node):
-        yield node
-    elif isinstance(node, dict | list):
-        for child in node.values() if isinstance(node, dict) else node:
-            yield from _device_infos(child)
 
 
 def _version(text: str) -> int:
