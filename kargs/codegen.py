@@ -16,7 +16,8 @@ class ArgumentCodegen(Frozen):
     align_value: Annotated[int | None, SPARSE] = None
     nonnull: Annotated[bool, SPARSE] = False
     noescape: Annotated[bool, SPARSE] = False
-    maybe_undef: Annotated[bool, SPARSE] = False
+    restrict: Annotated[bool, SPARSE] = False
+    """Only for a reference, whose metadata has no qualifiers."""
     static_length: Annotated[int | None, SPARSE] = None
     """The 4 of `p[static 4]`."""
     parameter: Annotated[str | None, SPARSE] = None
@@ -29,7 +30,7 @@ class KernelCodegen(Frozen):
     weak: Annotated[bool, SPARSE] = False
     visibility: Annotated[Literal["default", "hidden", "protected"] | None, SPARSE] = None
     amdgpu: Annotated[tuple[tuple[str, str], ...], SPARSE] = ()
-    """LLVM's name and value for each `amdgpu_*` attribute."""
+    """LLVM's name and value for each `amdgpu_*` attribute. An empty value turns one off."""
 
 
 class RecordCodegen(Frozen):
@@ -39,6 +40,9 @@ class RecordCodegen(Frozen):
     is_copied_by_code: Annotated[bool, SPARSE] = False
     """Whether a C++ constructor or destructor keeps it from being passed as bytes."""
     reuses_tail: Annotated[bool, SPARSE] = False
-    """Whether a derived class may put its members in this one's tail padding."""
+    """Whether a derived class may put its members in this one's tail padding.
+
+    This and `is_copied_by_code` also hold for any record that has this one as a member.
+    """
     bases: Annotated[int, SPARSE] = 0
     """How many of its first fields are base classes."""

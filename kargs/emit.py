@@ -1,32 +1,79 @@
 """Programs as an LLVM module: each kernel's signature and metadata, as Clang writes them."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from math import prod
 
-from kargs import __version__
+from kargs import __version__, targets
+from kargs.codegen import KernelCodegen
 from kargs.errors import BuildError, KargsError
 from kargs.inputs.options import LANGUAGES
-from kargs.ir.lowering import Lowering
-from kargs.ir.syntax import EmptyKernel, Module, Operand, Poison
-from kargs.model import ADDRESS_SPACES, Build, Kernel, Program, built_in_type
+from kargs.ir.metadata import Metadata, argument_lists, attribute_nodes
+from kargs.ir.parameters import Parameters
+from kargs.ir.syntax import Module
+from kargs.llvm.text import quoted
+from kargs.model import Build, Kernel, Program
+from kargs.targets import Target
 
 _NOTICE = f"kargs {__version__}: signatures only, bodies are not compiled"
-_COMMON_LAYOUT = (
-    "i64:64-v16:16-v24:32-v32:32-v48:64-v96:128-v192:256-v256:256-v512:512-v1024:1024-G1"
-)
-_DATA_LAYOUTS = {"spir": f"e-p:32:32-{_COMMON_LAYOUT}", "spir64": f"e-{_COMMON_LAYOUT}"}
 _CXX_VERSIONS = {"CLC++1.0": (1, 0), "CLC++2021": (2021, 0)}
+_PLAIN = KernelCodegen()
 
 
 def emit_ir(programs: Program | Iterable[Program], arg_names: bool = True) -> str:
     """One module for all the programs. Raises `KargsError` if they cannot share one."""
-    programs = [programs] if isinstance(programs, Program) else list(programs)
+    programs = _checked([programs] if isinstance(programs, Program) else list(programs))
+    triple = _shared_triple(programs)
+    target = target_of(triple)
+    module = Module(programs[0].path, _NOTICE)
+    module.triple, module.data_layout = triple, target.data_layout
+    _add_versions(module, programs, target)
+    for program in programs:
+        parameters = Parameters(module, program, target)
+        for kernel in program.kernels:
+            with _naming(program, kernel):
+                module.add_empty_kernel(
+                    _prefix(kernel, target),
+                    kernel.name,
+                    [parameters.lower(argument) for argument in kernel.arguments],
+                    _attributes(kernel, program.build, target),
+                    _metadata(kernel, arg_names),
+                )
+    return str(module)
+
+
+def with_metadata(module: str, programs: Sequence[Program], arg_names: bool = True) -> str:
+    """A module's text, with the programs' metadata on its functions of the same names."""
+    from kargs.ir.attach import attach
+
+    kernels = {}
+    for program in _checked(programs):
+        for kernel in program.kernels:
+            with _naming(program, kernel):
+                kernels[kernel.name] = _metadata(kernel, arg_names)
+    return attach(module, kernels)
+
+
+def bitcode(text: str) -> bytes:
+    """This loads LLVM, so kargs calls it only in a worker."""
+    from kargs.llvm import native
+
+    return native.Module(text.encode(errors="surrogateescape")).bitcode()
+
+
+def target_of(triple: str) -> Target:
+    """Raises `KargsError` for a target that has no row."""
+    if target := targets.find(triple):
+        return target
+    *others, last = targets.TARGETS
+    raise KargsError(f"IR is written for {', '.join(others)} or {last}, not for {triple}")
+
+
+def _checked(programs: Sequence[Program]) -> Sequence[Program]:
     if errors := [found for each in programs if each.failed for found in each.errors]:
         raise BuildError(errors)
-    module = _module(programs)
     defined_in: dict[str, str] = {}
-    kinds: dict[str, int] = {}  # LLVM prints attachments in the order it first met their kinds
     for program in programs:
-        lowering, attributes = Lowering(module, program), _attributes(program.build)
         for kernel in program.kernels:
             if kernel.name in defined_in:
                 raise KargsError(
@@ -34,35 +81,31 @@ def emit_ir(programs: Program | Iterable[Program], arg_names: bool = True) -> st
                     f"{program.path}; for a module each, write to a folder with -o FOLDER/"
                 )
             defined_in[kernel.name] = program.path
-            try:
-                parameters = [(*lowering.parameter(a), a.name or "") for a in kernel.arguments]
-                metadata = dict(_metadata(kernel, lowering, arg_names))
-            except RecursionError:
-                raise KargsError(f"{program.path}: its records are nested too deeply") from None
-            except KargsError as error:
-                raise KargsError(f"{program.path}: kernel '{kernel.name}': {error}") from None
-            function = EmptyKernel(module, kernel.name, parameters, attributes)
-            for kind in sorted(metadata, key=lambda kind: kinds.setdefault(kind, len(kinds))):
-                function.attach(kind, metadata[kind])
-    return str(module)
+    return programs
 
 
-def bitcode(text: str) -> bytes:
-    from llvmlite import binding  # loads all of LLVM
+@contextmanager
+def _naming(program: Program, kernel: Kernel) -> Iterator[None]:
+    """Say in an error which kernel it is about."""
+    try:
+        yield
+    except RecursionError:
+        raise KargsError(f"{program.path}: its records are nested too deeply") from None
+    except KargsError as error:
+        raise KargsError(f"{program.path}: kernel '{kernel.name}': {error}") from None
 
-    module = binding.parse_assembly(text, binding.create_context())
-    module.verify()
-    return bytes(module.as_bitcode())
+
+def _shared_triple(programs: Sequence[Program]) -> str:
+    builds = [program.build for program in programs]
+    triples = sorted({build.triple or build.target or "an unknown target" for build in builds})
+    if not triples:
+        raise KargsError("there is no program to write")
+    if any(target_of(triple) != target_of(triples[0]) for triple in triples):
+        raise KargsError(f"a module has one target, but these have {' and '.join(triples)}")
+    return triples[0]
 
 
-def _module(programs: Sequence[Program]) -> Module:
-    targets = sorted({program.build.target or "unknown" for program in programs})
-    if len(targets) != 1 or targets[0].partition("-")[0] not in _DATA_LAYOUTS:
-        raise KargsError(
-            f"IR is written for one of spir and spir64, not for {' and '.join(targets)}"
-        )
-    module = Module(programs[0].path, _NOTICE)
-    module.triple, module.data_layout = targets[0], _DATA_LAYOUTS[targets[0].partition("-")[0]]
+def _add_versions(module: Module, programs: Sequence[Program], target: Target) -> None:
     for language in dict.fromkeys(filter(None, (program.build.language for program in programs))):
         if language not in LANGUAGES:
             raise KargsError(f"the input's language, {language}, is not known")
@@ -70,52 +113,41 @@ def _module(programs: Sequence[Program]) -> Module:
         module.add_named_metadata("opencl.ocl.version", module.node(opencl))
         if cxx := _CXX_VERSIONS.get(language):
             module.add_named_metadata("opencl.cxx.version", module.node(cxx))
-        spir = opencl if opencl >= (2, 0) else (1, 2)
-        module.add_named_metadata("opencl.spir.version", module.node(spir))
+        if target.has_spir_version:
+            module.add_named_metadata("opencl.spir.version", module.node(max(opencl, (1, 2))))
     module.add_named_metadata("llvm.ident", module.node([_NOTICE]))
-    return module
 
 
-def _attributes(build: Build) -> str:
-    text = "convergent norecurse nounwind"
-    if build.language is None:
-        return text
-    uniform = build.language.startswith("CL1") or "-cl-uniform-work-group-size" in (
-        build.options or ()
-    )
-    return f'{text} "uniform-work-group-size"="{str(uniform).lower()}"'
+def _prefix(kernel: Kernel, target: Target) -> str:
+    codegen, visibility = kernel.codegen or _PLAIN, target.visibility
+    if codegen.visibility == "default":
+        visibility = "" if visibility == "protected" else visibility
+    elif codegen.visibility:  # AMD's loader must see every kernel, so none is hidden.
+        visibility = "protected" if target.is_amdgpu else codegen.visibility
+    return " ".join(filter(None, ["weak" * codegen.weak, visibility, target.calling_convention]))
 
 
-def _metadata(
-    kernel: Kernel, lowering: Lowering, arg_names: bool
-) -> Iterator[tuple[str, Sequence[Operand]]]:
-    arguments, attributes = kernel.arguments, kernel.attributes
-    qualifiers = [a.type_qualifiers for a in arguments]
-    lists: dict[str, list[Operand | None]] = {
-        "addr_space": [
-            a.address_space and ADDRESS_SPACES.index(a.address_space) for a in arguments
-        ],
-        "access_qual": [a.access for a in arguments],
-        "type": [a.type_name for a in arguments],
-        "base_type": [a.base_type for a in arguments],
-        "type_qual": [None if words is None else " ".join(words) for words in qualifiers],
-    }
-    if arg_names:
-        lists["name"] = [a.name for a in arguments]
-    for suffix, values in lists.items():
-        if None in values:
-            cure = "; --no-arg-names leaves it out" if suffix == "name" else ""
-            raise KargsError(f"the input does not record what !kernel_arg_{suffix} needs{cure}")
-        yield f"kernel_arg_{suffix}", values
+def _attributes(kernel: Kernel, build: Build, target: Target) -> str:
+    """Those that bear on a launch. The rest of Clang's are about compiling the body."""
+    values: dict[str, str] = {}
+    if target.is_amdgpu:
+        required = kernel.attributes.reqd_work_group_size
+        sizes = f"{prod(required)},{prod(required)}" if required else "1,256"
+        values["amdgpu-flat-work-group-size"] = sizes
+        values.update((kernel.codegen or _PLAIN).amdgpu)
+    if (uniform := _is_uniform(kernel, build)) is not None:
+        values["uniform-work-group-size"] = str(uniform).lower()
+    pairs = [f"{quoted(name)}={quoted(value)}" for name, value in sorted(values.items()) if value]
+    return " ".join([target.function_attributes, *pairs])
 
-    if attributes.vec_type_hint:
-        if (hint := built_in_type(attributes.vec_type_hint)) is None:
-            raise KargsError(f"the LLVM type of '{attributes.vec_type_hint}' is not known")
-        signed = (hint.element or hint).signed
-        yield "vec_type_hint", [Poison(lowering.lower(hint).type, None), int(bool(signed))]
-    if attributes.work_group_size_hint:
-        yield "work_group_size_hint", attributes.work_group_size_hint
-    if attributes.reqd_work_group_size:
-        yield "reqd_work_group_size", attributes.reqd_work_group_size
-    if attributes.intel_reqd_sub_group_size:
-        yield "intel_reqd_sub_group_size", [attributes.intel_reqd_sub_group_size]
+
+def _is_uniform(kernel: Kernel, build: Build) -> bool | None:
+    if build.options is None or build.language is None:
+        return kernel.uniform_work_groups
+    # Clang looks only at the version of OpenCL C, which it leaves at 0 for C++.
+    allows_others = build.language in ("CL2.0", "CL3.0")
+    return not allows_others or "-cl-uniform-work-group-size" in build.options
+
+
+def _metadata(kernel: Kernel, arg_names: bool) -> Metadata:
+    return argument_lists(kernel, arg_names) | attribute_nodes(kernel.attributes)

@@ -25,7 +25,9 @@ class Target(Frozen):
     """Whether a module has `!opencl.spir.version`."""
     is_amdgpu: bool = False
     """AMDGPU passes arguments in constant memory, and records the sizes of work-groups."""
-    long_double: str = "fp128"
+    max_vector_align: int | None = None
+    """Without a limit, a vector is aligned to its size."""
+    has_signed_wchar: bool = True
     has_cheap_unaligned_access: bool = False
     """Whether neighbouring bit-fields may share an integer that is not aligned."""
     has_microsoft_layout: bool = False
@@ -84,6 +86,8 @@ TARGETS = {
         "spir_kernel",
         _ONE_SPACE,
         _PLAIN_HANDLES,
+        max_vector_align=16,
+        has_signed_wchar=False,
         has_cheap_unaligned_access=True,
     ),
 }
@@ -117,11 +121,18 @@ def find(triple: str | None) -> Target | None:
     # These change the width of pointers, or the numbers of the address spaces.
     if target is None or names("gnux32", "muslx32", "gnu_ilp32", "vulkan"):
         return None
-    if names("amdhsa"):
-        return replace(target, visibility="protected") if target.is_amdgpu else None
+    if architecture.startswith("spirv") and names("amdhsa", "intel"):
+        return None
+    if target.is_amdgpu and names("amdhsa", "amdpal", "mesa3d"):
+        return replace(target, visibility="protected")
     if architecture in _APPLE_LAYOUTS and names(*_APPLE):
-        return replace(target, data_layout=_APPLE_LAYOUTS[architecture], visibility="")
+        layout = _APPLE_LAYOUTS[architecture]
+        return replace(
+            target, data_layout=layout, visibility="", max_vector_align=16, has_signed_wchar=True
+        )
     if architecture in _WINDOWS_LAYOUTS and names(*_WINDOWS):
         layout = _WINDOWS_LAYOUTS[architecture]
-        return replace(target, data_layout=layout, has_microsoft_layout=True)
+        return replace(
+            target, data_layout=layout, has_microsoft_layout=True, has_signed_wchar=False
+        )
     return target

@@ -1,1 +1,8 @@
-"""The parts of `kargs.emit`: LLVM's spelling, and the types that Clang lowers to."""
+"""The parts of `kargs.emit`: how Clang lowers types and parameters, and how LLVM spells them."""
+
+from kargs.llvm import missing_llvmlite
+
+try:
+    import llvmlite.ir  # noqa: F401
+except ImportError as error:
+    raise missing_llvmlite(error) from None

@@ -4,74 +4,112 @@ Left alone it quotes every name, pads nodes with spaces and puts commas between 
 rejects the last, and FileCheck patterns written for Clang miss the others.
 """
 
-import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from itertools import count
 from typing import TypeAlias
 
 from llvmlite import ir
 
-Operand: TypeAlias = str | int | ir.Constant
+from kargs.frozen import Frozen
+from kargs.llvm.text import identifier, quoted
 
 
-def quoted(text: str) -> str:
-    data = text.encode(errors="surrogateescape")
-    return '"' + re.sub(rb"[^ !#-\[\]-~]", lambda byte: b"\\%02X" % byte[0][0], data).decode() + '"'
+class Poison(Frozen):
+    """A metadata operand that is there only for its type."""
+
+    type: str
 
 
-def identifier(name: str) -> str:
-    return name if re.fullmatch(r"[-a-zA-Z._][-a-zA-Z._0-9]*", name) else quoted(name)
+Operand: TypeAlias = str | int | Poison
 
 
-class TargetType(ir.Type):
-    def __init__(self, name: str, *parameters: object) -> None:
-        self._text = f"target({', '.join([quoted(name), *map(str, parameters)])})"
-
-    def _to_string(self) -> str:
-        return self._text
+class Parameter(Frozen):
+    declaration: str
+    """Its type and attributes."""
+    name: str | None
 
 
-class Struct(ir.IdentifiedStructType):
-    def __init__(self, module: ir.Module, name: str) -> None:
-        super().__init__(module.context, module.context.scope.register(name, deduplicate=True))
-        module.context.identified_types[self.name] = self
-
-    def _to_string(self) -> str:
-        return f"%{identifier(self.name)}"
-
-    def structure_repr(self) -> str:
-        body = f"{{ {', '.join(map(str, self.elements))} }}" if self.elements else "{}"
-        return f"<{body}>" if self.packed else body
+def node_text(operands: Sequence[Operand]) -> str:
+    return f"!{{{', '.join(map(_operand_text, operands))}}}"
 
 
-class Poison(ir.Constant):
-    def _get_reference(self) -> str:
-        return "poison"
-
-
-class _Node(ir.MDValue):
-    def descr(self, buf: list[str]) -> None:
-        buf.append(f"!{{{', '.join(map(_operand, self.operands))}}}")
-
-
-def _operand(value: Operand) -> str:
+def _operand_text(value: Operand) -> str:
     if isinstance(value, str):
         return f"!{quoted(value)}"
-    return f"i32 {value - (value >> 31 << 32)}" if isinstance(value, int) else str(value)
+    if isinstance(value, Poison):
+        return f"{value.type} poison"
+    return f"i32 {value - (value >> 31 << 32)}"  # LLVM prints every integer as signed.
+
+
+class MetadataKinds:
+    """LLVM prints a function's attachments in the order in which it first met their kinds."""
+
+    def __init__(self) -> None:
+        self._ranks: dict[str, int] = {}
+
+    def in_order(self, kinds: Iterable[str]) -> list[str]:
+        return sorted(kinds, key=lambda kind: self._ranks.setdefault(kind, len(self._ranks)))
+
+
+class SpelledType(ir.Type):
+    """A type for which llvmlite has no class, or which it prints otherwise than LLVM."""
+
+    def __init__(self, text: str) -> None:
+        self.text = text
+
+    def __str__(self) -> str:
+        return self.text
+
+
+class Node(ir.MDValue):
+    def descr(self, buf: list[str]) -> None:
+        buf.append(node_text(self.operands))
 
 
 class Module(ir.Module):
     def __init__(self, name: str, comment: str) -> None:
-        super().__init__(name, ir.Context())  # the default context is shared by the process
-        self.attribute_groups: dict[str, int] = {}
+        super().__init__(name, ir.Context())  # The default context is shared by the process.
+        self.struct_bodies: dict[str, str] = {}
         self._comment = comment
-        self._nodes: dict[tuple[Operand, ...], _Node] = {}
+        self._kernels: list[str] = []
+        self._attribute_groups: dict[str, int] = {}
+        self._kinds = MetadataKinds()
+        self._nodes: dict[tuple[Operand, ...], Node] = {}
+        self._struct_numbers = count()
 
-    def node(self, operands: Sequence[Operand]) -> ir.MDValue:
+    def new_struct(self, name: str) -> str:
+        """A reference that no other struct has. The caller gives it its entry's body."""
+        reference = f"%{identifier(name)}"
+        while reference in self.struct_bodies:
+            reference = f"%{identifier(f'{name}.{next(self._struct_numbers)}')}"
+        self.struct_bodies[reference] = "opaque"
+        return reference
+
+    def node(self, operands: Sequence[Operand]) -> Node:
         """Equal nodes are one node, as in LLVM."""
         key = tuple(operands)
         if key not in self._nodes:
-            self._nodes[key] = _Node(self, key, str(len(self._nodes)))
+            self._nodes[key] = Node(self, key, str(len(self._nodes)))
         return self._nodes[key]
+
+    def add_empty_kernel(
+        self,
+        prefix: str,
+        name: str,
+        parameters: Sequence[Parameter],
+        attributes: str,
+        metadata: Mapping[str, Sequence[Operand]],
+    ) -> None:
+        unnamed = count()
+        listed = ", ".join(
+            f"{each.declaration} %{identifier(each.name) if each.name else next(unnamed)}"
+            for each in parameters
+        )
+        group = self._attribute_groups.setdefault(attributes, len(self._attribute_groups))
+        head = f"define {prefix} void @{identifier(name)}({listed}) #{group}"
+        for kind in self._kinds.in_order(metadata):
+            head += f" !{kind} {self.node(metadata[kind]).get_reference()}"
+        self._kernels.append(f"{head} {{\n  ret void\n}}")
 
     def __str__(self) -> str:
         head = [
@@ -80,41 +118,12 @@ class Module(ir.Module):
             f"target datalayout = {quoted(self.data_layout)}",
             f"target triple = {quoted(self.triple)}",
         ]
-        types = [struct.get_declaration() for struct in self.get_identified_types().values()]
-        groups = [f"attributes #{n} = {{ {text} }}" for text, n in self.attribute_groups.items()]
+        types = [f"{reference} = type {body}" for reference, body in self.struct_bodies.items()]
+        groups = [f"attributes #{n} = {{ {text} }}" for text, n in self._attribute_groups.items()]
         named = [
             f"!{name} = !{{{', '.join(node.get_reference() for node in nodes.operands)}}}"
             for name, nodes in self.namedmetadata.items()
         ]
-        functions = ([str(function)] for function in self.functions)
-        parts = [head, types, *functions, groups, named, [str(node) for node in self.metadata]]
+        nodes = [str(node) for node in self.metadata]
+        parts = [head, types, *([kernel] for kernel in self._kernels), groups, named, nodes]
         return "\n\n".join("\n".join(lines) for lines in parts if lines) + "\n"
-
-
-class EmptyKernel(ir.Function):
-    """A `spir_kernel` that only returns. Each parameter is a type, its attributes and a name."""
-
-    def __init__(
-        self,
-        module: Module,
-        name: str,
-        parameters: Sequence[tuple[ir.Type, str, str]],
-        attributes: str,
-    ) -> None:
-        super().__init__(module, ir.FunctionType(ir.VoidType(), [p[0] for p in parameters]), name)
-        self._parameters = parameters
-        self._group = module.attribute_groups.setdefault(attributes, len(module.attribute_groups))
-
-    def attach(self, kind: str, operands: Sequence[Operand]) -> None:
-        self.set_metadata(kind, self.module.node(operands))
-
-    def __str__(self) -> str:
-        unnamed = iter(range(len(self._parameters)))
-        parameters = ", ".join(
-            f"{kind}{attributes} %{identifier(name) if name else next(unnamed)}"
-            for kind, attributes, name in self._parameters
-        )
-        attached = "".join(f" !{kind} {n.get_reference()}" for kind, n in self.metadata.items())
-        name = identifier(self.name)
-        head = f"define dso_local spir_kernel void @{name}({parameters}) #{self._group}{attached}"
-        return f"{head} {{\n  ret void\n}}"

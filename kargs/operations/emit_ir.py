@@ -9,10 +9,19 @@ from kargs import rules
 from kargs.diagnostics import Diagnostic
 from kargs.emit import bitcode, emit_ir
 from kargs.errors import KargsError, UsageError
+from kargs.frozen import Frozen
 from kargs.inputs.request import Failure, Request
+from kargs.model import Program
 from kargs.operations.batch import Batch
 from kargs.operations.findings import Findings
+from kargs.operations.inspect import inspect
 from kargs.workers import pool
+
+
+class _Module(Frozen):
+    source: str
+    program_name: str | None
+    text: str
 
 
 def emit_module(
@@ -40,27 +49,34 @@ def emit_each(
 ) -> None:
     """Write a module for each program, laid out as the inputs are below the folder they share."""
     modules = []
-    for request, program in batch.programs(paths):
-        findings.add(program.diagnostics, request)
-        try:
-            if not program.errors:
-                text = emit_ir(program, arg_names)
-                modules.append((os.path.abspath(program.path), program.name, text))
-        except KargsError as error:
-            findings.add([Diagnostic("error", "emit-ir", str(error))])
-    top = os.path.commonpath([os.path.dirname(path) for path, _, _ in modules] or ["."])
+    for module in inspect(batch, paths, partial(_emitted, arg_names), findings):
+        if isinstance(module, Diagnostic):
+            findings.add([module])
+        elif module:
+            modules.append(module)
+    top = os.path.commonpath([os.path.dirname(module.source) for module in modules] or ["."])
     inputs = set(map(os.path.realpath, batch.files_read))
     targets = {}
-    for path, name, text in modules:
-        stem = name or os.path.splitext(os.path.relpath(path, top))[0]
+    for module in modules:
+        stem = module.program_name or os.path.splitext(os.path.relpath(module.source, top))[0]
         target = os.path.join(folder, stem + ".ll")
         if target in targets or (os.path.exists(target) and os.path.realpath(target) in inputs):
             raise UsageError(f"{target} would overwrite an input, or another input's module")
-        targets[target] = text
+        targets[target] = module.text
     for target, text in targets.items():
         with suppress(OSError):  # Writing the file gives the better message.
             os.makedirs(os.path.dirname(target), exist_ok=True)
         batch.outputs.write(target, text)
+
+
+def _emitted(arg_names: bool, program: Program) -> _Module | Diagnostic | None:
+    """Runs in a worker, to use every core."""
+    if program.errors:
+        return None
+    try:
+        return _Module(os.path.abspath(program.path), program.name, emit_ir(program, arg_names))
+    except KargsError as error:
+        return Diagnostic("error", "emit-ir", str(error))
 
 
 def _bitcode(text: str, _: Request) -> bytes:

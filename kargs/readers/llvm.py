@@ -1,43 +1,119 @@
-"""LLVM IR and bitcode of any version, parsed and printed again by LLVM. Runs only in a worker."""
+"""LLVM IR and bitcode of any version, to a `Program`. Runs only in a worker."""
 
-import re
-
-from llvmlite import binding
+from collections.abc import Iterator
+from typing import Any
 
 from kargs.errors import KargsError
+from kargs.frozen import replace
 from kargs.inputs.request import File
-from kargs.model import Program
-from kargs.readers.llvm_text import read_module
+from kargs.llvm import native
+from kargs.model import Argument, Attributes, Kernel, Program
+from kargs.readers import llvm_metadata
+from kargs.readers.llvm_metadata import Contradiction, Told
+from kargs.readers.llvm_module import Function, Module, integer
+from kargs.readers.llvm_parameters import LANES, number_type, read_parameter
+from kargs.rules import CONTRADICTORY_METADATA
+from kargs.text import counted
 
 
-def read_llvm(file: File, is_bitcode: bool) -> Program:
-    written = "" if is_bitcode else file.data.decode("utf-8-sig", errors="replace")
-    if "\0" in written:  # LLVM would stop there without a word
-        raise KargsError("not LLVM IR: it holds NUL bytes; save it as UTF-8")
-    context = binding.create_context()  # in a shared one, a second `%struct.s` is renamed
-    try:
-        if is_bitcode:
-            module = binding.parse_bitcode(file.data, context)
-        else:
-            module = binding.parse_assembly(written, context)
-        printed = str(module)
-    except (RuntimeError, UnicodeError) as error:
-        what = "the bitcode is truncated, damaged or too new" if is_bitcode else "not whole LLVM IR"
-        raise KargsError(f"{what}: {_reason(error)}") from None
-    with module, binding.create_target_data(module.data_layout) as layout:
+def read_llvm(file: File) -> Program:
+    return read_parsed(file.path, native.Module(file.data))
 
-        def size_of(struct_name: str) -> int | None:
+
+def read_parsed(path: str, parsed: native.Module) -> Program:
+    """Metadata that cannot be right is left out, with a warning."""
+    module = Module(parsed)
+    kernels, warnings = [], []
+    for function in module.kernels():
+        kernel, faults = read_kernel(function, module)
+        kernels.append(kernel)
+        for fault in faults:
+            message = f"kernel '{kernel.name}': {fault}"
+            warnings.append(CONTRADICTORY_METADATA.finding(message, path, severity="warning"))
+    if not (kernels or module.build.language or str(module.build.target).startswith("spir")):
+        raise KargsError("not an OpenCL module: it has no kernel and no !opencl.ocl.version")
+    return Program(path, tuple(kernels), {}, tuple(warnings), module.build)
+
+
+def read_kernel(
+    function: Function, module: Module, origin: str = "the metadata"
+) -> tuple[Kernel, list[str]]:
+    """The kernel, and what is wrong with its metadata, which the messages call `origin`."""
+    reader = _KernelReader(function, module, origin)
+    return reader.kernel(), reader.faults
+
+
+class _KernelReader:
+    def __init__(self, function: Function, module: Module, origin: str) -> None:
+        self._function, self._module, self._origin = function, module, origin
+        self.faults: list[str] = []
+
+    def kernel(self) -> Kernel:
+        function = self._function
+        arguments, uniform = tuple(self._arguments()), function.uniform_work_groups
+        return Kernel(function.name, arguments, self._attributes(), uniform_work_groups=uniform)
+
+    def _arguments(self) -> Iterator[Argument]:
+        function = self._function
+        lists = {suffix: self._list(suffix) for suffix in llvm_metadata.LISTS}
+        written = function.written_parameters or [""] * len(function.parameters)
+        for index, texts in enumerate(zip(function.parameters, written, strict=True)):
+            parameter = read_parameter(*texts, self._module)
+            told = Told(**{suffix: values[index] for suffix, values in lists.items() if values})
             try:
-                struct = module.get_struct_type(struct_name)
-            except (NameError, UnicodeError):
-                return None
-            known = module.data_layout and not struct.is_opaque_struct
-            return layout.get_abi_size(struct) if known else None
+                yield llvm_metadata.describe(told, parameter, self._module)
+            except Contradiction as claim:
+                label = f"argument {index} '{told.name}'" if told.name else f"argument {index}"
+                self.faults.append(
+                    f"{label} {claim} in {self._origin}, but its parameter is {parameter.type_text}"
+                )
+                yield replace(parameter.shown, name=told.name)
 
-        return read_module(file.path, printed, size_of, written)
+    def _list(self, suffix: str) -> list[Any] | None:
+        kind, count = f"kernel_arg_{suffix}", len(self._function.parameters)
+        operands = self._function.metadata.get(kind)
+        if operands is None:
+            return None
+        if len(operands) != count:
+            lengths = counted(len(operands), "value"), counted(count, "parameter")
+            self.faults.append(f"!{kind} lists {lengths[0]} for {lengths[1]}")
+            return None
+        values = [llvm_metadata.entry(suffix, operand) for operand in operands]
+        if None in values:
+            self.faults.append(f"!{kind} cannot hold {operands[values.index(None)]}")
+        return values
+
+    def _attributes(self) -> Attributes:
+        sub_group = self._numbers("intel_reqd_sub_group_size", 1)
+        return Attributes(
+            self._size("reqd_work_group_size"),
+            self._size("work_group_size_hint"),
+            _vector_hint(self._function.metadata.get("vec_type_hint", [])),
+            sub_group[0] if sub_group else None,
+        )
+
+    def _size(self, kind: str) -> tuple[int, int, int] | None:
+        """SYCL's front end leaves out the last dimensions where they are 1."""
+        if numbers := self._numbers(kind, 3):
+            x, y, z, *_ = *numbers, 1, 1
+            return x, y, z
+        return None
+
+    def _numbers(self, kind: str, most: int) -> list[int] | None:
+        operands = self._function.metadata.get(kind)
+        if operands is None:
+            return None
+        numbers = [number for number in map(integer, operands) if number is not None]
+        if not 0 < len(numbers) == len(operands) <= most:
+            self.faults.append(f"!{kind} should list {counted(most, 'integer')}")
+            return None
+        return numbers
 
 
-def _reason(error: Exception) -> str:
-    """llvmlite puts a heading before LLVM's message, and LLVM the faulty line after it."""
-    lines = str(error).split("\n")
-    return re.sub(r"^<string>:(\d+):\d+: error:", r"line \1:", lines[min(1, len(lines) - 1)])
+def _vector_hint(operands: list[str]) -> str | None:
+    """The operands are a value of the type, and whether it is signed."""
+    described = number_type(operands[0]) if len(operands) == 2 else None
+    if described is None or described.name:
+        return described.name if described else None
+    lane = LANES[f"i{8 * ((described.element or described).size or 0)}"]
+    return f"{'' if integer(operands[1]) else 'u'}{lane}{described.length or ''}"

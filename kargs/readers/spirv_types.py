@@ -12,7 +12,7 @@ _STORAGE_CLASSES: dict[int, AddressSpace] = {
     0: "constant", 4: "local", 5: "global", 7: "private", 8: "generic",
     5936: "global_device", 5937: "global_host",
 }  # fmt: skip
-_ACCESS: dict[int, Access] = {0: "read_only", 1: "write_only", 2: "read_write"}
+ACCESS: dict[int, Access] = {0: "read_only", 1: "write_only", 2: "read_write"}
 _DIMENSIONS = {0: "1d", 1: "2d", 2: "3d", 5: "1d_buffer"}
 _FLOATS = {16: "half", 32: "float", 64: "double"}
 _POINTERS = (Op.TypePointer, Op.TypeForwardPointer, Op.TypeUntypedPointerKHR)
@@ -39,9 +39,9 @@ def describe_types(module: Module, address_bits: int) -> dict[int, Described]:
             pointer = Type("pointer", None, width, width, address_space=space)
             known[result] = Described(pointer, pointee_id=operands[1] if operands[1:] else None)
         elif op == Op.TypeImage:
-            known[result] = _image(operands)
+            known[result] = image(operands)
         elif op == Op.TypePipe:
-            known[result] = Described(Type("pipe"), _ACCESS.get(operands[0]))
+            known[result] = Described(Type("pipe"), ACCESS.get(operands[0]))
         elif op == Op.TypeSampler:
             known[result] = Described(Type("sampler", "sampler_t"))
         elif op == Op.TypeQueue:
@@ -62,12 +62,12 @@ def describe_types(module: Module, address_bits: int) -> dict[int, Described]:
     return known
 
 
-def _image(operands: Words) -> Described:
+def image(operands: Words) -> Described:
     _, dimension, depth, arrayed, multisampled, _, _, *access = operands
     parts = {"_array": arrayed, "_msaa": multisampled, "_depth": depth}
     suffix = "".join(part for part, flag in parts.items() if flag == 1)
     name = f"image{_DIMENSIONS[dimension]}{suffix}_t" if dimension in _DIMENSIONS else None
-    return Described(Type("image", name), _ACCESS.get(access[0]) if access else None)
+    return Described(Type("image", name), ACCESS.get(access[0]) if access else None)
 
 
 def _vector(lane: Type, lanes: int) -> Type:

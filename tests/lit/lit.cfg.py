@@ -15,6 +15,7 @@ config.test_format = lit.formats.ShTest()
 config.suffixes = [".cl"]
 config.test_exec_root = parameters.get("scratch", os.path.join(tempfile.gettempdir(), "kargs-lit"))
 config.environment["PATH"] = os.path.dirname(sys.executable) + os.pathsep + os.environ["PATH"]
+config.environment["PYTHONPATH"] = os.environ.get("PYTHONPATH", "")
 config.substitutions.append(("%FileCheck", parameters.get("filecheck", "filecheck")))
 
 # The same patterns run on Clang's own output, where there is one to run.

@@ -41,7 +41,7 @@ def six_facts(program):
     }
 
 
-def contradictions(source, module):
+def contradictions(source, module, sizes_known=True):
     """What a module says that its source does not. Saying nothing is no contradiction."""
     found = []
 
@@ -57,7 +57,7 @@ def contradictions(source, module):
         for expected, actual in zip(kernel.arguments, other.arguments, strict=True):
             place = f"{kernel.name}({expected.name})"
             check(place, expected, actual, vars(expected).keys() - {"type", "location", "codegen"})
-            assert (actual.size is None) == (expected.size is None), place
+            assert not sizes_known or (actual.size is None) == (expected.size is None), place
             expected, actual = expected.type, actual.type
             while expected and actual and "other" not in (expected.kind, actual.kind):
                 if expected.kind == "enum" and actual.kind == "integer":

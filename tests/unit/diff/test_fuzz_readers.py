@@ -8,6 +8,7 @@ import os
 import random
 import re
 import struct
+from types import SimpleNamespace
 
 import pytest
 
@@ -17,7 +18,7 @@ from kargs.errors import KargsError
 from kargs.inputs.request import File
 from kargs.manifest.read import read_manifest
 from kargs.manifest.write import to_manifest
-from kargs.readers.llvm_text import read_module
+from kargs.readers.llvm import read_parsed
 from kargs.readers.spirv import read_spirv
 
 from support import ROOT
@@ -94,7 +95,12 @@ def test_metadata_text(tmp_path):
         extras = [*'"\\!,(){}<>[]*&@%\n-é٣', "\\FF", "9" * 5000, "null", "pipe", "_Atomic(", "0"]
         return "".join(spliced(re.findall(r"\w+|\W", text), extras, chance))
 
-    fuzz(lambda text: (read_module("k.ll", text, len, text),), text, damage)
+    def read(text):
+        # LLVM would refuse nearly every damaged text, so the reader gets it directly.
+        parsed = SimpleNamespace(printed=text, written=None)
+        return (read_parsed("k.ll", parsed),)
+
+    fuzz(read, text, damage)
 
 
 def test_manifest():

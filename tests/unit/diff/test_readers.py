@@ -59,7 +59,19 @@ def portable(tmp_path):
 def test_ir_gives_the_facts_of_its_source(portable, clang, form):
     source = kargs.load(portable, CL2)
     module = kargs.load(compiled(portable, portable.with_suffix(f".{form}"), CL2, clang))
-    assert six_facts(module) == six_facts(source)
+    expected = six_facts(source)
+    if (clang, form) in [(15, "bc"), (16, "ll"), (16, "bc")]:  # Nothing proves a pipe read_only.
+        expected["handles"] = [
+            (
+                name,
+                space,
+                None if (access, words) == ("read_only", ("pipe",)) else access,
+                *_,
+                words,
+            )
+            for name, space, access, *_, words in expected["handles"]
+        ]
+    assert six_facts(module) == expected
     assert [k.attributes for k in module.kernels] == [k.attributes for k in source.kernels]
     assert module.build == kargs.Build("spir64", 64, "CL2.0", None)
     assert module.records == {}
@@ -102,6 +114,22 @@ def test_access_that_nothing_proves_is_unknown(tmp_path):
     )
     module = kargs.load(compiled(path, tmp_path / "k.bc", clang=15))
     assert [a.access for a in module["k"].arguments] == ["write_only", None, "read_only"]
+
+
+@pytest.mark.parametrize(
+    ("clang", "form", "target", "access"),
+    [
+        (15, "ll", "spir64", "write_only"),
+        (15, "bc", "spir64", None),
+        (16, "ll", "spir64", None),
+        (22, "bc", "spir64", "write_only"),
+        (22, "ll", "x86_64", None),
+    ],
+)
+def test_a_pipe_behind_typedefs_is_never_called_read_only(tmp_path, clang, form, target, access):
+    path = write(tmp_path, "typedef write_only pipe int a; typedef a b; kernel void k(a x, b y) {}")
+    module = compiled(path, tmp_path / f"k.{form}", [*CL2, f"--target={target}"], clang)
+    assert [a.access for a in kargs.load(module)["k"].arguments] == ["write_only", access]
 
 
 @pytest.mark.parametrize("output", ["k.ll", "k.bc"])
@@ -230,6 +258,12 @@ def test_spirv_decoration_groups_and_sizes_by_id(tmp_path):
     assert (kernel.arguments[0].kind, kernel.arguments[0].size) == ("value", 24)
 
 
+@pytest.mark.parametrize(("name", "kernels"), [("spec-local-size", "kj"), ("linkgroup", "k")])
+def test_spirv_with_a_specialised_size_or_linkage_by_group(tmp_path, name, kernels):
+    module = kargs.load(assembled(tmp_path, (ROOT / f"tests/data/ir/{name}.spvasm").read_text()))
+    assert [(k.name, k.attributes) for k in module] == [(k, kargs.Attributes()) for k in kernels]
+
+
 @pytest.mark.parametrize("form", ["ll", "bc", "spv"])
 def test_content_decides_on_stdin_and_under_any_name(built, tmp_path, form):
     expected = kargs.load(built[form])
@@ -260,16 +294,10 @@ def test_a_truncated_module_is_an_error(built, tmp_path, form, share):
 @pytest.mark.parametrize(
     ("name", "data", "words"),
     [
-        ("a.spv", b"\x7fELF\x02\x01\x01\x00", "not SPIR-V"),
-        ("a.bc", b"\x7fELF\x02\x01\x01\x00", "not LLVM IR"),
+        ("a.spv", b"some text", "not SPIR-V"),
+        ("a.bc", b"some\0text", "not LLVM IR"),
         ("a.ll", "kernel void k() {}", "not whole LLVM IR: line 1"),
         ("a.ll", "define i32 @main() { ret i32 0 }", "not an OpenCL module"),
-        ("a.ll", "define spir_kernel void @k(ptr %p) { ret void }", "no !kernel_arg_addr_space"),
-        (
-            "a.ll",
-            "define spir_kernel void @k(i32 %a) !kernel_arg_addr_space !0 { ret void }\n!0 = !{}",
-            "kernel 'k': !kernel_arg_addr_space is malformed",
-        ),
     ],
 )
 def test_a_foreign_file_is_an_error(tmp_path, name, data, words):
