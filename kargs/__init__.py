@@ -5,7 +5,7 @@ __version__ = "0.1.0"
 # Names load on first use, so that the command can start its worker before anything else.
 # __init__.pyi lists them again for type checkers.
 _EXPORTS = {
-    "api": "load loads load_all check diff diff_against",
+    "api": "load loads load_all check diff diff_against add_metadata",
     "queries": "ArgInfoError",
     "bindings": "bind bindgen",
     "inputs.device": "Device load_device",

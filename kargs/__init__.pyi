@@ -1,3 +1,4 @@
+from kargs.api import add_metadata as add_metadata
 from kargs.api import check as check
 from kargs.api import diff as diff
 from kargs.api import diff_against as diff_against

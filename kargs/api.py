@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 from operator import index
 
 from kargs.diagnostics import Diagnostic
+from kargs.errors import BuildError
 from kargs.inputs import options as build_options
 from kargs.inputs.device import Device, load_device
 from kargs.inputs.files import File, Limits, read_file
@@ -137,6 +138,24 @@ def diff_against(
     batch, findings = _batch(options, device, limits, exclude, settings, workers), Findings()
     diff_against(batch, revision, _paths(paths), findings)
     return findings.all
+
+
+def add_metadata(
+    paths: Paths,
+    module: StrPath,
+    options: Words = (),
+    *,
+    arg_names: bool = True,
+    limits: Limits = _DEFAULT_LIMITS,
+) -> str:
+    """The text of `kargs emit-ir --into`. Raises `BuildError` if the module does not fit."""
+    from kargs.operations.add_metadata import add_metadata
+
+    batch, findings = _batch(options, None, limits, (), False, None), Findings()
+    data = add_metadata(batch, _paths(paths), os.fspath(module), findings, arg_names, False)
+    if data is None:
+        raise BuildError(findings.all)
+    return data.decode(errors="surrogateescape")
 
 
 def _batch(

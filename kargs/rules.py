@@ -39,6 +39,9 @@ VENDOR_ASSEMBLY = Rule(
 )
 UNKNOWN_KERNEL = Rule("unknown-kernel", "No kernel matches a --kernel.")
 NO_KERNELS = Rule("no-kernels", "A file defines no kernels.", "note")
+CONTRADICTORY_METADATA = Rule(
+    "contradictory-metadata", "An LLVM module's metadata contradicts a kernel's parameters."
+)
 
 # These say that an input was not read, so no choice of rules can hide them.
 UNREADABLE = Rule("unreadable", "A path cannot be read, or does not hold what its name says.")

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 from kargs import rules
 
 # Importing a module of rules is what declares them.
-from kargs.checks import build, launches, limits, piglit, portability  # noqa: F401
+from kargs.checks import build, launches, limits, metadata, piglit, portability  # noqa: F401
 from kargs.checks.rule import RULES as RULES
 from kargs.checks.rule import Launch, Sizes, Subject, apply_all
 from kargs.diagnostics import Diagnostic
@@ -59,6 +59,7 @@ def check_program(
     if header and (excused := piglit.excused(header.config, program, request.device)):
         return Checked(excused.diagnostics, None, files_read)
     program = build.without_assembly_errors(program)
+    program = metadata.with_contradictions_as_errors(program)
     names = None if program.failed else tuple(kernel.name for kernel in program)
     if scope.globs:
         program = only_matching(program, scope.globs)

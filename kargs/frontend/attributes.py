@@ -26,7 +26,7 @@ def printed(declarations: Iterable[str]) -> Printed:
     for text in declarations:
         own: Printed = {}
         for attribute in re.finditer(_ATTRIBUTE, text):
-            own.setdefault(attribute[1], list(_operands(text, attribute.end())))
+            own.setdefault(attribute[1], list(split_operands(text, attribute.end())))
         found |= own
     return found
 
@@ -78,7 +78,7 @@ def _parameter(attribute: str, operand: str) -> str:
     return f"__global char (*p)[{operand}]"
 
 
-def _operands(text: str, start: int) -> Iterator[str]:
+def split_operands(text: str, start: int) -> Iterator[str]:
     depth = 0
     for token in re.compile(_TOKEN).finditer(text, start):
         if depth == 0 and token[0] in ",)":

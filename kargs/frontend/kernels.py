@@ -1,6 +1,6 @@
 """The kernels that a parse defines, and the records that they reach."""
 
-from kargs.frontend import attributes
+from kargs.frontend import attributes, codegen
 from kargs.frontend.arguments import ArgumentReader
 from kargs.frontend.hidden_names import with_probed_type_names
 from kargs.frontend.layouts import TypeReader
@@ -26,21 +26,24 @@ def read_kernels(
 
     found: list[tuple[Cursor, Kernel]] = []
     attributed: list[tuple[Cursor, attributes.Printed]] = []
+    declared: list[codegen.Declared] = []
     for function, signature in parsed.kernels:
         if not function.is_definition or not _is_emitted(function, namesakes[function.name], cxx):
             continue
         cursor, name = function.cursor, function.name.decode()
         printed: attributes.Printed = {}
-        if function.attribute_count > 1:  # `kernel` itself is one.
-            declarations = _declarations(function, namesakes[function.name])
+        declarations = _declarations(function, namesakes[function.name])
+        has_attributes = function.attribute_count > 1  # `kernel` itself is one.
+        declared.append(codegen.Declared(declarations, has_attributes))
+        if has_attributes:
             printed = attributes.printed(map(cursors.pretty_printed, declarations))
-            name = cursors.mangled_name(cursor)  # `overloadable` and `asm` change it.
+            name = codegen.llvm_name(cursor)
         attributed.append((cursor, printed))
         arguments = argument_reader.of(cursor, signature)
         location, branch = parsed.location(cursor), type_reader.branches.in_signature(cursor)
         found.append((cursor, Kernel(name, arguments, location=location, unread_branch=branch)))
 
-    kernels = with_probed_type_names(found, prober)
+    kernels = codegen.annotated(with_probed_type_names(found, prober), declared, prober)
     if bodies:
         sizes = local_memory([cursor for cursor, _ in found])
         kernels = [replace(k, local_memory=n) for k, n in zip(kernels, sizes, strict=True)]

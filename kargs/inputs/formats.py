@@ -3,7 +3,8 @@
 import re
 from typing import Literal
 
-Format = Literal["source", "piglit", "llvm", "spirv", "manifest"]
+Format = Literal["source", "piglit", "llvm", "spirv", "manifest", "foreign"]
+"""`foreign` is what a back end or a driver makes of a module, which kargs refuses by name."""
 
 SUFFIXES: dict[Format, tuple[str, ...]] = {
     "source": (".cl", ".clcpp", ".ocl", ".opencl"),
@@ -23,6 +24,10 @@ _SPIRV_MAGIC = (b"\x03\x02\x23\x07", b"\x07\x23\x02\x03")
 _IR_START = (
     rb"(;.*\n\s*)*(source_filename =|target (datalayout|triple) =|define [^(\n]*@|%\S+ = type)"
 )
+_ASSEMBLY_START = (
+    rb"((//|;).*\n\s*|/\*[^*]*\*+([^/*][^*]*\*+)*/\s*)*"
+    rb"(\.(version|text|section|file|amd\w+)\s|OpCapability\s)"
+)
 
 
 def format_of(path: str, data: bytes) -> Format:
@@ -36,8 +41,17 @@ def format_of(path: str, data: bytes) -> Format:
     may_be_ir = start.startswith((b";", b"so", b"ta", b"de", b"%"))
     if start.startswith(BITCODE_MAGIC) or (may_be_ir and re.match(_IR_START, start)):
         return "llvm"
+    if _is_foreign(start):
+        return "foreign"
     named = (name for name, suffixes in SUFFIXES.items() if path.lower().endswith(suffixes))
     return next(named, "source")
+
+
+def _is_foreign(start: bytes) -> bool:
+    if b"\0" in start and not start.startswith((b"\xff\xfe", b"\xfe\xff")):  # UTF-16 has NULs.
+        return re.search(rb"[\x01-\x08\x7f]|\0{4}|\n\.target", start) is not None
+    words = (b".version", b".amd", b".AMD", b"OpCapability")
+    return any(word in start for word in words) and re.match(_ASSEMBLY_START, start) is not None
 
 
 def is_program_test(path: str) -> bool:

@@ -6,7 +6,6 @@ Each is imported when it is needed, since the caller imports this module too.
 from kargs import rules
 from kargs.errors import BuildError, KargsError, RefusedTargetError, UsageError
 from kargs.frozen import replace
-from kargs.inputs import formats
 from kargs.inputs.options import last_value
 from kargs.inputs.request import Failure, File, Request
 from kargs.model import Program
@@ -62,6 +61,10 @@ def _with_origin(program: Program, request: Request) -> Program:
 def _read_other(file: File) -> tuple[Program, ...]:
     if not file.data:
         raise KargsError("the file is empty")
+    if file.format == "foreign":
+        from kargs.readers.binaries import refusal
+
+        raise KargsError(refusal(file.data))
     if file.format == "manifest":
         from kargs.manifest.read import read_manifest
 
@@ -72,4 +75,4 @@ def _read_other(file: File) -> tuple[Program, ...]:
         return (read_spirv(file),)
     from kargs.readers.llvm import read_llvm
 
-    return (read_llvm(file, file.data.startswith(formats.BITCODE_MAGIC)),)
+    return (read_llvm(file),)
