@@ -7,8 +7,9 @@ from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING
 
 from kargs.driver.description import Driver
-from kargs.errors import BuildError
+from kargs.errors import BuildError, UsageError
 from kargs.frozen import replace
+from kargs.inputs.files import read_file
 from kargs.inputs.prepare import under_headers
 from kargs.inputs.request import Request
 from kargs.inputs.source import join
@@ -41,6 +42,28 @@ def same_language(program: Program) -> tuple[str, ...]:
 
 def build(session: "Session", request: Request, *extra: str) -> "Built":
     """Raises `DriverError`."""
+    with ExitStack() as links:
+        if not request.linked_with:
+            return session.build(*_text_and_options(session, request, extra, links))
+        units = [request, *linked_requests(request)]
+        return session.link([_text_and_options(session, each, extra, links) for each in units])
+
+
+def linked_requests(request: Request) -> list[Request]:
+    """Raises `BuildError` if a file cannot be read."""
+    requests = []
+    for each in request.linked_with or ():
+        try:
+            file = read_file(each.path, request.limits)
+        except UsageError as error:
+            raise BuildError([UNREADABLE.finding(str(error), request.path)]) from None
+        requests.append(replace(request, files=(file,), options=each.options, linked_with=None))
+    return requests
+
+
+def _text_and_options(
+    session: "Session", request: Request, extra: tuple[str, ...], links: ExitStack
+) -> tuple[bytes, bytes]:
     request = under_headers(request)
     text = join(request.files).text
     # Clang looks for a header beside the file first, but a driver has no file.
@@ -49,9 +72,8 @@ def build(session: "Session", request: Request, *extra: str) -> "Built":
     session.note_options(words)
     if directives:
         text = os.fsencode("\n".join([*directives, "#line 1\n"])) + text
-    with ExitStack() as links:
-        words = [_search_option(w[2:], links) if w.startswith("-I") else w for w in words]
-        return session.build(text, os.fsencode(" ".join(words)))
+    words = [_search_option(w[2:], links) if w.startswith("-I") else w for w in words]
+    return text, os.fsencode(" ".join(words))
 
 
 def _translated(options: list[str]) -> tuple[list[str], list[str]]:

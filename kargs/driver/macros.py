@@ -38,7 +38,9 @@ def corrections(
         return ()
     text = "".join(f"#ifdef {n}\nkernel void {_PREFIX}{n}(int x) {{}}\n#endif\n" for n in tested)
     options = (*request.options, *building.same_language(program))
-    probe = replace(request, files=(File("macros.cl", text.encode()),), options=options)
+    probe = replace(
+        request, files=(File("macros.cl", text.encode()),), options=options, linked_with=None
+    )
     ours = read_source(probe)
     try:
         theirs = building.build(session, probe).names

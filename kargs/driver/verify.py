@@ -50,6 +50,10 @@ def _compare(read_source: ReadSource, session: "Session", request: Request) -> V
     except DriverError as error:  # If Clang refuses it too, its errors have the positions.
         rule = rules.DRIVER_KERNEL if built else rules.DRIVER_BUILD
         return Verified(program.errors or error.diagnostics(rule, request.path))
+    # Each file that it is linked with answers for its own kernels.
+    for other in map(read_source, building.linked_requests(request)):
+        for kernel in other.kernels:
+            kernels.pop(kernel.name, None)
     findings = program.errors or tuple(_findings(session, program, kernels))
     failed = any(finding.severity == "error" for finding in findings)
     if failed and (options := macros.corrections(read_source, session, request, program)):

@@ -47,10 +47,12 @@ def _for_device(recording: Recording, device: Profile) -> Layout:
     # One program with errors would stop `diff` and `bindgen`, and hosts do try builds that fail.
     if recording.built and not recording.built.issuperset(paths):
         excluded.append(_FAILED)
+    linked = [f"    {_toml_list(files)}," for files in _linked_files(recording, paths)]
     lines = [
         "# `kargs record` wrote this file, and the next recording replaces it.",
         'device = "device.json"',
         *([f"exclude = {_toml_list(f'./{each}' for each in excluded)}"] if excluded else []),
+        *(["linked = [", *linked, "]"] if linked else []),
         *(["", "[paths]", *entries] if entries else []),
     ]
     files["kargs.toml"] = "\n".join([*lines, ""]).encode(errors="replace")
@@ -70,6 +72,18 @@ def _program_paths(recording: Recording, device: Profile) -> dict[RecordedProgra
         for program, name in program_names(programs).items()
     }
     return dict(sorted(paths.items(), key=lambda each: each[1]))
+
+
+def _linked_files(recording: Recording, paths: dict[RecordedProgram, str]) -> list[list[str]]:
+    """The largest links that hold a program which needs others. The first for a file counts."""
+    links = [sorted(paths[each] for each in link if each in paths) for link in recording.links]
+    placed = {path for program, path in paths.items() if program in recording.self_contained}
+    kept = []
+    for files in sorted(links, key=lambda files: (-len(files), files)):
+        if not placed.issuperset(files):
+            kept.append(files)
+            placed.update(files)
+    return kept
 
 
 def _entry(program: RecordedProgram, path: str, header_folder: str) -> list[str]:

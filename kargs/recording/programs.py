@@ -40,6 +40,9 @@ class Recording:
         self.built: set[RecordedProgram] = set()
         """Those that did not fail every time."""
         self.links: set[frozenset[RecordedProgram]] = set()
+        """The programs of each link, and each compiled program alone."""
+        self.self_contained: set[RecordedProgram] = set()
+        """Those that have become an executable with nothing else."""
         self.problems: set[str] = set()
         self._from_binaries: set[frozenset[str]] = set()
         self._from_source: set[str] = set()
@@ -73,9 +76,13 @@ class Recording:
             return
         self.built.update(programs)
         units = frozenset(programs if call.name == "compile" else ())
-        if call.name == "link":
+        if call.name == "build":
+            self.self_contained.update(programs)
+        elif call.name == "link":
             units = units.union(*(self._units.get((call.process, h), ()) for h in call.inputs))
-            self.links.add(units)
+            if len(call.inputs) == 1 and ending.kernels and len(units) == 1:
+                self.self_contained.update(units)
+        self.links.add(units)
         self._units[call.process, call.program or ending.linked_program] = units
         if programs or units:
             self._from_source |= ending.kernels

@@ -206,3 +206,25 @@ def test_unknown_options_are_named_and_not_fatal(tmp_path):
 )
 def test_options_are_split_as_drivers_do(text, expected):
     assert split_options(text).others == expected
+
+
+def test_compiled_files_are_read_apart_and_verified_together(tmp_path):
+    script = """
+    own_type = "typedef struct { T x; } S;"
+    helper = host.compile(own_type + "int twice(int n) { return 2 * n; }", "-DT=char")
+    other = host.compile(own_type + "kernel void other(T n) {}", "-DT=short")
+    call = "int twice(int); kernel void caller(global T *n) { *n = twice(*n); }"
+    library = host.link(helper, options="-create-library")
+    host.link(host.compile(own_type + call, "-DT=int"), library, other)
+    host.link(host.compile("kernel void alone(int n) {}"))
+    """
+    folder = tmp_path / "out"
+    assert record(folder, script) == ""
+    assert signatures(folder) == ["alone(int)", "caller(int*)", "other(short)"]
+    linked = 'linked = [\n    ["caller.cl", "other.cl", "program.cl"],\n]'
+    assert linked in (folder / "kargs.toml").read_text()
+    status, report = opencl.report_on("pocl", "verify", folder)
+    assert (status, report["compared"]["kernel"]) == (0, 3)
+    assert run_kargs("check", "--strict", folder).returncode == 0
+    (folder / "program.cl").write_text("")
+    assert opencl.report_on("pocl", "verify", folder / "caller.cl")[0] == 1

@@ -4,7 +4,7 @@ import shutil
 
 import pytest
 
-from support import opencl
+from support import opencl, run_kargs
 from support.recording import contents, record, signatures, write_files
 
 PROJECT = {
@@ -63,6 +63,10 @@ def test_each_include_finds_the_header_that_the_driver_found(recorded):
     assert signatures(recorded) == sorted(["k(long)", *expected])
     status, report = opencl.report_on("pocl", "verify", recorded)
     assert (status, report["compared"]["kernel"]) == (0, len(CASES) + 1)
+
+
+def test_a_header_named_like_a_source_is_no_program_and_is_not_missed(recorded):
+    assert run_kargs("check", recorded).stderr.endswith(" files: no errors or warnings\n")
 
 
 def test_the_place_of_the_project_leaves_no_trace(recorded, tmp_path):
