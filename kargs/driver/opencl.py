@@ -24,6 +24,9 @@ _c = ctypes.CDLL("OpenCL" if os.name == "nt" else cl._cl.__file__)
 _c.clCreateProgramWithSource.argtypes = [c_void_p, c_uint, c_void_p, c_void_p, POINTER(c_int)]
 _c.clCreateProgramWithSource.restype = c_void_p
 _c.clBuildProgram.argtypes = [c_void_p, c_uint, c_void_p, c_char_p, c_void_p, c_void_p]
+_c.clCompileProgram.argtypes = [c_void_p, c_uint, c_void_p, c_char_p, c_uint, *[c_void_p] * 4]
+_c.clLinkProgram.argtypes = _c.clCompileProgram.argtypes
+_c.clLinkProgram.restype = c_void_p
 _c.clGetProgramBuildInfo.argtypes = [c_void_p, c_void_p, c_uint, c_size_t, c_void_p, c_void_p]
 _c.clGetKernelArgInfo.argtypes = [c_void_p, c_uint, c_uint, c_size_t, c_void_p, c_void_p]
 
@@ -78,23 +81,42 @@ class Session:
         self._warning_options.update({"-w", "-Werror"}.intersection(options))
 
     def build(self, text: bytes, options: bytes) -> "Built":
-        status, device = c_int(), c_void_p(self._device.int_ptr)
-        strings = byref(c_char_p(text))
+        program, device = self._program(text), c_void_p(self._device.int_ptr)
+        code = _c.clBuildProgram(program.int_ptr, 1, byref(device), options, None, None)
+        self._require_success("clBuildProgram", code, program.int_ptr)
+        return Built(program, self._queue)
+
+    def link(self, units: list[tuple[bytes, bytes]]) -> "Built":
+        """Compiles each text with its options, and links them."""
+        device, status = byref(c_void_p(self._device.int_ptr)), c_int()
+        programs = [self._program(text) for text, _ in units]
+        for program, (_, options) in zip(programs, units, strict=True):
+            code = _c.clCompileProgram(program.int_ptr, 1, device, options, 0, *[None] * 4)
+            self._require_success("clCompileProgram", code, program.int_ptr)
+        inputs = (c_void_p * len(programs))(*(each.int_ptr for each in programs))
+        handle = _c.clLinkProgram(
+            self._context.int_ptr, 1, device, None, len(inputs), inputs, None, None, byref(status)
+        )
+        self._require_success("clLinkProgram", status.value, handle)
+        return Built(cl.Program.from_int_ptr(handle, retain=False), self._queue)
+
+    def _program(self, text: bytes) -> Any:
+        status, strings = c_int(), byref(c_char_p(text))
         handle = _c.clCreateProgramWithSource(self._context.int_ptr, 1, strings, None, status)
         if status.value:
             error = status_name(status.value)
             raise DriverError(f"clCreateProgramWithSource returned {error}", error)
-        program = cl.Program.from_int_ptr(handle, retain=False)
-        if code := _c.clBuildProgram(handle, 1, byref(device), options, None, None):
-            size, query = c_size_t(), cl.program_build_info.LOG
-            _c.clGetProgramBuildInfo(handle, device, query, 0, None, byref(size))
-            log = ctypes.create_string_buffer(size.value + 1)  # it quotes source, in any encoding
-            _c.clGetProgramBuildInfo(handle, device, query, size, log, None)
-            message = f"clBuildProgram returned {status_name(code)}"
-            raise DriverError(
-                message, status_name(code), log.value.decode(errors="surrogateescape")
-            )
-        return Built(program, self._queue)
+        return cl.Program.from_int_ptr(handle, retain=False)
+
+    def _require_success(self, call: str, code: int, program: int | None) -> None:
+        if not code:
+            return
+        size, query, device = c_size_t(), cl.program_build_info.LOG, self._device.int_ptr
+        _c.clGetProgramBuildInfo(program, device, query, 0, None, byref(size))
+        log = ctypes.create_string_buffer(size.value + 1)  # It quotes source, in any encoding.
+        _c.clGetProgramBuildInfo(program, device, query, size, log, None)
+        message = f"{call} returned {status_name(code)}"
+        raise DriverError(message, status_name(code), log.value.decode(errors="surrogateescape"))
 
     @staticmethod
     def ask(kernel: Any, index: int, param: int, size: int | None) -> Reply:

@@ -1,7 +1,7 @@
 """What a pattern of paths means, in the settings and for `--exclude`."""
 
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from fnmatch import fnmatch
 
 
@@ -10,7 +10,7 @@ def matches(pattern: str, path: str, root: str) -> bool:
 
     A pattern with a slash inside starts at `root`. Any other names something at any depth.
     """
-    relative = os.path.relpath(os.path.join(".", path), root or ".")
+    relative = _from_root(path, root)
     pattern = pattern.rstrip("/")
     if os.path.isabs(pattern):
         pattern = os.path.join(".", os.path.relpath(pattern, root or "."))
@@ -20,6 +20,36 @@ def matches(pattern: str, path: str, root: str) -> bool:
         for form in forms
         for inside in ("", "/*")
     )
+
+
+class PatternTable:
+    """Patterns, each with a value. A recording has one for each of its files, so a pattern that is
+    a plain path is looked up, and not tried on every file."""
+
+    def __init__(self, values: Mapping[str, tuple[str, ...]], root: str) -> None:
+        self._values, self._root = list(values.values()), root
+        self._plain: dict[str, list[int]] = {}
+        self._others: dict[int, str] = {}
+        for index, pattern in enumerate(values):
+            if pattern.startswith("./") and not {*"*?["}.intersection(pattern):
+                self._plain.setdefault(os.path.normpath(pattern), []).append(index)
+            else:
+                self._others[index] = pattern
+
+    def values_for(self, paths: Iterable[str]) -> list[tuple[str, ...]]:
+        """Those of the patterns that match any of the paths, in the table's order."""
+        found: set[int] = set()
+        for path in paths:
+            found.update(i for i, each in self._others.items() if matches(each, path, self._root))
+            relative = _from_root(path, self._root) if self._plain else ""
+            while relative:
+                found.update(self._plain.get(relative, ()))
+                relative = os.path.dirname(relative)
+        return [self._values[index] for index in sorted(found)]
+
+
+def _from_root(path: str, root: str) -> str:
+    return os.path.relpath(os.path.join(".", path), root or ".")
 
 
 def is_excluded(path: str, patterns: Iterable[str], searched: str | None = None) -> bool:

@@ -12,6 +12,11 @@ if TYPE_CHECKING:
     from kargs.inputs.device import Device
 
 
+class LinkedFile(Frozen):
+    path: str
+    options: tuple[str, ...]
+
+
 class Request(Frozen):
     """One program: its files, in order, and how to build them."""
 
@@ -33,6 +38,9 @@ class Request(Frozen):
     """Where relative paths start, if not in the caller's working folder."""
     default_count: int = 0
     """How many of the first `options` come from settings or a header, and not from the caller."""
+
+    linked_with: tuple[LinkedFile, ...] | None = None
+    """The other files of its program, if the host compiles it apart and links it later."""
 
     @property
     def path(self) -> str:

@@ -9,14 +9,14 @@ from kargs.errors import UsageError
 from kargs.frozen import Frozen, replace
 from kargs.inputs import options as build_options
 from kargs.inputs.files import Limits, read_file
-from kargs.inputs.path_globs import matches
-from kargs.inputs.request import Request
+from kargs.inputs.path_globs import PatternTable, matches
+from kargs.inputs.request import LinkedFile, Request
 from kargs.text import did_you_mean
 
 if TYPE_CHECKING:
     from kargs.inputs.device import Device
 
-_KEYS = ("options", "paths", "programs", "device", "exclude", "select", "ignore")
+_KEYS = ("options", "paths", "programs", "linked", "device", "exclude", "select", "ignore")
 
 
 class NamedProgram(Frozen):
@@ -32,9 +32,11 @@ class Settings(Frozen):
     profile: str | None
     """The file that `device` came from."""
     options: tuple[str, ...]
-    paths: tuple[tuple[str, tuple[str, ...]], ...]
+    paths: PatternTable
     """Each pattern with its build options, in the file's order."""
     programs: tuple[NamedProgram, ...]
+    linked: tuple[tuple[str, ...], ...]
+    """Each list of files that are compiled apart and then linked."""
     device: "Device | None"
     exclude: tuple[str, ...]
     select: tuple[str, ...]
@@ -45,22 +47,34 @@ class Settings(Frozen):
         return (self.path, self.profile) if self.profile else (self.path,)
 
     def applied_to(self, request: Request) -> Request:
+        paths = [os.path.join(request.folder or "", file.path) for file in request.files]
+        return replace(
+            request,
+            options=self._options_for(paths, request),
+            device=request.device or self.device,
+            linked_with=self._linked_with(paths[0], request) if len(paths) == 1 else None,
+        )
+
+    def _options_for(self, paths: list[str], request: Request) -> tuple[str, ...]:
         """What the request already has wins, and then the later of two patterns."""
-        folder = request.folder or ""
-        for pattern, options in reversed(self.paths):
-            if any(self._matches(os.path.join(folder, f.path), pattern) for f in request.files):
-                request = request.with_defaults(options)
-        return replace(request.with_defaults(self.options), device=request.device or self.device)
+        for options in reversed(self.paths.values_for(paths)):
+            request = request.with_defaults(options)
+        return request.with_defaults(self.options).options
+
+    def _linked_with(self, path: str, request: Request) -> tuple[LinkedFile, ...] | None:
+        path = os.path.abspath(path)
+        for files in self.linked:
+            if path in files:
+                others = (each for each in files if each != path)
+                return tuple(LinkedFile(f, self._options_for([f], request)) for f in others)
+        return None
 
     def programs_with(self, path: str) -> list[NamedProgram]:
         path = os.path.relpath(path) if self.programs else path
         return [each for each in self.programs if path in each.files]
 
     def excludes(self, path: str) -> bool:
-        return any(self._matches(path, pattern) for pattern in self.exclude)
-
-    def _matches(self, path: str, pattern: str) -> bool:
-        return matches(pattern, path, os.path.dirname(self.path))
+        return any(matches(pattern, path, os.path.dirname(self.path)) for pattern in self.exclude)
 
 
 def read_settings(path: str) -> Settings | None:
@@ -101,10 +115,11 @@ def _settings(path: str, table: Any) -> Settings:
         path,
         profile,
         _options(table, "options", folder),
-        tuple((pattern, _options(patterns, pattern, folder)) for pattern in patterns),
+        PatternTable({each: _options(patterns, each, folder) for each in patterns}, folder),
         tuple(
             _named(*each, folder) for each in _table(table.get("programs", {}), "programs").items()
         ),
+        _linked(table.get("linked", []), folder),
         device,
         exclude=_strings(table, "exclude"),
         select=_strings(table, "select"),
@@ -120,6 +135,14 @@ def _named(name: str, value: object, folder: str) -> NamedProgram:
     if not files:
         raise UsageError(f"'programs.{name}' needs 'files'")
     return NamedProgram(name, tuple(files), _options(table, "options", folder))
+
+
+def _linked(lists: object, folder: str) -> tuple[tuple[str, ...], ...]:
+    if not isinstance(lists, list) or not all(
+        isinstance(files, list) and all(isinstance(each, str) for each in files) for files in lists
+    ):
+        raise UsageError("'linked' must be a list of lists of files")
+    return tuple(tuple(os.path.abspath(os.path.join(folder, f)) for f in files) for files in lists)
 
 
 def _table(value: object, name: str, keys: tuple[str, ...] = ()) -> dict[str, Any]:

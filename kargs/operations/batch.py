@@ -88,6 +88,11 @@ class Batch:
                 self.note_includes(request, (program.path, *program.includes))
                 yield request, program
 
+    def left_out(self) -> list[str]:
+        """The excluded files, except those that were read after all, as headers."""
+        read = set(map(os.path.abspath, self.files_read)) if self.excluded else set()
+        return [path for path in self.excluded if os.path.abspath(path) not in read]
+
     def note_includes(self, request: Request, paths: Iterable[str]) -> None:
         """A manifest names included files too, but they are not read for it."""
         if request.files[0].is_source:

@@ -45,7 +45,7 @@ def check(
         findings.add(selection.of_these(unknown))
 
     text = f"checked {totals}: {tally(findings.all)}"
-    if unread := [*totals.unread_files, *batch.excluded]:
+    if unread := [*totals.unread_files, *batch.left_out()]:
         text += f"\nleft {counted(len(unread), 'file')} unchecked: {listed(unread)}"
     may_fail = totals.has_errors or unknown or any(each.opencl_error for each in findings.all)
     if scope.global_size is not None and totals.kernels and not may_fail:

@@ -71,7 +71,7 @@ def _compared(
     was, now = (sum(map(len, side.programs)) for side in (old, new))
     text = f"{counted(was, 'kernel')} in OLD, {now} in NEW: {tally(findings.all)}"
     failed = [each.path for side in (old, new) for each in side.programs if each.failed]
-    if unread := dict.fromkeys([*failed, *batch.excluded]):
+    if unread := dict.fromkeys([*failed, *batch.left_out()]):
         text += f"\nleft {counted(len(unread), 'file')} uncompared: {listed(unread)}"
     return Summary(text, diff_rules.RULES)
 
