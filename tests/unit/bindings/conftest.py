@@ -3,7 +3,7 @@ import os
 import pyopencl as cl
 import pytest
 
-from support import opencl
+from support import absent, opencl
 
 
 @pytest.fixture(scope="session")
@@ -13,5 +13,8 @@ def pocl_only():
 
 @pytest.fixture(scope="session")
 def queue(pocl_only):
-    platform = next(each for each in cl.get_platforms() if "Portable" in each.name)
-    return cl.CommandQueue(cl.Context(platform.get_devices()[:1]))
+    try:
+        platform = next(each for each in cl.get_platforms() if "Portable" in each.name)
+        return cl.CommandQueue(cl.Context(platform.get_devices()[:1]))
+    except (cl.Error, StopIteration):
+        absent("a PoCL that pyopencl can load")

@@ -6,7 +6,7 @@ import subprocess
 import sys
 
 import pytest
-from hosts import DATA, run
+from hosts import DATA, c_compiler, recent_tool, run
 
 import kargs
 from kargs.bindings import LANGUAGES, bindgen
@@ -146,7 +146,10 @@ def test_the_cmake_example_follows_its_include(tmp_path, pocl_only):
     source, build = tmp_path / "source", tmp_path / "build"
     shutil.copytree(ROOT / "examples" / "cmake", source)
     found = shutil.which("kargs", path=os.path.dirname(sys.executable)) or tool("kargs")
-    run(tool("cmake"), "-S", source, "-B", build, f"-DKARGS={found}")
+    compiler, *_ = c_compiler("gcc", "-lOpenCL")
+    settings = {"KARGS": found, "CMAKE_C_COMPILER": compiler, "CMAKE_MAKE_PROGRAM": tool("make")}
+    options = ["-GUnix Makefiles", *(f"-D{name}={value}" for name, value in settings.items())]
+    run(recent_tool("cmake", 3, 20), "-S", source, "-B", build, *options)
 
     def output():
         run("cmake", "--build", build)

@@ -35,7 +35,7 @@ def test_c_and_cxx(compiler, folder, pocl_only):
 
 def test_rust(folder, pocl_only):
     (folder / "echo.rs").write_text((DATA / "echo.rs").read_text())
-    rustc(folder / "echo.rs")
+    rustc(folder / "echo.rs", "-lOpenCL")
     assert_echoes(folder / "echo", pocl_only)
 
 

@@ -78,34 +78,48 @@ def by_clang(source, facts, target):
     return list(map(int, re.findall(r"i32 (\d+)", re.search(r"@facts = .*", module)[0])))
 
 
-@pytest.mark.parametrize(("seed", "target"), [(1, "spir64"), (2, "spir")])
-def test_random_records_agree_with_clang(seed, target, tmp_path):
+@pytest.fixture(scope="module", params=[(1, "spir64"), (2, "spir")], ids=str)
+def drawn(request):
+    """Random records, the program that holds them, and a way to ask Clang for their measures."""
+    seed, target = request.param
     source, records = random_records(seed, 80)
     program = kargs.loads(source, f"--target={target}")
-    write(program, tmp_path)
-    expected = by_clang(source, in_c(records), target)
-    assert len(expected) > 300
+    return records, program, lambda facts: by_clang(source, facts, target)
 
+
+@pytest.mark.parametrize(
+    ("compiler", "bits"), [("gcc", 32), ("gcc", 64), ("g++", 32), ("clang++", 64), ("clang", 32)]
+)
+def test_random_records_in_c_agree_with_clang(compiler, bits, drawn, tmp_path):
+    records, program, ask_clang = drawn
+    expected = ask_clang(in_c(records))
+    assert len(expected) > 300
+    (tmp_path / "bindings.h").write_text(kargs.bindgen(program, "c"))
     (tmp_path / "main.c").write_text(
         f'#include "bindings.h"\n#include <stdio.h>\nsize_t facts[] = {{{in_c(records)}}};\n'
         f'int main(void) {{ for (int i = 0; i < {len(expected)}; i++) printf("%zu ", facts[i]); }}'
     )
-    for compiler, bits in (("gcc", 32), ("gcc", 64), ("g++", 32), ("clang++", 64), ("clang", 32)):
-        cc(compiler, f"-m{bits}", tmp_path / "main.c", "-o", tmp_path / "main")
-        assert list(map(int, run(tmp_path / "main").split())) == expected, (compiler, bits)
+    cc(compiler, f"-m{bits}", tmp_path / "main.c", "-o", tmp_path / "main")
+    assert list(map(int, run(tmp_path / "main").split())) == expected
 
+
+def test_random_records_in_numpy_agree_with_clang(drawn):
+    records, program, ask_clang = drawn
     dtypes = vars(bind(program))
     found = measures(records, lambda r: dtypes[r].itemsize, lambda r, f: dtypes[r].fields[f][1])
-    assert found == expected
+    assert found == ask_clang(in_c(records))
 
+
+def test_random_records_in_rust_agree_with_clang(drawn, tmp_path):
+    records, program, ask_clang = drawn
+    write(program, tmp_path)
     facts = measures(records, "size_of::<{}>()".format, "offset_of!({}, {})".format, False)
     (tmp_path / "main.rs").write_text(
         'include!("bindings.rs");\nuse std::mem::offset_of;\n'
         f'fn main() {{ for fact in [{", ".join(facts)}] {{ println!("{{fact}}") }} }}'
     )
     rustc(tmp_path / "main.rs")
-    found = list(map(int, run(tmp_path / "main").split()))
-    assert found == by_clang(source, in_c(records, False), target)
+    assert list(map(int, run(tmp_path / "main").split())) == ask_clang(in_c(records, False))
 
 
 @pytest.mark.parametrize(

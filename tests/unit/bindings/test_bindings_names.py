@@ -6,14 +6,12 @@ import re
 
 import numpy as np
 import pytest
-from hosts import C_COMPILERS, cc, compile_all, run, rustc, write
+from hosts import C_COMPILERS, c_compiler, cc, compile_all, run, rustc, write
 
 import kargs
 from kargs.bindings import LANGUAGES, bind, bindgen, generate
 from kargs.frozen import replace
 from kargs.model import SCALARS, Argument, Field, Kernel, Program, Record, Type
-
-from support import tool
 
 INT = SCALARS["int"]
 
@@ -34,7 +32,7 @@ def words(tmp_path_factory):
     source = "union u { half2 h; char c[5]; }; kernel void k(union u v, local int *l) {}"
     write(kargs.loads("#pragma OPENCL EXTENSION cl_khr_fp16 : enable\n" + source), folder)
     text = "".join(path.read_text() for path in folder.iterdir())
-    text += run(tool("g++"), "-xc++", "-E", "-P", "-dD", folder / "bindings.h")
+    text += run(*c_compiler("g++", "-fsyntax-only"), "-E", "-P", "-dD", folder / "bindings.h")
     found = {*re.findall(r"\b[^\W\d]\w*", text), *keyword.kwlist, *dir(builtins)}
     found |= {"gen", "try", "dyn", "Self", "crate", "Some", "typeof", "requires", "_", "__x", "k_"}
     # These families are each covered by one rule; keep a few, for a test that stays quick.
