@@ -31,7 +31,8 @@ typedef int32_t (*query_function)(handle, uint32_t, size_t, void *, size_t *);
     handle context, uint32_t device_count, const handle *devices, const char *options, \
     uint32_t count, const handle *inputs, function notify, void *data, int32_t *status
 #define BUILD_ARGUMENTS program, device_count, devices, options, notify, data
-#define COMPILE_ARGUMENTS program, device_count, devices, options, count, headers, names, notify, data
+#define COMPILE_ARGUMENTS \
+    program, device_count, devices, options, count, headers, names, notify, data
 #define LINK_ARGUMENTS context, device_count, devices, options, count, inputs, notify, data
 
 /* These are positions in cl_icd_dispatch. */
@@ -114,7 +115,8 @@ static void send_program(int peer, const function *next, handle program, uint32_
     size_t size;
     handle *every_device = ask(next[GET_PROGRAM_INFO], program, CL_PROGRAM_DEVICES, &size);
     size_t count = devices ? device_count : size / sizeof(handle);
-    for (size_t i = 0; i < count; i++) send_device(peer, next, (devices ? devices : every_device)[i]);
+    for (size_t i = 0; i < count; i++)
+        send_device(peer, next, (devices ? devices : every_device)[i]);
     send_text(peer, "folder", folder);
     send_text(peer, "options", options);
     send_field(peer, "program", &program, sizeof program);
@@ -175,7 +177,8 @@ static int32_t compile(const function *next, COMPILE_PARAMETERS) {
 
 static handle link_program(const function *next, LINK_PARAMETERS) {
     int peer = begin("link");
-    for (uint32_t i = 0; inputs && i < count; i++) send_field(peer, "input", inputs + i, sizeof(handle));
+    for (uint32_t i = 0; inputs && i < count; i++)
+        send_field(peer, "input", inputs + i, sizeof(handle));
     send_text(peer, "started", "");
     int32_t result = 0;
     handle program = ((handle(*)(LINK_PARAMETERS))next[LINK_PROGRAM])(LINK_ARGUMENTS, &result);
@@ -193,9 +196,15 @@ enum { LOADERS = 4 };
 static const function *next_of[LOADERS];
 
 #define DEFINE_HOOKS(n) \
-    static int32_t build_##n(BUILD_PARAMETERS) { return build(next_of[n], BUILD_ARGUMENTS); } \
-    static int32_t compile_##n(COMPILE_PARAMETERS) { return compile(next_of[n], COMPILE_ARGUMENTS); } \
-    static handle link_##n(LINK_PARAMETERS) { return link_program(next_of[n], LINK_ARGUMENTS, status); }
+    static int32_t build_##n(BUILD_PARAMETERS) { \
+        return build(next_of[n], BUILD_ARGUMENTS); \
+    } \
+    static int32_t compile_##n(COMPILE_PARAMETERS) { \
+        return compile(next_of[n], COMPILE_ARGUMENTS); \
+    } \
+    static handle link_##n(LINK_PARAMETERS) { \
+        return link_program(next_of[n], LINK_ARGUMENTS, status); \
+    }
 #define HOOKS(n) { \
     [BUILD_PROGRAM] = (function)build_##n, \
     [COMPILE_PROGRAM] = (function)compile_##n, \
@@ -218,6 +227,14 @@ int32_t clGetLayerInfo(uint32_t what, size_t room, void *value, size_t *size_out
     return 0;
 }
 
+/* ocl-icd cuts OPENCL_LAYERS short in place, at the first colon. Since this layer was put in front,
+ * the host's children would lose the layer that came first before. */
+static void restore_layer_list(void) {
+    const char *now = getenv("OPENCL_LAYERS"), *whole = getenv("KARGS_RECORD_LAYERS");
+    if (now && whole && strncmp(whole, now, strlen(now)) == 0 && whole[strlen(now)] == ':')
+        setenv("OPENCL_LAYERS", whole, 1);
+}
+
 int32_t clInitLayer(uint32_t entries, const function *next, uint32_t *entries_out,
                     const function **hooks_out) {
     static unsigned loaders_seen;
@@ -229,6 +246,7 @@ int32_t clInitLayer(uint32_t entries, const function *next, uint32_t *entries_ou
     next_of[n] = next;
     *entries_out = ENTRIES;
     *hooks_out = hooks[n];
+    restore_layer_list();
     close(begin("load"));
     return 0;
 }

@@ -23,8 +23,12 @@ _NO_CACHES = {"PYOPENCL_NO_CACHE": "1", "OPENCV_OPENCL_CACHE_ENABLE": "0"}
 def environment(inherited: dict[str, str], socket_path: str, scratch: str) -> dict[str, str]:
     """Raises `UsageError` if the layer cannot be built."""
     # The first layer is the nearest to the driver, so it sees what other layers have changed.
-    layers = filter(None, [_library(scratch), inherited.get("OPENCL_LAYERS")])
-    ours = {"OPENCL_LAYERS": ":".join(layers), "KARGS_RECORD_SOCKET": socket_path}
+    layers = ":".join(filter(None, [_library(scratch), inherited.get("OPENCL_LAYERS")]))
+    ours = {
+        "OPENCL_LAYERS": layers,
+        "KARGS_RECORD_LAYERS": layers,
+        "KARGS_RECORD_SOCKET": socket_path,
+    }
     return _NO_CACHES | inherited | ours
 
 

@@ -161,9 +161,14 @@ def test_another_layer_still_works(tmp_path):
     subprocess.run(
         [tool("cc"), "-shared", "-fPIC", "-o", other, DATA / "other_layer.c"], check=True
     )
-    script = "host.build('kernel void k(T n) {}')"
+    script = """
+    import subprocess
+    host.build("kernel void k(T n) {}")
+    child = "from host import Host; Host().build('kernel void child(T n) {}')"
+    subprocess.run([sys.executable, "-Bc", child], cwd=sys.path[-1], check=True)
+    """
     record(tmp_path / "out", script, env={"OPENCL_LAYERS": str(other)})
-    assert signatures(tmp_path / "out") == ["k(short)"]
+    assert signatures(tmp_path / "out") == ["child(short)", "k(short)"]
 
 
 def test_pyopencls_loader_beside_the_systems(tmp_path):
