@@ -102,7 +102,9 @@ class _Reader:
 
     def _may_skip_bodies(self) -> bool:
         # In C++, a body can instantiate a template, and so complete a type that a kernel points to.
-        return not (self._cxx or self._has_more_warnings or self._has_unmatched_brackets())
+        if self._cxx or self._has_more_warnings:
+            return False
+        return tripwires.can_watch(self._options) and not self._has_unmatched_brackets()
 
     def _has_unmatched_brackets(self) -> bool:
         return has_unmatched_brackets(self._source.text)

@@ -30,10 +30,10 @@ _RARE_PRAGMAS = (
     b"align ms_struct pointers_to_members redefine_extname weak attribute push_macro pop_macro "
     b"diagnostic system_header poison deprecated final restrict_expansion"
 )
-_KERNEL_ATTRIBUTES = b" ".join(
-    form % name
-    for name in (b"device_kernel", b"nvptx_kernel", b"amdgpu_kernel")
-    for form in (b"%s", b"__%s__")
+# These make a kernel without the keyword, or a pragma in a way that only Windows targets have.
+_UNWATCHED_FORMS = (
+    b"device_kernel __device_kernel__ nvptx_kernel __nvptx_kernel__ amdgpu_kernel "
+    b"__amdgpu_kernel__ __pragma"
 )
 
 # What stands right before such a word in a pragma. A comment could hide any of the others.
@@ -61,7 +61,7 @@ _KEYWORD_MACROS = b"""
 #define kernel __kargs_expanded _Pragma("GCC error \\"kargs: a kernel\\"") kernel
 #define __kernel __kargs_expanded _Pragma("GCC error \\"kargs: a kernel\\"") __kernel
 #pragma GCC poison kernel __kernel %s %s
-""" % (_COMMON_PRAGMAS, _KERNEL_ATTRIBUTES)
+""" % (_COMMON_PRAGMAS, _UNWATCHED_FORMS)
 
 ARMING_LINE = b"#pragma clang deprecated(__kargs_expanded)\n"
 """A precompiled header forgets this pragma, so a source that follows one must repeat it."""
@@ -90,6 +90,11 @@ def skipping_bodies(compilation: Compilation) -> Compilation:
     """The compilation with its bodies skipped, and the wires that `read` needs."""
     wired = _with_header(compilation, _header(skipping=True, preamble=False))
     return replace(with_end(wired), flags=compilation.flags | units.SKIP_BODIES)
+
+
+def can_watch(options: Iterable[str]) -> bool:
+    """The options' macros are defined before any wire, so one could test `kernel` unseen."""
+    return not any("defined" in option or "__pragma" in option for option in options)
 
 
 def with_end(compilation: Compilation) -> Compilation:
@@ -175,9 +180,14 @@ def _are_harmless(parsed: Parsed, poisoned: Iterable[CXLocation]) -> bool:
     pragmas = []
     for location in poisoned:
         before, word = _word_at(parsed, location)
-        if not word or word in _KERNEL_ATTRIBUTES.split():
+        if not word or word in _UNWATCHED_FORMS.split():
             return False
-        if not before.endswith(_BEFORE_A_TESTED_MACRO if word in _KEYWORDS else _BEFORE_A_PRAGMA):
+        if word in _KEYWORDS:
+            is_in_a_condition = re.search(rb"if\b[^\r\n]*\Z", before)
+            if is_in_a_condition or before.endswith(_BEFORE_A_TESTED_MACRO):
+                return False
+            continue
+        if not before.endswith(_BEFORE_A_PRAGMA):
             continue
         if word not in _COMMON_PRAGMAS.split():
             return False

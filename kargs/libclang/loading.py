@@ -3,7 +3,7 @@
 import os
 import sys
 from collections.abc import Callable
-from ctypes import CDLL, Structure, c_char_p, c_uint, c_void_p
+from ctypes import CDLL, Structure, c_char_p, c_uint
 from typing import Any
 
 from kargs.errors import UsageError
@@ -34,7 +34,11 @@ HEADERS = os.path.join(NATIVE_FOLDER, "resource", "include")
 
 
 class CXString(Structure):
-    _fields_ = (("data", c_void_p), ("flags", c_uint))
+    _fields_ = (("data", c_char_p), ("flags", c_uint))
+
+
+# Values of its flags. Under these two, `data` points straight at the characters.
+_BORROWED, _ALLOCATED = 0, 1
 
 
 def function(name: str, result: type | None, *parameters: type) -> Callable[..., Any]:
@@ -56,7 +60,7 @@ _dispose_string = function("disposeString", None, CXString)
 
 def take_bytes(string: CXString) -> bytes:
     """The content of a string that libclang returned, which this frees."""
-    data = _string_bytes(string)
+    data: bytes | None = string.data if string.flags == _ALLOCATED else _string_bytes(string)
     _dispose_string(string)
     return data or b""
 
@@ -67,10 +71,8 @@ def text_function(name: str, *parameters: type) -> Callable[..., str]:
 
     def call(*arguments: object) -> str:
         string = returning_string(*arguments)
-        data = _string_bytes(string) or b""
-        if string.flags:  # Without flags, the string is Clang's own and there is nothing to free.
-            _dispose_string(string)
-        return data.decode(errors="surrogateescape")
+        data = (string.data or b"") if string.flags == _BORROWED else take_bytes(string)
+        return data.decode("utf-8", "surrogateescape")
 
     return call
 

@@ -83,6 +83,9 @@ def test_a_refused_target_costs_one_program(tmp_path):
     assert (done.returncode, done.stdout.count("kernel ")) == (1, 2)
     assert done.stderr.startswith("b.cl: error: ") and "--target=foo" in done.stderr
     assert run_kargs("inspect", "a.cl", "--target=foo", cwd=tmp_path).returncode == 2
+    (tmp_path / "kargs.toml").write_text('[paths]\n"a.cl" = "--target=foo"\n')
+    done = run_kargs("inspect", "a.cl", "c.cl", cwd=tmp_path)
+    assert (done.returncode, done.stdout.count("kernel ")) == (1, 1)
 
 
 @pytest.mark.parametrize(

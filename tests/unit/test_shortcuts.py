@@ -196,6 +196,7 @@ def test_a_kernel_from_another_headers_macro_is_not_lost_between_brace_mistakes(
         ("sizeof(STRING(kernel))", 7),
         ("sizeof(STRING(JOIN(__kernel, s)))", 10),
         ("\n#ifdef kernel\n9 +\n#endif\n1", 1),
+        ("\n#define HAS defined\n#if HAS(kernel)\n9 +\n#endif\n1", 1),
         ("\n#if defined ( __kernel )\n9 +\n#endif\n1", 1),
     ],
 )
@@ -203,6 +204,11 @@ def test_the_keyword_is_no_macro(length, size, tmp_path):
     macros = ["-DQ(x)=#x", "-DSTRING(x)=Q(x)", "-DP(a,b)=a##b", "-DJOIN(a,b)=P(a,b)", "-w"]
     paths = thrice(tmp_path, f"struct s {{ char a[{length}]; }};\nkernel void k(struct s x) {{}}")
     assert both_ways(paths, macros)[-1].records["s"].size == size
+
+
+def test_an_option_may_test_the_keyword(tmp_path):
+    paths = thrice(tmp_path, "#if !HAS\nkernel void k() {}\n#endif\n")
+    assert "k" in both_ways(paths, ["-DHAS=defined(kernel)"])[-1]
 
 
 def test_an_attribute_is_evaluated_under_a_bodys_pragma(tmp_path):
