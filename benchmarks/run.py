@@ -134,6 +134,21 @@ def hashcat(scratch: Path, arguments: argparse.Namespace) -> None:
     many_files("hashcat", files, options, scratch, 1, (20, 20))
 
 
+def forty_large(_scratch: Path, _: argparse.Namespace) -> None:
+    """A short batch, in which precompiling has less time to pay for itself."""
+    folder, files, options = corpus.project("hashcat", 29)
+    files = [*files[:40], folder / "m21800-pure.cl"]
+    modules = a_process_a_file(files, *TO_IR, *options)().outputs
+    files = [file for file, module in zip(files, modules, strict=True) if module][-40:]
+    contenders = {
+        "json": once(KARGS, "inspect", "--format=json", *options, *sorted(files)),
+        "each": a_process_a_file(sorted(files), *TO_IR, *options),
+    }
+    found = race(contenders, 1)
+    assert_agree(found["json"], found["each"].outputs)
+    row(f"hashcat, {len(files)} files", found["json"], "Clang, a process a file", found["each"], 20)
+
+
 def one_large(_scratch: Path, _: argparse.Namespace) -> None:
     folder, _files, options = corpus.project("hashcat")
     file = folder / "m01400_a3-optimized.cl"
@@ -147,8 +162,8 @@ def one_large(_scratch: Path, _: argparse.Namespace) -> None:
     )
     assert_agree(found["json"], found["clang"].outputs)
     assert_agree(found["json"], found["ir"].outputs)
-    row("one hashcat file", found["json"], "Clang", found["clang"], 5)
-    row("one hashcat file, `emit-ir`", found["ir"], "Clang", found["clang"], 5)
+    row("one hashcat file", found["json"], "Clang", found["clang"], 6)
+    row("one hashcat file, `emit-ir`", found["ir"], "Clang", found["clang"], 6)
 
 
 def one_tiny(scratch: Path, _: argparse.Namespace) -> None:
@@ -275,7 +290,7 @@ def memory(_scratch: Path, _: argparse.Namespace) -> None:
 
 
 def main() -> None:
-    compared = one_tiny, one_large, piglit, darktable, hashcat, scaling
+    compared = one_tiny, one_large, forty_large, piglit, darktable, hashcat, scaling
     parts = {part.__name__: part for part in (*compared, everything, launch, memory)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", metavar="PART", help=", ".join(parts))
