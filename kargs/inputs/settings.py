@@ -48,9 +48,11 @@ class Settings(Frozen):
 
     def applied_to(self, request: Request) -> Request:
         paths = [os.path.join(request.folder or "", file.path) for file in request.files]
+        options = self._options_for(paths, request)
         return replace(
             request,
-            options=self._options_for(paths, request),
+            options=options,
+            default_count=request.default_count + len(options) - len(request.options),
             device=request.device or self.device,
             linked_with=self._linked_with(paths[0], request) if len(paths) == 1 else None,
         )
