@@ -136,8 +136,8 @@ def hashcat(scratch: Path, arguments: argparse.Namespace) -> None:
 
 def forty_large(_scratch: Path, _: argparse.Namespace) -> None:
     """A short batch, in which precompiling has less time to pay for itself."""
-    folder, files, options = corpus.project("hashcat", 29)
-    files = [*files[:40], folder / "m21800-pure.cl"]
+    folder, files, options = corpus.project("hashcat", 27)
+    files = [*files, folder / "m21800-pure.cl"]
     modules = a_process_a_file(files, *TO_IR, *options)().outputs
     files = [file for file, module in zip(files, modules, strict=True) if module][-40:]
     contenders = {
