@@ -24,7 +24,7 @@ def emit_ir(programs: Program | Iterable[Program], arg_names: bool = True) -> st
     """One module for all the programs. Raises `KargsError` if they cannot share one."""
     programs = _checked([programs] if isinstance(programs, Program) else list(programs))
     triple = _shared_triple(programs)
-    target = target_of(triple)
+    target = targets.require(triple)
     module = Module(programs[0].path, _NOTICE)
     module.triple, module.data_layout = triple, target.data_layout
     _add_versions(module, programs, target)
@@ -61,14 +61,6 @@ def bitcode(text: str) -> bytes:
     return native.Module(text.encode(errors="surrogateescape")).bitcode()
 
 
-def target_of(triple: str) -> Target:
-    """Raises `KargsError` for a target that has no row."""
-    if target := targets.find(triple):
-        return target
-    *others, last = targets.TARGETS
-    raise KargsError(f"IR is written for {', '.join(others)} or {last}, not for {triple}")
-
-
 def _checked(programs: Sequence[Program]) -> Sequence[Program]:
     if errors := [found for each in programs if each.failed for found in each.errors]:
         raise BuildError(errors)
@@ -100,7 +92,7 @@ def _shared_triple(programs: Sequence[Program]) -> str:
     triples = sorted({build.triple or build.target or "an unknown target" for build in builds})
     if not triples:
         raise KargsError("there is no program to write")
-    if any(target_of(triple) != target_of(triples[0]) for triple in triples):
+    if any(targets.require(triple) != targets.require(triples[0]) for triple in triples):
         raise KargsError(f"a module has one target, but these have {' and '.join(triples)}")
     return triples[0]
 

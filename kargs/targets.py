@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from functools import lru_cache
 
+from kargs.errors import KargsError
 from kargs.frozen import Frozen, replace
 from kargs.model import ADDRESS_SPACES, AddressSpace, ArgumentKind
 
@@ -136,3 +137,11 @@ def find(triple: str | None) -> Target | None:
             target, data_layout=layout, has_microsoft_layout=True, has_signed_wchar=False
         )
     return target
+
+
+def require(triple: str) -> Target:
+    """As `find`, but a target that has no row is a `KargsError` that lists those that do."""
+    if target := find(triple):
+        return target
+    *others, last = TARGETS
+    raise KargsError(f"IR is written for {', '.join(others)} or {last}, not for {triple}")

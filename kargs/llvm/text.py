@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 
 from kargs.errors import KargsError
 from kargs.frozen import Frozen
@@ -30,6 +31,7 @@ def quoted(text: str) -> str:
     return '"' + re.sub(rb"[^ !#-\[\]-~]", lambda byte: b"\\%02X" % byte[0][0], data).decode() + '"'
 
 
+@lru_cache(maxsize=4096)
 def identifier(name: str) -> str:
     return name if re.fullmatch(r"[-a-zA-Z._][-a-zA-Z._0-9]*", name) else quoted(name)
 

@@ -91,7 +91,7 @@ def test_darktable(target):
     assert_same(project.files, target, project.options)
 
 
-@pytest.mark.parametrize("target", ["riscv64", "r600", "x86_64-linux-gnux32"])
+@pytest.mark.parametrize("target", ["riscv64", "r600", "nonsense", "x86_64-linux-gnux32"])
 def test_another_target_is_refused_with_the_list(target):
     done = run_kargs("emit-ir", "-", f"--target={target}", stdin="kernel void k() {}")
     assert (done.returncode, done.stdout) == (1, "")
@@ -105,3 +105,19 @@ def test_a_class_that_code_copies_is_refused():
     )
     with pytest.raises(kargs.KargsError, match="copied by C\\+\\+ code"):
         emit_ir(kargs.loads(source, "-cl-std=CLC++2021"))
+
+
+def test_a_run_lines_flags(tmp_path):
+    (tmp_path / "system").mkdir()
+    (tmp_path / "system/name.h").write_text(
+        "#ifdef __OPTIMIZE__\n#define NAME optimised\n#else\n#define NAME plain\n#endif\n"
+    )
+    source = "#include <name.h>\nkernel void NAME() {}"
+    line = "-cc1 -x cl -isystem system -finclude-default-header -emit-llvm -o - -"
+    for flags, expected in [
+        ("-triple spir-unknown-unknown -O0", "dso_local spir_kernel void @plain("),
+        ("-triple=amdgcn -target-cpu gfx900 -O2", "amdgpu_kernel void @optimised("),
+        ("-target nvptx64 -S -Xclang -disable-llvm-passes", "ptx_kernel void @optimised("),
+    ]:
+        done = run_kargs("emit-ir", *flags.split(), *line.split(), stdin=source, cwd=tmp_path)
+        assert (expected in done.stdout, done.stderr) == (True, "")
