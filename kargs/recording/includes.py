@@ -14,7 +14,7 @@ from kargs.errors import UsageError
 from kargs.frozen import Frozen
 from kargs.inputs.files import Limits, read_file
 
-_GAP = rb"(?:[ \t]|\\\r?\n|/\*.*?\*/)*"
+_GAP = rb"(?:[ \t]|\\\r?\n|/\*[^*]*\*+(?:[^/*][^*]*\*+)*/)*"
 _NAME = rb'(?:"(?P<quoted>[^"\r\n]+)"|<(?P<angled>[^>\r\n]+)>)'
 _INCLUDE = rb"#" + _GAP + rb"include(?P<next>_next)?\b" + _GAP + _NAME + rb"?"
 _HAS_INCLUDE = rb"__has_include(?P<next>_next)?\s*\(\s*" + _NAME

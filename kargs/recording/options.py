@@ -9,7 +9,7 @@ from kargs.inputs import options as build_options
 
 # Drivers are no shells. Double quotes hold a word together, and a backslash is an ordinary
 # character. Single quotes stay, as in -DLETTER='a', unless they can only be meant to hold a word.
-_QUOTED = r"""\\(")|"((?:\\"|[^"])*)"|('\\?.')|'([^']*\s[^']*)'"""
+_QUOTED = r"""\\(")|"((?:\\"|[^"])*)"|('(?:\s|[^'\s]*)')|'([^']*)'"""
 _WORD = rf"(?:{_QUOTED}|\S)+"
 _NEAREST_KNOWN = {"-iquote": "-I", "-idirafter": "-isystem"}
 

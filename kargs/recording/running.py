@@ -68,7 +68,7 @@ def _held() -> set[int]:
     return {signal.SIGCHLD, *(signal.Signals[name] for name in _PASSED_ON)}
 
 
-def _came_from_keyboard(received: signal.struct_siginfo) -> bool:
+def _came_from_keyboard(received: "signal.struct_siginfo") -> bool:
     """A terminal sends Ctrl-C to the command too, and a second one would mean more to it."""
     return received.si_code == _SI_KERNEL and received.si_signo in (signal.SIGINT, signal.SIGQUIT)
 

@@ -206,6 +206,7 @@ def test_unknown_options_are_named_and_not_fatal(tmp_path):
         (' -D A=1\n\t-DB  -D "C=x y" ', ("-DA=1", "-DB", "-DC=x y")),
         ("-DA='c' -DB=' ' -DC='unsigned int'", ("-DA='c'", "-DB=' '", "-DC=unsigned int")),
         (r'-DA=\"a.h\" -DB="\"b c\"" -DC=a\b', ('-DA="a.h"', '-DB="b c"', r"-DC=a\b")),
+        ("-DA='ab' -DB='cd'", ("-DA='ab'", "-DB='cd'")),
         ("-D S(x)=#x -cl-nv-verbose", ("-DS(x)=#x", "-cl-nv-verbose")),
     ],
 )
