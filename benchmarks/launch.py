@@ -18,7 +18,7 @@ import pyopencl as cl
 import pyopencl.array
 
 import kargs
-from kargs.bindings import bind
+from kargs import bind
 
 SOURCE = """
 kernel void copy(global const float *x, global float *y) { *y = *x; }

@@ -5,13 +5,12 @@ __version__ = "0.1.0"
 # Names load on first use, so that the command can start its worker before anything else.
 # __init__.pyi lists them again for type checkers.
 _EXPORTS = {
-    "api": "load loads load_all check diff diff_against add_metadata",
+    "api": "build load loads load_all load_device check diff diff_against"
+    " bind bindgen emit_ir add_metadata to_manifest",
     "queries": "ArgInfoError",
-    "bindings": "bind bindgen",
-    "inputs.device": "Device load_device",
-    "emit": "emit_ir",
-    "errors": "KargsError BuildError UsageError UnknownKernelError",
-    "manifest.write": "to_manifest",
+    "bindings.kernels": "Kernels CheckedKernel",
+    "inputs.device": "Device",
+    "errors": "KargsError BuildError UsageError UnknownNameError UnknownKernelError",
     "model": "Program Kernel Argument Attributes Type Record Field Build Diagnostic Location",
     "inputs.files": "Limits",
 }

@@ -1,22 +1,25 @@
 from kargs.api import add_metadata as add_metadata
+from kargs.api import bind as bind
+from kargs.api import bindgen as bindgen
+from kargs.api import build as build
 from kargs.api import check as check
 from kargs.api import diff as diff
 from kargs.api import diff_against as diff_against
+from kargs.api import emit_ir as emit_ir
 from kargs.api import load as load
 from kargs.api import load_all as load_all
+from kargs.api import load_device as load_device
 from kargs.api import loads as loads
-from kargs.arg_info import ArgInfoError as ArgInfoError
-from kargs.bindings import bind as bind
-from kargs.bindings import bindgen as bindgen
-from kargs.emit import emit_ir as emit_ir
+from kargs.api import to_manifest as to_manifest
+from kargs.bindings.kernels import CheckedKernel as CheckedKernel
+from kargs.bindings.kernels import Kernels as Kernels
 from kargs.errors import BuildError as BuildError
 from kargs.errors import KargsError as KargsError
 from kargs.errors import UnknownKernelError as UnknownKernelError
+from kargs.errors import UnknownNameError as UnknownNameError
 from kargs.errors import UsageError as UsageError
 from kargs.inputs.device import Device as Device
-from kargs.inputs.device import load_device as load_device
 from kargs.inputs.files import Limits as Limits
-from kargs.manifest.write import to_manifest as to_manifest
 from kargs.model import Argument as Argument
 from kargs.model import Attributes as Attributes
 from kargs.model import Build as Build
@@ -27,5 +30,6 @@ from kargs.model import Location as Location
 from kargs.model import Program as Program
 from kargs.model import Record as Record
 from kargs.model import Type as Type
+from kargs.queries import ArgInfoError as ArgInfoError
 
 __version__: str

@@ -1,13 +1,15 @@
 """kargs from Python. A call runs the same operation as its command, and is safe in any thread."""
 
 import os
-from collections.abc import Iterable, Iterator
-from operator import index
+import warnings
+from collections.abc import Iterable, Iterator, Sequence
+from types import ModuleType
+from typing import TYPE_CHECKING, TypeAlias
 
 from kargs.diagnostics import Diagnostic
 from kargs.errors import BuildError
-from kargs.inputs import options as build_options
-from kargs.inputs.device import Device, load_device
+from kargs.inputs import api_arguments as given
+from kargs.inputs.device import Device
 from kargs.inputs.files import File, Limits, read_file
 from kargs.inputs.programs import Inputs
 from kargs.inputs.request import Request
@@ -16,14 +18,45 @@ from kargs.operations.batch import Batch
 from kargs.operations.findings import Findings
 from kargs.operations.inspect import inspect, load_one, unrendered
 
+if TYPE_CHECKING:
+    import pyopencl
+
+    from kargs.bindings.kernels import Kernels
+
 StrPath = str | os.PathLike[str]
 Paths = StrPath | Iterable[StrPath]
-Words = str | Iterable[str]
-DeviceLike = Device | StrPath | None
+Words = str | Iterable[str] | None
+DeviceLike: TypeAlias = "Device | pyopencl.Device | StrPath | None"
 """A device, or the path of its `clinfo --json`."""
 Range = int | Iterable[int] | None
-Side = StrPath | Program | Iterable[Program]
+Programs = Program | Iterable[Program]
+Side = StrPath | Programs
 _DEFAULT_LIMITS = Limits()
+
+
+def build(
+    context: "pyopencl.Context",
+    source: str | bytes | Iterable[str | bytes] | os.PathLike[str],
+    options: Words = None,
+    devices: "Sequence[pyopencl.Device] | None" = None,
+    cache_dir: StrPath | None = None,
+    *,
+    limits: Limits = _DEFAULT_LIMITS,
+) -> "Kernels":
+    """Build as `pyopencl.Program.build` does, and return kernels that check their arguments.
+
+        kernels = kargs.build(context, source, "-DREAL=float")
+        kernels.scale(queue, data.shape, None, data, gain=3)
+
+    Raises `BuildError`, with the place of each error.
+    """
+    devices = given.devices_of(given.context(context), devices)
+    from kargs.operations.build import build
+
+    file = given.source(source, given.limits(limits))
+    # To pyopencl, False means no cache.
+    folder = given.path("cache_dir", cache_dir) if cache_dir else cache_dir
+    return build(context, file, given.option_words(options), devices, folder, limits)
 
 
 def load(
@@ -35,8 +68,8 @@ def load(
     limits: Limits = _DEFAULT_LIMITS,
 ) -> Program:
     """Read a file, or a list of files as one program. Raises `BuildError` if it has errors."""
-    files = tuple(read_file(each, limits) for each in _paths(path))
-    return load_one(Request(files, build_options.split(options), _device(device), memory, limits))
+    files = tuple(read_file(each, given.limits(limits)) for each in given.paths("path", path))
+    return _load(files, options, device, memory, limits)
 
 
 def loads(
@@ -49,10 +82,16 @@ def loads(
     limits: Limits = _DEFAULT_LIMITS,
 ) -> Program:
     """Read source text, or several strings joined as `clCreateProgramWithSource` joins them."""
-    pieces = [text] if isinstance(text, str | bytes) else text
-    data = b"".join(p.encode(errors="surrogateescape") if isinstance(p, str) else p for p in pieces)
-    files = (File(os.fspath(path), data),)
-    return load_one(Request(files, build_options.split(options), _device(device), memory, limits))
+    file = File(given.path("path", path), given.text("text", text))
+    return _load((file,), options, device, memory, limits)
+
+
+def load_device(path: "StrPath | pyopencl.Device") -> Device:
+    """Read the output of `clinfo --json`, or ask a live device.
+
+    `FILE:NAME` or `FILE:NUMBER` picks one of a file's devices.
+    """
+    return given.of_type("path", given.device(path), Device, "a path or a pyopencl.Device")
 
 
 def load_all(
@@ -68,7 +107,7 @@ def load_all(
 ) -> Iterator[Program]:
     """Read files and folders on all cores, in order. A bad path's program has `errors`."""
     batch = _batch(options, device, limits, exclude, settings, workers)
-    return inspect(batch, _paths(paths), unrendered, bodies=memory)
+    return inspect(batch, given.paths("paths", paths), unrendered, bodies=memory)
 
 
 def check(
@@ -92,10 +131,15 @@ def check(
     from kargs.checks.selection import Selection
     from kargs.operations.check import check
 
-    scope = Scope(_words(kernel), _sizes(global_size), _sizes(local_size), _sizes(global_offset))
-    selection = Selection.of(_words(select), _words(ignore))
+    scope = Scope(
+        given.words("kernel", kernel),
+        given.sizes("global_size", global_size),
+        given.sizes("local_size", local_size),
+        given.sizes("global_offset", global_offset),
+    )
+    selection = Selection.of(given.words("select", select), given.words("ignore", ignore))
     batch, findings = _batch(options, device, limits, exclude, settings, workers), Findings()
-    check(batch, _paths(paths), findings, scope.validated(), selection)
+    check(batch, given.paths("paths", paths), findings, scope.validated(), selection)
     return findings.all
 
 
@@ -117,7 +161,7 @@ def diff(
     from kargs.operations.diff import diff
 
     batch, findings = _batch(options, device, limits, exclude, settings, workers), Findings()
-    diff(batch, _side(old), _side(new), findings)
+    diff(batch, given.side("old", old), given.side("new", new), findings)
     return findings.all
 
 
@@ -136,7 +180,8 @@ def diff_against(
     from kargs.operations.diff import diff_against
 
     batch, findings = _batch(options, device, limits, exclude, settings, workers), Findings()
-    diff_against(batch, revision, _paths(paths), findings)
+    revision = given.of_type("revision", revision, str, "a git revision, as a string")
+    diff_against(batch, revision, given.paths("paths", paths), findings)
     return findings.all
 
 
@@ -152,10 +197,57 @@ def add_metadata(
     from kargs.operations.add_metadata import add_metadata
 
     batch, findings = _batch(options, None, limits, (), False, None), Findings()
-    data = add_metadata(batch, _paths(paths), os.fspath(module), findings, arg_names, False)
+    sources, into = given.paths("paths", paths), given.path("module", module)
+    data = add_metadata(batch, sources, into, findings, arg_names, False)
     if data is None:
         raise BuildError(findings.all)
     return data.decode(errors="surrogateescape")
+
+
+def emit_ir(programs: Programs, arg_names: bool = True) -> str:
+    """One LLVM module for all the programs. Raises `KargsError` if they cannot share one."""
+    from kargs.emit import emit_ir
+
+    return emit_ir(given.programs("programs", programs), arg_names)
+
+
+def to_manifest(programs: Programs, *, interface: bool = False) -> str:
+    """The text that `inspect --format json` prints, or with `interface`, `inspect --interface`."""
+    from kargs.manifest.write import to_manifest
+
+    return to_manifest(given.programs("programs", programs), interface=interface)
+
+
+def bindgen(program: Programs, language: str, *, prefix: str = "") -> str:
+    """What `kargs bindgen` writes for one program or several, in `c`, `python` or `rust`."""
+    language = given.of_type("language", language, str, "'c', 'python' or 'rust'")
+    return _bindings(program, language, given.of_type("prefix", prefix, str, "a string"))
+
+
+def bind(program: Programs) -> ModuleType:
+    """The module that `kargs bindgen --lang python` would write, ready to use.
+
+    It is for a program that is built elsewhere. `build` does both steps from one source.
+    """
+    from kargs.bindings.python import load
+
+    return load(_bindings(program, "python", ""))
+
+
+def _bindings(programs: Programs, language: str, prefix: str) -> str:
+    from kargs.bindings import generate
+
+    text, unknowns = generate(given.programs("program", programs), language, prefix)
+    for unknown in unknowns:
+        warnings.warn(str(unknown), stacklevel=3)
+    return text
+
+
+def _load(
+    files: tuple[File, ...], options: Words, device: DeviceLike, memory: bool, limits: Limits
+) -> Program:
+    words = given.options(options, device)
+    return load_one(Request(files, words, given.device(device), memory, given.limits(limits)))
 
 
 def _batch(
@@ -167,37 +259,11 @@ def _batch(
     workers: int | None,
 ) -> Batch:
     inputs = Inputs(
-        options=build_options.split(options),
-        device=_device(device),
-        limits=limits,
-        exclude=_words(exclude),
-        settings=settings if isinstance(settings, bool) else os.fspath(settings),
-        workers=workers,
+        options=given.options(options, device),
+        device=given.device(device),
+        limits=given.limits(limits),
+        exclude=given.words("exclude", exclude),
+        settings=given.settings(settings),
+        workers=given.workers(workers),
     )
     return Batch(inputs)
-
-
-def _device(device: DeviceLike) -> Device | None:
-    return load_device(device) if isinstance(device, str | os.PathLike) else device
-
-
-def _paths(paths: Paths) -> tuple[str, ...]:
-    several = [paths] if isinstance(paths, str | os.PathLike) else paths
-    return tuple(os.fspath(path) for path in several)
-
-
-def _words(words: Words | None) -> tuple[str, ...]:
-    """One string is one word, not a list of letters."""
-    return (words,) if isinstance(words, str) else tuple(words or ())
-
-
-def _sizes(sizes: Range) -> tuple[int, ...] | None:
-    if sizes is None:
-        return None
-    return tuple(map(index, sizes if isinstance(sizes, Iterable) else [sizes]))
-
-
-def _side(side: Side) -> tuple[str, ...] | list[Program]:
-    if isinstance(side, str | os.PathLike):
-        return _paths(side)
-    return [side] if isinstance(side, Program) else list(side)

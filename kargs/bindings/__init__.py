@@ -1,9 +1,7 @@
 """Host bindings: one plan of fields, padding and safe names, and a printer for each language."""
 
-import warnings
 from collections.abc import Iterable
 from importlib import import_module
-from types import ModuleType
 
 from kargs.bindings.plan import make_plan
 from kargs.errors import BuildError, UsageError
@@ -26,28 +24,3 @@ def generate(
     printer = import_module(f"kargs.bindings.{language}")
     plan = make_plan(programs, printer.LANGUAGE, prefix)
     return printer.render(plan), plan.warnings
-
-
-def bindgen(program: Program | Iterable[Program], language: str, *, prefix: str = "") -> str:
-    """What `kargs bindgen` writes for one program or several, in `c`, `python` or `rust`."""
-    text, unknowns = generate(
-        [program] if isinstance(program, Program) else program, language, prefix
-    )
-    for unknown in unknowns:
-        warnings.warn(str(unknown), stacklevel=2)
-    return text
-
-
-def bind(program: Program | Iterable[Program]) -> ModuleType:
-    """The module that `kargs bindgen --lang python` would write, ready to use.
-
-    module = kargs.bind(kargs.loads(source, options))
-    kernels = module.Kernels(pyopencl.Program(context, source).build(options))
-    """
-    module = ModuleType("kargs_bindings")
-    code = compile(bindgen(program, "python"), "<kargs bindings>", "exec")
-    try:
-        exec(code, vars(module))
-    except ModuleNotFoundError as error:
-        raise UsageError(f"bind needs {error.name}: pip install 'kargs[driver]'") from None
-    return module

@@ -74,7 +74,9 @@ def merge(programs: Sequence[Program]) -> Merged:
             )
             call = (kernel.name, passed, kernel.attributes.reqd_work_group_size)
             place = kernel.location or Location(program.path, 0, 0)  # a binary has no lines
-            kernels.setdefault(call, (replace(kernel, arguments=arguments, location=place), stem))
+            own_kernel = replace(kernel, arguments=arguments, location=place)
+            first, first_stem = kernels.get(call, (own_kernel, stem))
+            kernels[call] = _with_shared_spellings(first, kernel), first_stem
     named = told_apart((kernel.name, stem) for kernel, stem in kernels.values())
     incomplete = {key for p in programs for key, each in p.records.items() if each.size is None}
     distinct = [kernel for kernel, _ in kernels.values()]
@@ -84,6 +86,15 @@ def merge(programs: Sequence[Program]) -> Merged:
 def file_name(program: Program) -> str:
     """Without its folder: bindings are the same wherever they are generated."""
     return program.name or os.path.basename(program.path)
+
+
+def _with_shared_spellings(kernel: Kernel, equal: Kernel) -> Kernel:
+    """Where equal kernels reach a type by different typedefs, a driver may report either name."""
+    arguments = tuple(
+        one if one.type_name == other.type_name else replace(one, type_name=None)
+        for one, other in zip(kernel.arguments, equal.arguments, strict=True)
+    )
+    return replace(kernel, arguments=arguments)
 
 
 def _held(found: Type) -> str:

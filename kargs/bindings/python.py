@@ -4,12 +4,14 @@ import keyword
 import re
 from collections.abc import Iterator
 from symtable import SymbolTable, symtable
+from types import ModuleType
 
 from kargs.bindings.forms import dimensions
 from kargs.bindings.names import Language, one_of, quoted
 from kargs.bindings.plan import Enum, Layout, Parameter, Plan, Setter
 from kargs.bindings.printing import indented, listed, opening, signature, support
-from kargs.model import Type
+from kargs.errors import UsageError
+from kargs.model import Argument, Type
 
 
 def _globals_of(table: SymbolTable) -> Iterator[str]:
@@ -44,6 +46,7 @@ pyopencl, from any thread, with arguments in order or by name, and return the ev
     local             pyopencl.LocalMemory(bytes)
     scalar, enum      a Python or NumPy number, which is converted; no float for an integer
     vector            a tuple of its lanes, or a pyopencl.cltypes value
+    cfloat_t          a complex or real number, as does cdouble_t
     struct, union     a dict or tuple of its fields, or one element of its dtype
     image, sampler    the pyopencl object
 
@@ -66,11 +69,24 @@ def render(plan: Plan) -> str:
         "def __init__(self, program: cl.Program) -> None:\n"
         "    self._thread = _PerThread(program, _SIGNATURES)"
     )
-    parts.append("class Kernels:\n" + indented("\n\n".join([start, *map(_method, plan.setters)])))
+    complex_names = {layout.name for layout in plan.layouts if _complex_dtype(layout)}
+    complex_keys = {key for key, name in plan.names.items() if name in complex_names}
+    methods = [_method(setter, complex_keys) for setter in plan.setters]
+    parts.append("class Kernels:\n" + indented("\n\n".join([start, *methods])))
     parts.append((_SEAM + _CHECKS).strip())
     signatures = [_signature(plan, setter) for setter in plan.setters]
     parts.append(listed("_SIGNATURES: dict[str, _Signature] = {", signatures, "}"))
     return "\n\n\n".join(parts) + "\n"
+
+
+def load(text: str) -> ModuleType:
+    """Rendered bindings, as a module."""
+    module = ModuleType("kargs_bindings")
+    try:
+        exec(compile(text, "<kargs bindings>", "exec"), vars(module))
+    except ModuleNotFoundError as error:
+        raise UsageError(f"bind needs {error.name}: pip install 'kargs[driver]'") from None
+    return module
 
 
 def _dtype(plan: Plan, form: Type | None) -> str:
@@ -99,7 +115,18 @@ def _enum(plan: Plan, enum: Enum) -> str:
     return "\n".join([*lines, *(f"{name} = {value}" for name, value in enum.enumerators)])
 
 
+def _complex_dtype(layout: Layout) -> str | None:
+    """For the `cfloat_t` and `cdouble_t` of pyopencl-complex.h, under whatever name they have."""
+    fields = {member.name: (member.offset, str(form)) for member, form in layout.fields()}
+    half = layout.size // 2
+    real, imag = ((offset, {4: "float", 8: "double"}.get(half)) for offset in (0, half))
+    is_complex = fields == {"x": real, "y": imag, "real": real, "imag": imag}
+    return f"np.dtype(np.complex{layout.size * 8})" if is_complex else None
+
+
 def _record(plan: Plan, layout: Layout) -> str:
+    if dtype := _complex_dtype(layout):
+        return "\n".join(_with_aliases(layout, dtype))
     lines = [f"{layout.size},"]
     for member, form in layout.fields():
         note = f"  # {member.note}" if member.note else ""
@@ -107,10 +134,10 @@ def _record(plan: Plan, layout: Layout) -> str:
     return "\n".join(_with_aliases(layout, "_record(\n" + indented("\n".join(lines)) + "\n)"))
 
 
-def _method(setter: Setter) -> str:
+def _method(setter: Setter, complex_keys: set[str]) -> str:
     parameters = [
         "self, queue: cl.CommandQueue, global_size: _Size, local_size: _Size | None",
-        *(f"{each.name}: {_annotation(each)}" for each in setter.parameters),
+        *(f"{each.name}: {_annotation(each, complex_keys)}" for each in setter.parameters),
         "*, global_offset: _Size | None = None, wait_for: _Events = None",
         "g_times_l: bool = False, allow_empty_ndrange: bool = False",
     ]
@@ -125,19 +152,31 @@ def _method(setter: Setter) -> str:
     return listed(f"def {setter.name}(", parameters, ") -> cl.Event:") + "\n" + indented(body)
 
 
-def _annotation(parameter: Parameter) -> str:
+def _annotation(parameter: Parameter, complex_keys: set[str]) -> str:
     kind, form = str(parameter.argument.kind), parameter.form
+    if kind == "value" and form and form.record in complex_keys:
+        return "_Complex"
     return _ANNOTATIONS.get(form.kind if form and kind == "value" else kind, "_Integer")
 
 
 def _signature(plan: Plan, setter: Setter) -> str:
     arguments = [_argument(plan, each) for each in setter.parameters]
     items = [_string(setter.kernel.name), listed("[", arguments, "]", 9)]
+    items.append(listed("[", [_type_names(each.argument) for each in setter.parameters], "]", 9))
     if size := setter.kernel.attributes.reqd_work_group_size:
         items.append(f"local_size={size}")
     if plan.address_bits:
         items.append(f"address_bits={plan.address_bits}")
     return listed(f'"{setter.name}": _Signature(', items, ")", 5)
+
+
+def _type_names(argument: Argument) -> str:
+    """What a driver may call its type, with None for a declared name that is not known."""
+    spellings = [argument.type_name, argument.base_type, argument.type and str(argument.type)]
+    untagged = (re.sub(r"^(struct|union|enum) ", "", each) for each in spellings if each)
+    plain = [f'"{name}"' for name in untagged if re.fullmatch(r"\w+\*?", name, re.ASCII)]
+    names = [*dict.fromkeys(plain), *["None"] * (argument.type_name is None)]
+    return f"[{', '.join(names)}]"
 
 
 def _argument(plan: Plan, parameter: Parameter) -> str:

@@ -7,6 +7,7 @@ a kernel's record might want.
 from __future__ import annotations
 
 import numbers as _numbers
+import re as _re
 import struct as _struct
 import threading as _threading
 import typing as _t
@@ -59,6 +60,13 @@ _OUT_OF_ORDER = int(cl.command_queue_properties.OUT_OF_ORDER_EXEC_MODE_ENABLE)
 # pyopencl lacks these where it is built for OpenCL 1.2, as on macOS.
 _SVM_POINTER: _t.Any = getattr(cl, "SVMPointer", ())
 _PIPE: _t.Any = getattr(cl, "Pipe", ())
+_LOCAL = cl.kernel_arg_address_qualifier.LOCAL
+_LOCALITY = {True: "in local memory", False: "not in local memory"}
+_BUILT_IN = r"(u?(char|short|int|long)|half|float|double)(2|3|4|8|16)?\*?|image\dd\w*|sampler_t"
+_NOT_THE_TYPE = (
+    r"\b_cl_|\b(__)?(struct|union|enum|signed|const|volatile|restrict|pipe"
+    r"|global|constant|local|private|read_only|write_only|read_write)\b"
+)
 
 
 def _named(dtype: _DType) -> str:
@@ -87,6 +95,8 @@ def _within(place: str, error: Exception) -> Exception:
 
 def _packer(dtype: _DType) -> _t.Callable[[_t.Any], bytes]:
     """The function that turns a value into the bytes of `dtype`, or refuses it."""
+    if dtype.kind == "c":
+        return _complex_packer(dtype)
     if dtype.kind != "V":
         return _number_packer(dtype)
     if dtype.subdtype:
@@ -115,6 +125,19 @@ def _number_packer(dtype: _DType) -> _t.Callable[[_t.Any], bytes]:
             return pack(value)
         except (_struct.error, OverflowError):
             raise ValueError(f"{value} is out of range for {dtype}") from None
+
+    return packed
+
+
+def _complex_packer(dtype: _DType) -> _t.Callable[[_t.Any], bytes]:
+    pack = _number_packer(np.dtype(f"f{dtype.itemsize // 2}"))
+
+    def packed(value: _t.Any) -> bytes:
+        if isinstance(value, np.ndarray) and not value.shape:
+            value = value.item()
+        if not isinstance(value, _numbers.Complex):
+            raise _refusal(f"a complex number ({dtype})", value)
+        return pack(value.real) + pack(value.imag)
 
     return packed
 
@@ -185,6 +208,7 @@ class _Argument(_t.NamedTuple):
     check: _t.Callable[[_t.Any], _t.Any]
     """Returns what pyopencl should be given, or raises."""
     is_value: bool = False
+    is_local: bool = False
     is_written: bool = False
     as_it_is: type | None = None
     """A type that needs no check."""
@@ -223,7 +247,8 @@ def _check_elements(array: _t.Any, dtype: _DType) -> None:
     base, axes = dtype.base, dtype.shape
     if base in _VECTORS and array.dtype == _VECTORS[base][0]:
         base, axes = array.dtype, (*axes, base.itemsize // array.dtype.itemsize)
-    if array.dtype not in (base, _COMPLEX.get(base, base)):
+    is_mask = array.dtype.kind == "b" and base in (np.int8, np.uint8)
+    if array.dtype not in (base, _COMPLEX.get(base, base)) and not is_mask:
         raise _refusal(f"elements of {_named(dtype)}", array)
     if axes and not (array.shape[-len(axes) :] == axes and array.flags.c_contiguous):
         hint = f"it must be in C order, with a shape that ends in {axes}"
@@ -240,7 +265,7 @@ def _local(name: str, element: _t.Any) -> _Argument:
             raise ValueError(f"{value.size} bytes are not one or more elements of {size} bytes")
         return value
 
-    return _Argument(name, check)
+    return _Argument(name, check, is_local=True)
 
 
 def _image(name: str, shape: str | None, access: str | None) -> _Argument:
@@ -275,13 +300,18 @@ def _handle(name: str, kind: type) -> _Argument:
 class _Signature(_t.NamedTuple):
     name: str
     arguments: list[_Argument]
+    type_names: list[list[str | None]]
+    """For each argument, what a driver may call its type. None stands for any typedef."""
     local_size: tuple[int, ...] | None = None
     address_bits: int | None = None
 
 
 def _launcher(program: cl.Program, signature: _Signature) -> _t.Callable[..., cl.Event]:
-    name, arguments, required, _ = signature
-    kernel = _matching_kernel(program, signature)
+    name, arguments, required = signature.name, signature.arguments, signature.local_size
+    kernel = _kernel(program, name)
+    if difference := _difference(kernel, signature):
+        advice = "generate them again, with the options that the program is built with"
+        raise ValueError(f"{difference}; {advice}")
     # set_arg would do for bytes too, but takes microseconds to find out what they are.
     set_bytes = getattr(kernel, "_set_arg_buf", kernel.set_arg)
     steps: list[tuple[_t.Any, ...]] = [
@@ -344,6 +374,7 @@ def _launcher(program: cl.Program, signature: _Signature) -> _t.Callable[..., cl
                 values[index].add_event(event)
         return event
 
+    vars(launch)["kernel"] = kernel
     return launch
 
 
@@ -364,32 +395,58 @@ def _required_size(
     return size
 
 
-def _matching_kernel(program: cl.Program, signature: _Signature) -> cl.Kernel:
-    """The kernel, unless the driver can tell that it is not the one these bindings are for."""
-    name, arguments, required, address_bits = signature
-    try:
-        kernel = cl.Kernel(program, name)
-    except cl.Error as error:
-        raise ValueError(f"{name}: the program is not built, or has no such kernel") from error
-    facts: list[tuple[str, _t.Any, _t.Any]] = [("argument count", len(arguments), kernel.num_args)]
-    for device in program.devices:
-        size = kernel.get_work_group_info(cl.kernel_work_group_info.COMPILE_WORK_GROUP_SIZE, device)
-        if required and 0 not in size:
-            facts.append(("work-group size", required, tuple(size)))
-        if address_bits:
-            facts.append(("address width", address_bits, device.address_bits))
-    with _suppress(cl.Error):  # most drivers keep names only under -cl-kernel-arg-info
-        names = [each.name for each in arguments]
-        found = [kernel.get_arg_info(at, cl.kernel_arg_info.NAME) for at, _ in enumerate(names)]
-        if set(found) == set(names):
-            facts.append(("order of arguments", names, found))
-    for what, ours, theirs in facts:
+def _kernel(program: cl.Program, name: str) -> cl.Kernel:
+    # PoCL renames whatever has the name of a built-in function, such as `step`.
+    for spelling in (name, f"_cl_{name}"):
+        with _suppress(cl.Error):
+            return cl.Kernel(program, spelling)
+    raise ValueError(f"{name}: the program is not built, or has no such kernel")
+
+
+def _difference(kernel: _t.Any, signature: _Signature) -> str | None:
+    """The first way in which the driver can tell that these bindings are for another kernel."""
+    for what, ours, theirs in _facts(kernel, signature):
         if ours != theirs:
-            raise ValueError(
-                f"{name}: the program's {what} is {theirs}, but the bindings' is {ours}; "
-                "generate them again, with the options that the program is built with"
+            return (
+                f"{signature.name}: the program's {what} is {theirs}, but the bindings' is {ours}"
             )
-    return kernel
+    return None
+
+
+def _facts(kernel: _t.Any, signature: _Signature) -> _t.Iterator[tuple[str, _t.Any, _t.Any]]:
+    """Each is what is compared, the bindings' value, and the driver's."""
+    yield "argument count", len(signature.arguments), kernel.num_args
+    for device in kernel.program.devices:
+        with _suppress(cl.Error):  # The program may not be built for every device.
+            query = cl.kernel_work_group_info.COMPILE_WORK_GROUP_SIZE
+            size = tuple(kernel.get_work_group_info(query, device))
+            if signature.local_size and 0 not in size:
+                yield "work-group size", signature.local_size, size
+            if signature.address_bits:
+                yield "address width", signature.address_bits, device.address_bits
+    with _suppress(cl.Error):  # Most drivers describe arguments only under -cl-kernel-arg-info.
+        info, names = cl.kernel_arg_info, [each.name for each in signature.arguments]
+        found = [kernel.get_arg_info(index, info.NAME) for index, _ in enumerate(names)]
+        found = [name.removeprefix("_cl_") for name in found]
+        if set(found) == set(names):
+            yield "order of arguments", names, found
+        for index, (name, ours) in enumerate(zip(names, signature.type_names, strict=True)):
+            theirs = _plain_type(kernel.get_arg_info(index, info.TYPE_NAME))
+            known = [each for each in ours if each]
+            may_be_any = None in ours and not _re.fullmatch(_BUILT_IN, theirs or "")
+            if theirs and known and theirs not in known and not may_be_any:
+                yield f"type of '{name}'", known[0], theirs
+            is_local = kernel.get_arg_info(index, info.ADDRESS_QUALIFIER) == _LOCAL
+            ours_is_local = signature.arguments[index].is_local
+            yield f"'{name}'", _LOCALITY[ours_is_local], _LOCALITY[is_local]
+
+
+def _plain_type(reported: str) -> str | None:
+    """A driver's name for a type, as the bindings spell it. None if it is more than a name."""
+    name = _re.sub(_NOT_THE_TYPE, "", reported)
+    name = _re.sub(r"\bunsigned\s+(?=char|short|int|long)", "u", name)
+    found = _re.fullmatch(r"\s*(\w+)\s*(\*?)\s*", name)
+    return found[1] + found[2] if found else None
 
 
 class _Launchers(dict[str, _t.Callable[..., cl.Event]]):

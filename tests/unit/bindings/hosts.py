@@ -12,7 +12,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from types import SimpleNamespace
 
-from kargs.bindings import bindgen
+from kargs import bindgen
 
 from support import ROOT, absent, tool
 

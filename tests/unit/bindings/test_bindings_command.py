@@ -9,7 +9,8 @@ import pytest
 from hosts import DATA, c_compiler, recent_tool, run
 
 import kargs
-from kargs.bindings import LANGUAGES, bindgen
+from kargs import bindgen
+from kargs.bindings import LANGUAGES
 
 from support import CASES, ROOT, run_kargs, tool
 

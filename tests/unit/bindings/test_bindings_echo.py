@@ -7,7 +7,7 @@ import pytest
 from hosts import DATA, cc, run, rustc, write
 
 import kargs
-from kargs.bindings import bind
+from kargs import bind
 
 SOURCE = (DATA / "awkward.cl").read_text()
 # Two structs' fields; the work-group size and four arguments; two fields of the copy.

@@ -8,7 +8,7 @@ import pytest
 from hosts import C_COMPILERS, DATA, cc, compile_all, run, rustc, write
 
 import kargs
-from kargs.bindings import bind
+from kargs import bind
 
 from support import CASES, case_options, tool
 from support.corpus import project

@@ -9,7 +9,8 @@ import pytest
 from hosts import C_COMPILERS, c_compiler, cc, compile_all, run, rustc, write
 
 import kargs
-from kargs.bindings import LANGUAGES, bind, bindgen, generate
+from kargs import bind, bindgen
+from kargs.bindings import LANGUAGES, generate
 from kargs.frozen import replace
 from kargs.model import SCALARS, Argument, Field, Kernel, Program, Record, Type
 

@@ -14,7 +14,7 @@ from hosts import DATA, run, write
 from pyopencl import cltypes
 
 import kargs
-from kargs.bindings import bind
+from kargs import bind
 
 SOURCE = """
 typedef struct { char tag; float3 pos; } marker;

@@ -1,0 +1,41 @@
+"""The errors in a driver's build log, at their places in the user's files."""
+
+import os
+import re
+
+from kargs import rules
+from kargs.diagnostics import Diagnostic, Location
+from kargs.errors import UsageError
+from kargs.frozen import replace
+from kargs.inputs.files import File, Limits, read_file
+from kargs.text import quoted_line
+
+_PLACE = r"(?P<path>.+?):(?P<line>\d+):(?P<column>\d+)"
+_ERRORS = (
+    rf"error: {_PLACE}(?: <Spelling=.*?>)?: (?P<message>.*)",  # PoCL
+    rf"{_PLACE}: (?:fatal )?error: (?P<message>.*)",  # Clang's own format
+)
+
+
+def errors_in(log: str, source: File, limits: Limits) -> list[Diagnostic]:
+    """Empty if the log gives no error a place, as when an option is refused or linking fails."""
+    errors = []
+    for text in dict.fromkeys(log.splitlines()):
+        found = re.match(_ERRORS[0], text) or re.match(_ERRORS[1], text)
+        if found:
+            file, line = _file_called(found["path"], source, limits), int(found["line"])
+            place = Location(file.path, line, int(found["column"]))
+            shown = b"".join(file.data.splitlines()[line - 1 : line])
+            error = rules.COMPILE.finding(found["message"], place)
+            errors.append(replace(error, source_line=quoted_line(shown) or None))
+    return errors
+
+
+def _file_called(path: str, source: File, limits: Limits) -> File:
+    """A driver calls the source what it likes: `<kernel>`, `input.cl`, or a temporary file."""
+    try:
+        header = read_file(os.path.normpath(path), limits)
+    except UsageError:
+        is_from_line_directive = os.fsencode(f'"{path}"') in source.data
+        return File(path, b"") if is_from_line_directive else source
+    return source if header.data.startswith(source.data) else header

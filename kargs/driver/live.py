@@ -1,0 +1,136 @@
+"""The driver behind a caller's own pyopencl context. Unlike opencl.py, it runs in their process."""
+
+import re
+import shlex
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any
+
+import pyopencl
+
+from kargs.driver.spelling import same_name, same_type
+from kargs.errors import UsageError
+from kargs.model import Kernel, Program
+from kargs.queries import TYPE_QUALIFIERS, Query
+
+cl: Any = pyopencl  # Its annotations differ from release to release.
+
+_LINE = rb"((?:\\\r?\n|[^\r\n])*)"
+_CONDITION = rb"#[ \t]*(?:el)?if(?:n?def)?\b" + _LINE
+_DEFINITION = rb"#[ \t]*define[ \t]+(\w+)" + _LINE
+_IDENTIFIER = rb"\b[A-Za-z_]\w*"
+# These are the preprocessor's own, and cannot be expanded alone or defined.
+_OPERATORS = r"defined|_Pragma|__(has|is|building)_\w+|__(LINE|FILE|COUNTER|VA_ARGS|DATE|TIME)__"
+_MACRO_REPORT = """
+#define KARGS_QUOTED(text) #text
+#define KARGS_EXPANDED(name) KARGS_QUOTED(name)
+__constant char kargs_text[] = "\\n"
+%s
+;
+__kernel void kargs_macros(__global char *kargs_out, int kargs_room) {
+    for (int kargs_at = 0; kargs_at < kargs_room && kargs_text[kargs_at]; kargs_at++)
+        kargs_out[kargs_at] = kargs_text[kargs_at];
+}
+"""
+_REPORT_BYTES = 1 << 16
+
+
+class RefusedError(Exception):
+    """The driver does not build a program. The text is pyopencl's, with the build log in it."""
+
+
+class Builder:
+    """Builds source as `pyopencl.Program.build` does with these arguments."""
+
+    def __init__(
+        self,
+        context: Any,
+        options: str | Sequence[str],
+        devices: Sequence[Any] | None,
+        cache_dir: str | None,
+        source_folder: str,
+    ) -> None:
+        self._context, self._chosen, self._cache_dir = context, devices, cache_dir
+        self.devices = list(devices or context.devices)
+        try:
+            self._options = shlex.split(options) if isinstance(options, str) else list(options)
+        except ValueError as error:
+            raise UsageError(f"cannot split the build options: {str(error).lower()}") from None
+        if source_folder:  # A driver is given no file, so it cannot look beside one.
+            quote = '"' * bool(re.search(r"\s", source_folder))
+            self._options[:0] = ["-I", quote + source_folder + quote]
+        if not any(re.match(r"OpenCL 1\.[01]\b", each.version) for each in self.devices):
+            self._options.append("-cl-kernel-arg-info")
+        # pyopencl adds its own headers' folder, and PYOPENCL_BUILD_OPTIONS.
+        text, _ = cl.Program._process_build_options(context, self._options)
+        self.option_text: str = text.decode()
+        """What the driver gets."""
+
+    def build(self, text: bytes) -> Any:
+        """A built `pyopencl.Program`. Raises `RefusedError`."""
+        # pyopencl can save only a str for its report of a failure, and pass on only UTF-8.
+        source = text.decode(errors="replace")
+        program = cl.Program(self._context, source if source.encode() == text else text)
+        try:
+            return program.build(self._options, self._chosen, self._cache_dir)
+        except cl.Error as error:
+            raise RefusedError(str(error)) from error
+
+    def macros(self, names: Iterable[str]) -> list[dict[str, str]]:
+        """For each device, those of the names that are macros there, and what they expand to.
+
+        No query gives them, so a kernel copies them out. Raises `RefusedError`.
+        """
+        lines = (f'#ifdef {name}\n"{name} " KARGS_EXPANDED({name}) "\\n"\n#endif' for name in names)
+        kernel = cl.Kernel(self.build((_MACRO_REPORT % "\n".join(lines)).encode()), "kargs_macros")
+        return [self._report(kernel, device) for device in self.devices]
+
+    def _report(self, kernel: Any, device: Any) -> dict[str, str]:
+        import numpy
+
+        queue, text = cl.CommandQueue(self._context, device), bytearray(_REPORT_BYTES)
+        out = cl.Buffer(self._context, cl.mem_flags.COPY_HOST_PTR, hostbuf=text)
+        kernel.set_arg(0, out)
+        kernel.set_arg(1, numpy.int32(_REPORT_BYTES))
+        cl.enqueue_nd_range_kernel(queue, kernel, (1,), None)
+        cl.enqueue_copy(queue, text, out)
+        return dict(re.findall(r"(?m)^(\w+) (.*)\n", text.decode(errors="surrogateescape")))
+
+
+def tested_macros(texts: Sequence[bytes]) -> set[str]:
+    """The names in conditions, and the names in the definitions of those."""
+    definitions: dict[bytes, list[bytes]] = {}
+    for text in texts:
+        for name, body in re.findall(_DEFINITION, text):
+            definitions.setdefault(name, []).append(body)
+    waiting = [line for text in texts for line in re.findall(_CONDITION, text)]
+    names: set[str] = set()
+    while waiting:
+        for name in re.findall(_IDENTIFIER, waiting.pop()):
+            names.add(name.decode())
+            waiting += definitions.pop(name, [])
+    return {name for name in names if not re.fullmatch(_OPERATORS, name)}
+
+
+def reports_the_same(built: Any, program: Program, devices: Sequence[Any]) -> bool:
+    """Whether the driver describes every kernel, and describes it as kargs does."""
+    try:
+        kernels = {each.function_name.removeprefix("_cl_"): each for each in built.all_kernels()}
+        return set(kernels) == {kernel.name for kernel in program} and all(
+            all(_comparisons(kernel, kernels[kernel.name], devices)) for kernel in program
+        )
+    except cl.Error:
+        return False
+
+
+def _comparisons(ours: Kernel, theirs: Any, devices: Sequence[Any]) -> Iterator[bool]:
+    yield theirs.num_args == len(ours.arguments)
+    for device in devices:
+        size = theirs.get_work_group_info(cl.kernel_work_group_info.COMPILE_WORK_GROUP_SIZE, device)
+        yield tuple(size) == (ours.attributes.reqd_work_group_size or (0, 0, 0))
+    for index, argument in enumerate(ours.arguments):
+        yield same_name(argument, theirs.get_arg_info(index, Query.NAME))
+        yield same_type(argument, theirs.get_arg_info(index, Query.TYPE_NAME))
+        for query in (Query.ADDRESS_QUALIFIER, Query.ACCESS_QUALIFIER):
+            yield theirs.get_arg_info(index, query) == argument.answer(query)
+        is_const = theirs.get_arg_info(index, Query.TYPE_QUALIFIER) & TYPE_QUALIFIERS["const"]
+        yield bool(is_const) == ("const" in (argument.type_qualifiers or ()))
