@@ -13,10 +13,14 @@ class UsageError(KargsError):
     """A wrong option, an unreadable path or a missing dependency. The command exits 2."""
 
 
-class UnknownKernelError(KargsError, KeyError):
-    """No kernel has that name."""
+class UnknownNameError(KargsError, KeyError):
+    """No argument, field or kernel has that name."""
 
     __str__ = Exception.__str__  # KeyError would quote the message.
+
+
+class UnknownKernelError(UnknownNameError):
+    """No kernel has that name."""
 
 
 class BuildError(KargsError):

@@ -14,10 +14,10 @@ from kargs.diagnostics import SPARSE
 from kargs.diagnostics import Diagnostic as Diagnostic
 from kargs.diagnostics import Location as Location
 from kargs.diagnostics import Severity as Severity
-from kargs.errors import UnknownKernelError
+from kargs.errors import UnknownKernelError, UnknownNameError
 from kargs.frozen import Frozen, replace
 from kargs.queries import ArgInfoError, Query, Status
-from kargs.text import counted, did_you_mean
+from kargs.text import counted, did_you_mean, listed, printable
 
 ArgumentKind = Literal["buffer", "local", "value", "image", "sampler", "pipe", "queue"]
 Access = Literal["none", "read_only", "write_only", "read_write"]
@@ -104,6 +104,9 @@ class Field(Frozen):
     """For a bit-field: its first bit, counted from `offset`, and its width."""
     location: Location | None = None
 
+    def __repr__(self) -> str:
+        return printable(f"<Field {self.type} {self.name or '(anonymous)'} at {self.offset}>")
+
 
 class Record(Frozen):
     """A struct, union or enum. An incomplete one has no size."""
@@ -119,6 +122,39 @@ class Record(Frozen):
     codegen: Annotated[RecordCodegen | None, SPARSE] = None
     unread_branch: Annotated[str | None, SPARSE] = None
     """The directive of an `#if` branch in its definition that was not read."""
+
+    def __getitem__(self, name: str) -> Field:
+        for field in self.fields:
+            if field.name == name:
+                return field
+        near = did_you_mean(str(name), self._ipython_key_completions_())
+        raise UnknownNameError(f"the {self.kind} has no field '{name}'{near}")
+
+    def __iter__(self) -> Iterator[Field]:
+        return iter(self.fields)
+
+    def __contains__(self, wanted: object) -> bool:
+        return any(wanted in (field.name, field) for field in self.fields)
+
+    def _ipython_key_completions_(self) -> list[str]:
+        return [field.name for field in self.fields if field.name]
+
+    def __repr__(self) -> str:
+        if self.size is None:
+            return f"<Record: an incomplete {self.kind}>"
+        names = [field.name or "(anonymous)" for field in self.fields]
+        members = listed(names or [name for name, _ in self.enumerators])
+        return printable(f"<Record {self.kind} of {counted(self.size, 'byte')}: {members}>")
+
+    def _repr_html_(self, name: str = "") -> str:
+        from kargs.html_tables import table
+
+        title = f"{self.kind} {name}".strip()
+        remark = "incomplete" if self.size is None else f"size {self.size}, align {self.align}"
+        if self.kind == "enum":
+            return table(title, remark, ("name", "value"), self.enumerators)
+        rows = [(f.offset, f.size, str(f.type), f.name or "(anonymous)") for f in self.fields]
+        return table(title, remark, ("offset", "size", "type", "field"), rows)
 
 
 class Argument(Frozen):
@@ -147,6 +183,16 @@ class Argument(Frozen):
             words = self.type_qualifiers
             return None if words is None else sum(queries.TYPE_QUALIFIERS[w] for w in words)
         return self.type_name if query is Query.TYPE_NAME else self.name
+
+    def __str__(self) -> str:
+        """As in a signature, without type qualifiers: `global float* data`."""
+        space = self.address_space if self.kind in ("buffer", "local") else None
+        access = None if self.access == "none" else self.access
+        words = (space, access, self.type_name or str(self.type or "?"), self.name)
+        return printable(" ".join(filter(None, words)))
+
+    def __repr__(self) -> str:
+        return f"<Argument {self}>"
 
 
 class Attributes(Frozen):
@@ -191,6 +237,41 @@ class Kernel(Frozen):
             subject = f"CL_KERNEL_ARG_{query.name} of argument {index} of '{self.name}'"
             raise ArgInfoError(Status.KERNEL_ARG_INFO_NOT_AVAILABLE, f"{subject} is not recorded")
         return answer
+
+    def __getitem__(self, name: str | int) -> Argument:
+        """An argument, by its name or its index."""
+        if isinstance(name, int):
+            return self.arguments[name]
+        for argument in self.arguments:
+            if argument.name == name:
+                return argument
+        near = did_you_mean(str(name), self._ipython_key_completions_())
+        raise UnknownNameError(f"'{self.name}' has no argument '{name}'{near}")
+
+    def __iter__(self) -> Iterator[Argument]:
+        return iter(self.arguments)
+
+    def __contains__(self, wanted: object) -> bool:
+        return any(wanted in (argument.name, argument) for argument in self.arguments)
+
+    def _ipython_key_completions_(self) -> list[str]:
+        return [argument.name for argument in self.arguments if argument.name]
+
+    def __repr__(self) -> str:
+        return printable(f"<Kernel {self.name}({listed(list(map(str, self.arguments)))})>")
+
+    def _repr_html_(self) -> str:
+        from kargs.html_tables import table
+
+        heads = ("#", "name", "type", "kind", "space", "access", "qualifiers", "size")
+        rows = []
+        for index, each in enumerate(self.arguments):
+            access = None if each.access == "none" else each.access
+            declared = (index, each.name, each.type_name or str(each.type or "?"), each.kind)
+            qualifiers = " ".join(each.type_qualifiers or ())
+            rows.append((*declared, each.address_space, access, qualifiers, each.size))
+        attributes = (f"{name} {value}" for name, value in vars(self.attributes).items() if value)
+        return table(f"kernel {self.name}", ", ".join(attributes), heads, rows)
 
 
 class Build(Frozen):
@@ -265,3 +346,25 @@ class Program(Frozen):
     def __bool__(self) -> bool:
         """A program with no kernels is still a program."""
         return True
+
+    def _ipython_key_completions_(self) -> list[str]:
+        return [kernel.name for kernel in self.kernels]
+
+    def __repr__(self) -> str:
+        return printable(f"<Program {self._summary()}>")
+
+    def _repr_html_(self) -> str:
+        from kargs.html_tables import section, table
+
+        tables = [kernel._repr_html_() for kernel in self.kernels]
+        tables += [record._repr_html_(name) for name, record in self.records.items()]
+        if rows := [(each.path, each.line, each.message) for each in self.errors]:
+            tables.append(table("errors", "", ("file", "line", "message"), rows))
+        return section(self._summary(), tables)
+
+    def _summary(self) -> str:
+        names = f" ({listed(self._ipython_key_completions_())})" if self.kernels else ""
+        parts = [counted(len(self.kernels), "kernel") + names]
+        parts += [counted(len(self.records), "record")] if self.records else []
+        parts += [counted(len(self.errors), "error")] if self.errors else []
+        return f"{self.path}: {', '.join(parts)}"

@@ -50,6 +50,7 @@ _JOINED = (
     r"(-[DU][^\W\d]|-I.|-isystem.|-include=.).*|-W[\w+=-]+|-O[0-3sz]"
     r"|(--target|-mcpu)=[\w.-]+|-cl-ext=[+-]\w+(,[+-]\w+)*"
 )
+_QUOTED = r"\"[^\"]*\"|'[^']*'"
 _VENDOR = (
     r"-O[45]?|-save-temps(-all)?(=.*)?|-f(no-)?bin-\w+"
     r"|-(nv|qcom|ze|cl-(nv|intel|amd|arm|qcom|img|viv|pocl|poly))-.+"
@@ -58,18 +59,8 @@ _VENDOR = (
 
 def split(options: str | Iterable[str]) -> tuple[str, ...]:
     """Validate a host program's option string or list, which may hold vendor flags."""
-    if isinstance(options, str):
-        import shlex
-
-        words = shlex.shlex(options, posix=True)
-        words.whitespace_split, words.commenters = True, ""
-        if os.name == "nt":
-            words.escape = ""  # A backslash there is part of a path.
-        try:
-            options = list(words)
-        except ValueError as error:
-            raise UsageError(f"cannot split the build options: {str(error).lower()}") from None
-    return validate(options, vendor=True)
+    words = _shell_words(options) if isinstance(options, str) else _list_words(options)
+    return validate(words, vendor=True)
 
 
 def validate(words: Iterable[str], vendor: bool = False) -> tuple[str, ...]:
@@ -98,6 +89,45 @@ def clang_arguments(options: Iterable[str]) -> Iterator[str]:
             yield from ("-Xclang", "-target-cpu", "-Xclang", option.removeprefix("-mcpu="))
         elif option not in _DRIVER_FLAGS:
             yield option
+
+
+def _shell_words(text: str) -> list[str]:
+    import shlex
+
+    words = shlex.shlex(text, posix=True)
+    words.whitespace_split, words.commenters = True, ""
+    if os.name == "nt":
+        words.escape = ""  # A backslash there is part of a path.
+    try:
+        return list(words)
+    except ValueError as error:
+        raise UsageError(f"cannot split the build options: {str(error).lower()}") from None
+
+
+def _list_words(items: Iterable[str]) -> Iterator[str]:
+    """An item is one word, as `-DT=unsigned int` is, unless it plainly holds several.
+
+    pyopencl joins a list with spaces, so its users write `-I dir` and `-DN=4 -DM=2` as one item.
+    """
+    previous = ""
+    for item in items:
+        if not item.strip() and previous not in WITH_VALUE:
+            continue
+        first, *later = re.sub(_QUOTED, '""', item).split() or [""]
+        if later and (first in WITH_VALUE or any(map(_starts_an_option, later))):
+            words = _shell_words(item)
+        elif previous == "-I" or first.startswith("-I"):  # A driver needs such a path quoted.
+            words = [re.sub(r'^(-I)?"(.*)"$', r"\1\2", item.strip())]
+        else:
+            words = [item.strip()]
+        yield from words
+        previous = words[-1]
+
+
+def _starts_an_option(word: str) -> bool:
+    """In `-DX=a -b`, `-b` does not."""
+    is_flag = word in (*WITH_VALUE, *_CLANG_FLAGS, *_DRIVER_FLAGS)
+    return is_flag or bool(re.fullmatch(rf"-cl-.*|{_JOINED}|{_VENDOR}", word))
 
 
 def _joined(words: Iterator[str]) -> Iterator[str]:

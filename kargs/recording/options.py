@@ -27,7 +27,7 @@ def split_options(text: str) -> Options:
     unknown = []
     for words in _options(text):
         try:
-            known += build_options.split(words)
+            known += build_options.validate(words, vendor=True)
         except UsageError:
             unknown.append(" ".join(words))
 
