@@ -58,7 +58,7 @@ def bitcode(text: str) -> bytes:
     """This loads LLVM, so kargs calls it only in a worker."""
     from kargs.llvm import native
 
-    return native.Module(text.encode(errors="surrogateescape")).bitcode()
+    return native.bitcode(text.encode(errors="surrogateescape"))
 
 
 def _checked(programs: Sequence[Program]) -> Sequence[Program]:

@@ -54,14 +54,16 @@ def split_module_id(module: str) -> tuple[str, str]:
     return module[:end], module[end:]
 
 
-def definitions(module: str) -> Iterator[Definition]:
+def definitions(module: str, with_moved_bodies: bool = True) -> Iterator[Definition]:
     """Of a module that LLVM has parsed, however its text is laid out."""
-    head = rf"(?<![-\w$.%@!])define\s((?:[^@;]|;[^\n]*\n)*)@({NAME})\s*\("
+    # Each choice starts with a fixed character, which lets the search skip the text between.
+    head = rf"d(?<![-\w$.%@!]d)efine\s((?:[^@;]|;[^\n]*\n)*)@({NAME})\s*\("
     for found in re.finditer(rf'"[^"]*"|{COMMENT}|{head}', module):
-        if found[2]:
+        name = unquoted(found[2] or "")
+        if name and (with_moved_bodies or not name.startswith(BODY_PREFIX)):
             parameters, end = _parameters(module, found.end())
             body = _body_start(module, end)
-            yield Definition(found[1], unquoted(found[2]), parameters, module[end:body], body)
+            yield Definition(found[1], name, parameters, module[end:body], body)
 
 
 def _parameters(module: str, start: int) -> tuple[tuple[str, ...], int]:
@@ -69,7 +71,9 @@ def _parameters(module: str, start: int) -> tuple[tuple[str, ...], int]:
     parameters = []
     for offset, mark, depth in _punctuation(module, start):
         if depth < 0 or (mark == "," and depth == 0):
-            text = re.sub(rf'("[^"]*")|{COMMENT}', r"\1", module[start:offset])
+            text = module[start:offset]
+            if ";" in text or "/*" in text:
+                text = re.sub(rf'("[^"]*")|{COMMENT}', r"\1", text)
             parameters.append(text.strip())
             start = offset + 1
         if depth < 0:

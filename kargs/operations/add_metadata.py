@@ -101,7 +101,7 @@ def _add(
         if any(each.severity == "error" for each in findings):
             return _Result(None, findings)
         if as_bitcode:
-            return _Result(after.bitcode(), findings)
+            return _Result(native.bitcode(data), findings)
     except KargsError as error:
         return _Result(None, (MISFIT.finding(str(error), request.path),))
     # Text that LLVM printed, and that holds nothing more, gets LLVM's numbers for its nodes.
@@ -116,10 +116,11 @@ def _compared(
 ) -> Iterator[Diagnostic]:
     """The module has its new metadata, which the reader holds to the parameters."""
     from kargs.ir.fit import misfits
-    from kargs.readers.llvm import read_kernel
+    from kargs.readers.llvm import KernelReader
     from kargs.readers.llvm_module import Module
 
     module = Module(parsed)
+    reader = KernelReader(module, "the source")
     wanted = {kernel.name: (kernel, source) for source in sources for kernel in source}
     defined = {function.name: function for function in module.kernels()}
     if not wanted.keys() & defined.keys():
@@ -129,7 +130,7 @@ def _compared(
     for name in filter(defined.__contains__, wanted):
         (kernel, source), function = wanted[name], defined[name]
         if len(function.parameters) == len(kernel.arguments):
-            found, faults = read_kernel(function, module, "the source")
+            found, faults = reader.read(function)
             faults = faults or list(misfits(kernel, found, source))
         else:
             arguments = counted(len(kernel.arguments), "argument")

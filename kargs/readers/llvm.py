@@ -1,6 +1,6 @@
 """LLVM IR and bitcode of any version, to a `Program`. Runs only in a worker."""
 
-from collections.abc import Iterator
+from functools import cache
 from typing import Any
 
 from kargs.errors import KargsError
@@ -23,9 +23,9 @@ def read_llvm(file: File) -> Program:
 def read_parsed(path: str, parsed: native.Module) -> Program:
     """Metadata that cannot be right is left out, with a warning."""
     module = Module(parsed)
-    kernels, warnings = [], []
+    reader, kernels, warnings = KernelReader(module), [], []
     for function in module.kernels():
-        kernel, faults = read_kernel(function, module)
+        kernel, faults = reader.read(function)
         kernels.append(kernel)
         for fault in faults:
             message = f"kernel '{kernel.name}': {fault}"
@@ -35,55 +35,63 @@ def read_parsed(path: str, parsed: native.Module) -> Program:
     return Program(path, tuple(kernels), {}, tuple(warnings), module.build)
 
 
-def read_kernel(
-    function: Function, module: Module, origin: str = "the metadata"
-) -> tuple[Kernel, list[str]]:
-    """The kernel, and what is wrong with its metadata, which the messages call `origin`."""
-    reader = _KernelReader(function, module, origin)
-    return reader.kernel(), reader.faults
+class KernelReader:
+    """Reads the kernels of one module. Its messages call the metadata `origin`."""
+
+    def __init__(self, module: Module, origin: str = "the metadata") -> None:
+        self._module, self._origin = module, origin
+        self._argument = cache(self._read_argument)  # Kernels have many arguments in common.
+
+    def read(self, function: Function) -> tuple[Kernel, list[str]]:
+        """The kernel, and what is wrong with its metadata."""
+        nodes = _Nodes(function)
+        lists = [nodes.argument_list(suffix) for suffix in llvm_metadata.LISTS]
+        written = function.written_parameters or [""] * len(function.parameters)
+        arguments, faults = [], []
+        for index, facts in enumerate(zip(function.parameters, written, *lists, strict=True)):
+            argument, fault = self._argument(*facts)
+            arguments.append(argument)
+            if fault:
+                name = f" '{argument.name}'" if argument.name else ""
+                faults.append(f"argument {index}{name} {fault}")
+        attributes, uniform = nodes.attributes(), function.uniform_work_groups
+        kernel = Kernel(function.name, tuple(arguments), attributes, uniform_work_groups=uniform)
+        return kernel, nodes.faults + faults
+
+    def _read_argument(
+        self, printed: str, written: str, *entries: Any
+    ) -> tuple[Argument, str | None]:
+        parameter = read_parameter(printed, written, self._module)
+        told = Told(**dict(zip(llvm_metadata.LISTS, entries, strict=True)))
+        try:
+            return llvm_metadata.describe(told, parameter, self._module), None
+        except Contradiction as claim:
+            fault = f"{claim} in {self._origin}, but its parameter is {parameter.type_text}"
+            return replace(parameter.shown, name=told.name), fault
 
 
-class _KernelReader:
-    def __init__(self, function: Function, module: Module, origin: str) -> None:
-        self._function, self._module, self._origin = function, module, origin
+class _Nodes:
+    """The values in a kernel's metadata. Any that is malformed is None, and adds a fault."""
+
+    def __init__(self, function: Function) -> None:
+        self._function = function
         self.faults: list[str] = []
 
-    def kernel(self) -> Kernel:
-        function = self._function
-        arguments, uniform = tuple(self._arguments()), function.uniform_work_groups
-        return Kernel(function.name, arguments, self._attributes(), uniform_work_groups=uniform)
-
-    def _arguments(self) -> Iterator[Argument]:
-        function = self._function
-        lists = {suffix: self._list(suffix) for suffix in llvm_metadata.LISTS}
-        written = function.written_parameters or [""] * len(function.parameters)
-        for index, texts in enumerate(zip(function.parameters, written, strict=True)):
-            parameter = read_parameter(*texts, self._module)
-            told = Told(**{suffix: values[index] for suffix, values in lists.items() if values})
-            try:
-                yield llvm_metadata.describe(told, parameter, self._module)
-            except Contradiction as claim:
-                label = f"argument {index} '{told.name}'" if told.name else f"argument {index}"
-                self.faults.append(
-                    f"{label} {claim} in {self._origin}, but its parameter is {parameter.type_text}"
-                )
-                yield replace(parameter.shown, name=told.name)
-
-    def _list(self, suffix: str) -> list[Any] | None:
+    def argument_list(self, suffix: str) -> list[Any]:
         kind, count = f"kernel_arg_{suffix}", len(self._function.parameters)
         operands = self._function.metadata.get(kind)
         if operands is None:
-            return None
+            return [None] * count
         if len(operands) != count:
             lengths = counted(len(operands), "value"), counted(count, "parameter")
             self.faults.append(f"!{kind} lists {lengths[0]} for {lengths[1]}")
-            return None
+            return [None] * count
         values = [llvm_metadata.entry(suffix, operand) for operand in operands]
         if None in values:
             self.faults.append(f"!{kind} cannot hold {operands[values.index(None)]}")
         return values
 
-    def _attributes(self) -> Attributes:
+    def attributes(self) -> Attributes:
         sub_group = self._numbers("intel_reqd_sub_group_size", 1)
         return Attributes(
             self._size("reqd_work_group_size"),

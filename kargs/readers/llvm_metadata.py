@@ -1,6 +1,7 @@
 """An argument as the `!kernel_arg_*` lists describe it, held to what its parameter shows."""
 
 import re
+from functools import lru_cache
 from typing import Any, get_args
 
 from kargs import type_names
@@ -36,6 +37,7 @@ class Contradiction(Exception):
     """Its text says what the metadata claims, as in "is global"."""
 
 
+@lru_cache(maxsize=4096)
 def entry(suffix: str, operand: str) -> Any:
     """The value of an operand of `!kernel_arg_SUFFIX`. None if that list can hold no such thing."""
     if suffix == "addr_space":

@@ -7,7 +7,7 @@ from functools import cached_property
 from kargs import targets
 from kargs.frozen import Frozen
 from kargs.llvm import native
-from kargs.llvm.text import BODY_PREFIX, NAME, Definition, definitions, unquoted
+from kargs.llvm.text import NAME, Definition, definitions, unquoted
 from kargs.model import Build
 from kargs.readers import is_block_kernel
 from kargs.type_names import split_list
@@ -32,6 +32,7 @@ class Module:
     def __init__(self, parsed: native.Module) -> None:
         self._parsed, text = parsed, parsed.printed
         self._nodes = dict(re.findall(r"(?m)^!([-\w$.]+) = (?:distinct )?!\{(.*)\}$", text))
+        self._split_nodes: dict[str, list[str]] = {}
         self._groups = dict(re.findall(r"(?m)^attributes #(\d+) = (.*)", text))
         structs = re.findall(rf"(?m)^%({NAME}) = type (.*)", text)
         self._structs = {unquoted(name): body for name, body in structs}
@@ -46,15 +47,15 @@ class Module:
 
     def kernels(self) -> Iterator[Function]:
         listed = self._listed_kernels()
-        written = {each.name: each.parameters for each in definitions(self._parsed.written or "")}
-        for function in definitions(self._parsed.printed):
+        written = self._typed_parameters()
+        for function in definitions(self._parsed.printed, with_moved_bodies=False):
             name = function.name
             attached = re.findall(r'"[^"]*"| !([\w.]+) (!\d+)', function.suffix)
             metadata = {kind: self._operands(node) for kind, node in attached if kind}
             is_kernel = (
                 re.search(_KERNEL_CONVENTION, function.prefix)
                 or name in listed
-                or ("kernel_arg_addr_space" in metadata and not name.startswith(BODY_PREFIX))
+                or "kernel_arg_addr_space" in metadata
             )
             if is_kernel and not is_block_kernel(name):
                 metadata = listed.get(name, {}) | metadata
@@ -93,6 +94,12 @@ class Module:
         uses = r"ocl_(image|sampler|pipe|queue)|_pipe_|spirv_(Image|Sampler|Pipe)|enqueue_kernel"
         return "kargs" in self.producer or re.search(uses, text) is not None
 
+    def _typed_parameters(self) -> dict[str, tuple[str, ...]]:
+        text = self._parsed.written or ""
+        if not re.search(r'\*[^"*]', text):  # Its only stars end the type names of metadata.
+            return {}
+        return {each.name: each.parameters for each in definitions(text, with_moved_bodies=False)}
+
     def _listed_kernels(self) -> dict[str, dict[str, list[str]]]:
         """SPIR 1.2 lists each kernel with its nodes, whose first operand is their kind."""
         kernels = {}
@@ -121,7 +128,9 @@ class Module:
         return [self._operands(node) for node in self._operands(f"!{named_node}")]
 
     def _operands(self, reference: str) -> list[str]:
-        return split_list(self._nodes.get(reference[1:], ""))
+        if reference not in self._split_nodes:
+            self._split_nodes[reference] = split_list(self._nodes.get(reference[1:], ""))
+        return self._split_nodes[reference]
 
 
 def integer(operand: str) -> int | None:

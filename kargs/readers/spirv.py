@@ -101,7 +101,7 @@ class _Reader:
             space = "global" if kind in ("image", "pipe") else "private"
 
         qualifiers: Any = ("pipe",) if kind == "pipe" else ()
-        if kind in ("buffer", "local"):  # decorations are the optimiser's findings too
+        if kind in ("buffer", "local"):  # A decoration may be only the optimiser's finding.
             known = get_args(TypeQualifier)
             qualifiers = None if words is None else tuple(w for w in known if w in words.split())
         # With typedefs resolved, each of these has only one spelling.

@@ -48,7 +48,7 @@ def describe_types(module: Module, address_bits: int) -> dict[int, Described]:
             known[result] = Described(Type("queue", "queue_t"))
         elif op == Op.TypeInt and operands[0] in (8, 16, 32, 64):
             known[result] = Described(Type("integer", None, operands[0] // 8, operands[0] // 8))
-        elif op == Op.TypeFloat and len(operands) == 1:  # a second names another encoding
+        elif op == Op.TypeFloat and len(operands) == 1:  # A second operand is another encoding.
             known[result] = Described(built_in_type(_FLOATS.get(operands[0], "")) or UNKNOWN.type)
         elif op == Op.TypeVector:
             known[result] = Described(_vector(type_of(operands[0]), operands[1]))

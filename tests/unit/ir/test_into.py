@@ -1,5 +1,6 @@
 """`emit-ir --into`"""
 
+import os
 import re
 import subprocess
 
@@ -56,7 +57,7 @@ def test_stripped_metadata_comes_back(tmp_path, target):
 
 
 def test_darktable(tmp_path):
-    project = corpus.project("darktable", 12)
+    project = corpus.project("darktable", 1 if os.environ.get("KARGS_THOROUGH") else 12)
     for path in project.files:
         assert_round_trip(path, tmp_path, source_options=project.options)
 

@@ -213,3 +213,11 @@ def test_without_llvmlite_only_ir_is_refused(tmp_path):
         done = run_kargs(*command, stdin="kernel void k() {}", env=env)
         assert (done.returncode > 0, done.stdout) == (True, "")
         assert "needs llvmlite" in done.stderr
+
+
+def test_many_modules_in_one_worker(tmp_path):
+    """Enough for the garbage collector to run, which must find nothing of LLVM's to free."""
+    for number in range(200):
+        (tmp_path / f"{number}.ll").write_text(module(f"ptr byval([{number + 1} x %struct.s])"))
+    programs = kargs.load_all([tmp_path / f"{number}.ll" for number in range(200)], workers=1)
+    assert [each["k"].arguments[0].size for each in programs] == list(range(8, 1608, 8))

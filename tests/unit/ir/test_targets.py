@@ -3,6 +3,7 @@
 import os
 import random
 import re
+from collections import defaultdict
 
 import pytest
 
@@ -89,6 +90,19 @@ def test_random_bit_fields(tmp_path, target):
 def test_darktable(target):
     project = corpus.project("darktable", 1 if THOROUGH else 12)
     assert_same(project.files, target, project.options)
+
+
+@pytest.mark.parametrize("target", ir.TARGETS)
+def test_piglit(target):
+    files = corpus.project("piglit", 1 if THOROUGH else 25).files
+    by_options = defaultdict(list)
+    for program in kargs.load_all(files, [ir.ALL_EXTENSIONS, f"--target={target}"], workers=1):
+        if not program.errors:  # Some are meant to fail, or are for another target.
+            from_header = program.build.options[:-2]
+            by_options[from_header].append(program.path)
+    assert sum(map(len, by_options.values())) > 0.9 * len(files)
+    for options, paths in by_options.items():
+        assert_same(paths, target, options)
 
 
 @pytest.mark.parametrize("target", ["riscv64", "r600", "nonsense", "x86_64-linux-gnux32"])
