@@ -8,7 +8,6 @@ from kargs.frozen import Frozen, replace
 from kargs.model import ADDRESS_SPACES, AddressSpace, ArgumentKind
 
 DEFAULT = "spir64"
-SPIR_BY_ADDRESS_BITS = {32: "spir", 64: "spir64"}
 
 
 class Target(Frozen):

@@ -26,6 +26,7 @@ class Definition(Frozen):
     """The offset of the `{` in the module's text."""
 
 
+@lru_cache(maxsize=4096)
 def quoted(text: str) -> str:
     data = text.encode(errors="surrogateescape")
     return '"' + re.sub(rb"[^ !#-\[\]-~]", lambda byte: b"\\%02X" % byte[0][0], data).decode() + '"'

@@ -221,3 +221,10 @@ def test_many_modules_in_one_worker(tmp_path):
         (tmp_path / f"{number}.ll").write_text(module(f"ptr byval([{number + 1} x %struct.s])"))
     programs = kargs.load_all([tmp_path / f"{number}.ll" for number in range(200)], workers=1)
     assert [each["k"].arguments[0].size for each in programs] == list(range(8, 1608, 8))
+
+
+def test_diff_says_that_it_cannot_compare_a_cpus_address_spaces():
+    source = kargs.loads("kernel void k(local int *a) {}")
+    findings = kargs.diff(source, kargs.loads(module("ptr noundef align 4", "x86_64")))
+    assert {each.rule for each in findings} == {"not-compared"}
+    assert any("address spaces" in each.message for each in findings)
