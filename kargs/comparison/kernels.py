@@ -85,6 +85,9 @@ class KernelPair:
             self._changes.unknown(
                 self._programs[old.access is not None].path, "access qualifiers", subject
             )
+        if None in (old.address_space, new.address_space):
+            path = self._programs[old.address_space is not None].path
+            self._changes.unknown(path, "address spaces", subject)
         if differ(old.size, new.size):
             changed(rules.ARGUMENT_SIZE, "takes", old.size, counted(new.size or 0, "byte"))
         if differ(old.access, new.access):
