@@ -17,6 +17,14 @@ SOURCES = SUFFIXES["source"]
 SOURCES_AND_TESTS = SOURCES + SUFFIXES["piglit"]
 COMPILED = SUFFIXES["llvm"] + SUFFIXES["spirv"]
 
+HostLanguage = Literal["python", "c", "c++"]
+HOST_SUFFIXES: dict[HostLanguage, tuple[str, ...]] = {
+    "python": (".py", ".pyw"),
+    "c": (".c", ".h", ".inc", ".inl", ".m"),
+    "c++": (".cc", ".cpp", ".cxx", ".c++", ".hh", ".hpp", ".hxx", ".ipp", ".cu", ".mm"),
+}
+HOSTS = tuple(suffix for suffixes in HOST_SUFFIXES.values() for suffix in suffixes)
+
 BYTE_ORDER_MARK = b"\xef\xbb\xbf"
 BITCODE_MAGIC = (b"BC\xc0\xde", b"\xde\xc0\x17\x0b")  # The second is that of its wrapper.
 _SPIRV_MAGIC = (b"\x03\x02\x23\x07", b"\x07\x23\x02\x03")
@@ -52,6 +60,26 @@ def _is_foreign(start: bytes) -> bool:
         return re.search(rb"[\x01-\x08\x7f]|\0{4}|\n\.target", start) is not None
     words = (b".version", b".amd", b".AMD", b"OpCapability")
     return any(word in start for word in words) and re.match(_ASSEMBLY_START, start) is not None
+
+
+def host_language(path: str, data: bytes) -> HostLanguage | None:
+    """The language of a file that may hold kernels in strings. A C file may be OpenCL itself."""
+    name = path.lower()
+    if name.endswith(HOSTS):
+        return next(each for each, suffixes in HOST_SUFFIXES.items() if name.endswith(suffixes))
+    return "python" if data.startswith(b"#!") and b"python" in data.partition(b"\n")[0] else None
+
+
+def may_hold_kernels(data: bytes) -> bool:
+    """A cheap test of a host file: `kernel` and `void` stand together, attributes aside."""
+    if b"void" not in data:
+        return False
+    # Between the two there may be the end of one literal and the start of the next.
+    after = rb"(?:_exec|_[A-Z]+)?\b(?:[^;]{0,300}?(?:\b|\\[nt])void\b)"
+    return any(
+        re.search(word + after, data) or re.search(rb"void\s+(?:__)?%s\s" % word, data)
+        for word in (b"kernel", b"KERNEL")
+    )
 
 
 def is_program_test(path: str) -> bool:

@@ -3,8 +3,10 @@
 import os
 from typing import TYPE_CHECKING
 
+from kargs.errors import UsageError
 from kargs.frozen import Frozen, replace
-from kargs.inputs.files import Limits, files_below, read_file
+from kargs.inputs.files import MIB, Limits, files_below, read_file
+from kargs.inputs.formats import HOSTS, may_hold_kernels
 from kargs.inputs.path_globs import is_excluded
 from kargs.inputs.request import Request
 from kargs.inputs.settings_search import settings_finder
@@ -25,6 +27,8 @@ class Inputs(Frozen):
     settings: str | bool = False
     """The path of a settings file, True for the nearest one, or False for none."""
     workers: int | None = None
+    strings: bool = False
+    """Whether a folder stands for its host files too, whatever the settings say."""
 
 
 class Group(Frozen):
@@ -35,11 +39,15 @@ class Group(Frozen):
     named: "NamedProgram | None" = None
     problem: str | None = None
     """Why its path gives no program."""
+    joins_strings: bool = False
+    only_strings: bool = False
 
     def request(self, template: Request) -> Request:
         """Raises `UsageError` if a file cannot be read."""
         files = tuple(read_file(path, template.limits, template.folder) for path in self.paths)
-        request = replace(template, files=files)
+        request = replace(
+            template, files=files, joins_strings=self.joins_strings, only_strings=self.only_strings
+        )
         if self.named:
             request = replace(request.with_defaults(self.named.options), name=self.named.name)
         return self.settings.applied_to(request) if self.settings else request
@@ -48,6 +56,8 @@ class Group(Frozen):
 class Search(Frozen):
     groups: tuple[Group, ...]
     excluded: tuple[str, ...]
+    without_kernels: tuple[str, ...] = ()
+    """The host files of a folder that were opened only to be passed over."""
 
 
 def find_programs(inputs: Inputs, paths: tuple[str, ...], suffixes: tuple[str, ...]) -> Search:
@@ -58,6 +68,11 @@ def find_programs(inputs: Inputs, paths: tuple[str, ...], suffixes: tuple[str, .
     settings_of = settings_finder(inputs.settings)
     groups: list[Group] = []
     excluded: list[str] = []
+    without_kernels: list[str] = []
+
+    def wants_strings(file: str) -> bool:
+        return inputs.strings or bool((settings := settings_of(file)) and settings.strings)
+
     for path in paths:
         if path == "-" or not os.path.isdir(path):
             if inputs.exclude and is_excluded(path, inputs.exclude):
@@ -65,9 +80,20 @@ def find_programs(inputs: Inputs, paths: tuple[str, ...], suffixes: tuple[str, .
             else:
                 groups.append(Group((path,), settings_of(path)))
             continue
-        files = list(files_below(path, suffixes))
+        files, unsearched = [], 0
+        for file in files_below(path, suffixes + HOSTS):
+            if not file.lower().endswith(HOSTS):
+                files.append(file)
+            elif not wants_strings(file):
+                unsearched += 1
+            else:
+                (files if _may_hold_kernels(file, inputs.limits) else without_kernels).append(file)
         if not files:
             problem = f"no {', '.join(suffixes)} files to read in {path}"
+            if unsearched:
+                problem += "; --strings looks for kernels in its Python, C and C++ files"
+            elif without_kernels:
+                problem += ", and no kernel strings"
             groups.append(Group((path,), problem=problem))
         for file in files:
             if is_excluded(file, inputs.exclude, path) or (
@@ -77,15 +103,24 @@ def find_programs(inputs: Inputs, paths: tuple[str, ...], suffixes: tuple[str, .
             elif settings and not inputs.concat and (named := settings.programs_with(file)):
                 groups += [Group(each.files, settings, each) for each in named]
             else:
-                groups.append(Group((file,), settings))
-    return Search(_joined(groups) if inputs.concat else _named_once(groups), tuple(excluded))
+                groups.append(Group((file,), settings, only_strings=file.lower().endswith(HOSTS)))
+    programs = _joined(groups) if inputs.concat else _named_once(groups)
+    return Search(programs, tuple(excluded), tuple(without_kernels))
+
+
+def _may_hold_kernels(path: str, limits: Limits) -> bool:
+    try:
+        data = read_file(path, limits).data
+    except UsageError:
+        return True  # Reading it again gives the error, in its place among the results.
+    return len(data) > limits.size_mib * MIB or may_hold_kernels(data)
 
 
 def _joined(groups: list[Group]) -> tuple[Group, ...]:
     if problems := [group for group in groups if group.problem]:
         return tuple(problems)
     paths = tuple(group.paths[0] for group in groups)
-    return (Group(paths, groups[0].settings),) if groups else ()
+    return (Group(paths, groups[0].settings, joins_strings=True),) if groups else ()
 
 
 def _named_once(groups: list[Group]) -> tuple[Group, ...]:

@@ -3,6 +3,8 @@
 Each is imported when it is needed, since the caller imports this module too.
 """
 
+from typing import TYPE_CHECKING
+
 from kargs import rules
 from kargs.errors import BuildError, KargsError, RefusedTargetError, UsageError
 from kargs.frozen import replace
@@ -10,9 +12,18 @@ from kargs.inputs.options import last_value
 from kargs.inputs.request import Failure, File, Request
 from kargs.model import Program
 
+if TYPE_CHECKING:
+    from kargs.operations.splitting import Split
+
 
 def read(request: Request) -> tuple[Program, ...]:
-    """One program, unless the file is a manifest. Bad input is an error among its diagnostics."""
+    """A program for each entry of a manifest, for each kernel string of a host file, or else one.
+
+    Bad input is an error among its diagnostics.
+    """
+    if request.needs_splitting:
+        parts = split(request).requests
+        return tuple(p for each, failure in parts for p in programs_of(each, failure or read(each)))
     for file in request.files:
         if file.is_source:
             continue
@@ -22,18 +33,37 @@ def read(request: Request) -> tuple[Program, ...]:
             return _read_other(file)
         except KargsError as error:
             return (Program(file.path, (), {}, (rules.UNREADABLE.finding(str(error), file.path),)),)
-    return (_with_origin(read_source(request), request),)
+    return (_named(read_source(request), request),)
+
+
+def split(request: Request) -> "Split":
+    """A request for each kernel string of a host file."""
+    from kargs.operations import splitting
+
+    return splitting.split(read_source, request)
 
 
 def programs_of(request: Request, result: tuple[Program, ...] | Failure) -> tuple[Program, ...]:
     """What a worker made of `read(request)`; if it failed, a program that says why."""
     if isinstance(result, Failure):
         failed = Program(request.path, (), {}, (result.diagnostic(request.path),))
-        return (_with_origin(failed, request),)
+        return (_named(failed, request),)
     return result
 
 
 def read_source(request: Request) -> Program:
+    """Of a request that needs no splitting. Positions in a string are given as its host file's."""
+    program = _parse(request)
+    for file in request.files:
+        if file.origin:
+            from kargs.strings.relocation import relocated
+
+            program = relocated(program, file.path, file.origin)
+            program = replace(program, diagnostics=(*program.diagnostics, *file.origin.notes))
+    return program
+
+
+def _parse(request: Request) -> Program:
     from kargs.inputs.prepare import prepare
     from kargs.parse import parse
 
@@ -53,9 +83,11 @@ def read_source(request: Request) -> Program:
     return replace(program, diagnostics=(*notes, *found))
 
 
-def _with_origin(program: Program, request: Request) -> Program:
+def _named(program: Program, request: Request) -> Program:
     files = tuple(file.path for file in request.files) if len(request.files) > 1 else ()
-    return replace(program, files=files, name=request.name) if files or request.name else program
+    if files or request.name or request.string:
+        return replace(program, files=files, name=request.name, string=request.string)
+    return program
 
 
 def _read_other(file: File) -> tuple[Program, ...]:

@@ -1,0 +1,237 @@
+"""From statements to the whole strings that they make."""
+
+from bisect import bisect_left
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+
+from kargs.frozen import Frozen
+from kargs.strings import recognition
+from kargs.strings.parts import Hole, Part, Piece, text_of
+from kargs.strings.statements import (
+    Edited,
+    Expression,
+    Interleaved,
+    Joined,
+    Listed,
+    Literal,
+    OneOf,
+    Statement,
+    Variable,
+)
+
+
+class WholeString(Frozen):
+    """A string that mentions a kernel and is not just a part of a longer one."""
+
+    parts: tuple[Part, ...]
+    variable: str | None
+    is_built: bool
+    """Whether the file is seen to give it to OpenCL as it is."""
+
+
+class _Value:
+    """A string as a tree, so that a long chain of `+=` is not copied at each step.
+
+    A choice is any one of its children, or something else. It is no string of its own.
+    """
+
+    def __init__(
+        self,
+        parts: Sequence[Part] = (),
+        children: Sequence["_Value"] = (),
+        is_choice: bool = False,
+    ) -> None:
+        self.parts, self.children, self.is_choice = parts, children, is_choice
+        text = text_of(parts)
+        self.size: int = len(text) + 1 + sum(child.size for child in children)
+        self.mentions_kernel: bool = b"kernel" in text.lower() or any(
+            child.mentions_kernel for child in children
+        )
+        self.has_holes: bool = (
+            is_choice
+            or any(isinstance(part, Hole) for part in parts)
+            or any(child.has_holes for child in children)
+        )
+        self.items: Sequence[_Value] | None = None
+        """Those of an array."""
+        self.variable: str | None = None
+        self.is_part = self.is_built = self.is_own = False
+
+    def flattened(self) -> list[Part]:
+        parts: list[Part] = []
+        waiting: list[_Value | Hole] = [self]
+        seen: set[_Value] = set()
+        while waiting:
+            value = waiting.pop()
+            if isinstance(value, Hole):
+                parts.append(value)
+            elif value.is_choice:
+                known = f"'{value.variable}'" if value.variable else "a part of it"
+                gap = Hole(f"{known} is known only at run time")
+                parts.append(gap)
+                if value not in seen:
+                    kernels = [child for child in value.children if child.mentions_kernel]
+                    waiting += [each for child in reversed(kernels) for each in (gap, child)]
+                seen.add(value)
+            elif not (self.has_holes and value.children and value in seen):
+                seen.add(value)
+                parts += value.parts
+                waiting += reversed(value.children)
+        return parts
+
+    def possibilities(self) -> Iterator["_Value"]:
+        """Itself, or the strings that it chooses among."""
+        waiting, seen = [self], set()
+        while waiting:
+            value = waiting.pop()
+            if not value.is_choice:
+                yield value
+            elif value.mentions_kernel and value not in seen:
+                seen.add(value)
+                waiting += value.children
+
+
+def whole_strings(statements: Sequence[Statement], most_bytes: int) -> list[WholeString]:
+    flow = _Flow(statements, most_bytes)
+    for index in range(len(statements)):
+        flow.value_of(index)
+    return [
+        WholeString(tuple(value.flattened()), value.variable, value.is_built)
+        for value in flow.strings
+        if value.is_built or (value.is_own and not value.is_part)
+    ]
+
+
+class _Flow:
+    def __init__(self, statements: Sequence[Statement], most_bytes: int) -> None:
+        self._statements, self._most_bytes = statements, most_bytes
+        self._values: dict[int, _Value] = {}
+        self._assignments: dict[Variable, list[int]] = defaultdict(list)
+        self._functions: dict[Variable, set[int]] = defaultdict(set)
+        self._fresh_starts: dict[Variable, int] = defaultdict(int)
+        """How many of a variable's assignments do not build on its earlier value."""
+        self._any_of: dict[Variable, _Value] = {}
+        for index, statement in enumerate(statements):
+            if target := statement.target:
+                self._assignments[target].append(index)
+                self._functions[target].add(statement.place.function)
+                self._fresh_starts[target] += not _builds_on(statement.value, target)
+        self.strings: list[_Value] = []
+        """Every string that mentions a kernel."""
+
+    def value_of(self, index: int) -> _Value:
+        if index not in self._values:
+            statement = self._statements[index]
+            self._values[index] = _choice(())  # A function may call itself.
+            value = self._values[index] = self._evaluate(statement.value, index)
+            if statement.target:
+                value.variable = value.variable or statement.target.name or None
+            if statement.builds and not statement.place.in_header:
+                for each in value.possibilities():
+                    each.is_built = True
+        return self._values[index]
+
+    def _evaluate(self, expression: Expression, at: int) -> _Value:
+        match expression:
+            case Literal():
+                return self._string(at, expression.parts)
+            case Variable():
+                return self._read(expression, at)
+            case Interleaved():
+                return self._interleaved(expression, at)
+            case Edited():
+                operand = self._evaluate(expression.operand, at)
+                if operand.has_holes:
+                    return operand
+                return self._string(at, expression.edit(operand.flattened()), replaces=operand)
+        operands = [self._evaluate(each, at) for each in expression.operands]
+        if isinstance(expression, OneOf):
+            return _choice(operands)
+        if isinstance(expression, Listed):
+            value = self._string(at, (), operands) if _are_lines(operands) else _choice(operands)
+            value.items = operands
+            return value
+        return self._string(at, (), operands)
+
+    def _interleaved(self, expression: Interleaved, at: int) -> _Value:
+        separator = self._evaluate(expression.separator or Literal(()), at)
+        array = self._evaluate(expression.items, at)
+        if array.items is None:
+            return self._string(at, (), [_choice([array])]) if expression.separator else array
+        children = [each for item in array.items for each in (separator, item)][1:]
+        joined = self._string(at, (), children, replaces=array)
+        joined.variable = array.variable
+        return joined
+
+    def _string(
+        self,
+        at: int,
+        parts: Sequence[Part],
+        children: Sequence[_Value] = (),
+        replaces: _Value | None = None,
+    ) -> _Value:
+        value = _Value(parts, children)
+        if value.size > self._most_bytes and not value.has_holes:
+            value = _Value([Hole("it grows past the size limit")], children)
+        if value.mentions_kernel:
+            self.strings.append(value)
+            value.is_own = not self._statements[at].place.in_header
+            for source in (*children, *filter(None, [replaces])) if value.is_own else ():
+                for each in source.possibilities():
+                    each.is_part = True
+        return value
+
+    def _read(self, variable: Variable, at: int) -> _Value:
+        assignments = self._assignments.get(variable, [])
+        if len(assignments) == 1 and assignments[0] != at:
+            return self.value_of(assignments[0])
+        reader = self._statements[at]
+        earlier = bisect_left(assignments, at)
+        if earlier and len(self._functions[variable]) == 1:
+            latest = assignments[earlier - 1]
+            place = self._statements[latest].place
+            is_steady = self._fresh_starts[variable] == 1 or (
+                place.function == reader.place.function and place.loops >= reader.place.loops
+            )
+            if is_steady and place.blocks <= reader.place.blocks:
+                is_conditional = reader.target == variable and place.blocks != reader.place.blocks
+                value = self.value_of(latest)
+                return _choice([value], variable) if is_conditional else value
+            if is_steady:
+                return _choice(list(self._reaching(variable, earlier, reader)), variable)
+        if variable not in self._any_of:
+            self._any_of[variable] = _choice(())
+            self._any_of[variable] = _choice(list(map(self.value_of, assignments)), variable)
+        return self._any_of[variable]
+
+    def _reaching(self, variable: Variable, earlier: int, reader: Statement) -> Iterator[_Value]:
+        """The values that branches may have left in a variable, from the latest back."""
+        for position in reversed(range(earlier)):
+            index = self._assignments[variable][position]
+            yield self.value_of(index)
+            writer = self._statements[index]
+            if writer.place.blocks <= reader.place.blocks or _builds_on(writer.value, variable):
+                return
+
+
+def _choice(values: Sequence[_Value], variable: Variable | None = None) -> _Value:
+    choice = _Value((), [each for each in values if each.mentions_kernel], is_choice=True)
+    choice.variable = variable.name if variable else None
+    return choice
+
+
+def _builds_on(expression: Expression, variable: Variable) -> bool:
+    if isinstance(expression, Edited):
+        return _builds_on(expression.operand, variable)
+    if isinstance(expression, Joined):
+        return any(_builds_on(each, variable) for each in expression.operands)
+    return expression == variable
+
+
+def _are_lines(items: Sequence[_Value]) -> bool:
+    """Whether an array's items make one program together, as the lines of one do."""
+    if not any(item.mentions_kernel for item in items) or any(item.items for item in items):
+        return False
+    known = (item.flattened() for item in items if not item.is_choice)
+    texts = [text_of(parts) for parts in known if any(isinstance(p, Piece) for p in parts)]
+    return recognition.belong_together(texts)

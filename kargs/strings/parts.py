@@ -1,0 +1,72 @@
+"""What a string is made of. An offset is a place in the `HostFiles` that are being read."""
+
+import re
+from collections.abc import Callable, Iterable, Iterator
+
+from kargs.frozen import Frozen
+
+HOLE = b"\0"
+"""Stands for a hole in a string's text."""
+
+
+class Piece(Frozen):
+    """Text that is written at `offset`, or that an escape there stands for."""
+
+    text: bytes
+    offset: int
+
+
+class Hole(Frozen):
+    """Text that only a run would show."""
+
+    reason: str
+
+
+class Assumption(Frozen):
+    """The host's `#if` at `offset` chose some of the text."""
+
+    offset: int
+
+
+Part = Piece | Hole | Assumption
+
+
+def text_of(parts: Iterable[Part]) -> bytes:
+    return b"".join(
+        part.text if isinstance(part, Piece) else HOLE if isinstance(part, Hole) else b""
+        for part in parts
+    )
+
+
+def substituted(
+    piece: Piece, pattern: re.Pattern[bytes], meaning: Callable[[re.Match[bytes]], bytes]
+) -> Iterator[Piece]:
+    """As `re.sub`, but every byte keeps its place."""
+    end = 0
+    for found in pattern.finditer(piece.text):
+        if found.start() > end:
+            yield Piece(piece.text[end : found.start()], piece.offset + end)
+        if text := meaning(found):
+            yield Piece(text, piece.offset + found.start())
+        end = found.end()
+    if end < len(piece.text):
+        yield Piece(piece.text[end:], piece.offset + end)
+
+
+def without(parts: Iterable[Part], pattern: bytes) -> list[Part]:
+    """Less what the pattern's last group matches, even where that spans several pieces."""
+    parts = list(parts)
+    matches = re.finditer(pattern, text_of(parts))
+    dropped = {at for found in matches for at in range(*found.span(found.lastindex or 0))}
+    kept: list[Part] = []
+    start = 0
+    for part in parts:
+        if isinstance(part, Piece):
+            cuts = [at for at in range(len(part.text)) if start + at in dropped]
+            for after, before in zip([-1, *cuts], [*cuts, len(part.text)], strict=True):
+                if text := part.text[after + 1 : before]:
+                    kept.append(Piece(text, part.offset + after + 1))
+        else:
+            kept.append(part)
+        start += len(text_of([part]))
+    return kept

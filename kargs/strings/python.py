@@ -1,0 +1,356 @@
+"""A Python file, reduced to what it does with strings."""
+
+import ast
+import re
+import sys
+import warnings
+from collections import deque
+from collections.abc import Iterable, Iterator
+from functools import partial
+from importlib.util import decode_source
+from itertools import count
+
+from kargs.errors import KargsError
+from kargs.frozen import Frozen, replace
+from kargs.inputs.files import File
+from kargs.strings.host_files import HostFiles
+from kargs.strings.parts import Piece, without
+from kargs.strings.python_literals import Literals, after_format, after_percent, encoded
+from kargs.strings.statements import (
+    UNKNOWN,
+    Edited,
+    Expression,
+    Interleaved,
+    Joined,
+    Listed,
+    Literal,
+    OneOf,
+    Place,
+    Statement,
+    Variable,
+    argument_of,
+    filled,
+    hole,
+    result_of,
+)
+
+_Function = ast.FunctionDef | ast.AsyncFunctionDef | ast.Lambda
+_ATTRIBUTES = "attribute"  # A subclass may override one, so those of all classes share a scope.
+
+_BUILDS = ("Program", "_Program", "create_program_with_source", "clCreateProgramWithSource")
+_KEEPS_THE_CODE = ("dedent", "cleandoc", "str", "bytes", "encode", "decode", "expandtabs")
+_STRIPS = {"strip": rb"\A\s+|\s+\Z", "lstrip": rb"\A\s+", "rstrip": rb"\s+\Z"}
+_FILLS = re.compile(r"(?i)template|substitute|render|replace|^(subn?|translate|from_string)$")
+_GROWS = ("append", "extend", "insert", "write", "writelines")
+_ONLY_MENTIONS = re.compile(
+    r"print|echo|debug|info|warn(ing)?|error|exception|critical|log|exit|skip|x?fail|assert\w+"
+    r"|\w*(Error|Exception|Warning)|(starts|ends)with|r?find|r?index|count|r?split|r?partition"
+    r"|search|match|fullmatch|findall|finditer"
+)
+_PROSE_KEYWORDS = ("help", "description", "epilog", "usage", "doc", "reason", "match", "message")
+
+
+def read_statements(file: File, host_files: HostFiles) -> list[Statement]:
+    """Raises `KargsError` unless this interpreter can parse the file."""
+    try:
+        text = decode_source(file.data)
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore")
+            module = ast.parse(text)
+    except (SyntaxError, ValueError, LookupError) as error:
+        version = f"{sys.version_info.major}.{sys.version_info.minor}"
+        raise KargsError(
+            f"Python {version} cannot parse it: {error}".replace("<unknown>, ", "")
+        ) from None
+    data = text.encode()
+    host_files.add(file.path, data)
+    return _Reader(Literals(data), module).statements
+
+
+class _Scope(Frozen):
+    key: int | str
+    names: frozenset[str]
+    outer: "_Scope | None"
+    function: str = ""
+
+    def variable(self, name: str) -> Variable:
+        if self.outer and name not in self.names:
+            return self.outer.variable(name)
+        return Variable(name, self.key)
+
+
+class _Reader:
+    def __init__(self, literals: Literals, module: ast.Module) -> None:
+        self.statements: list[Statement] = []
+        self._literals, self._numbers = literals, count(1)
+        self._place, self._scope = Place(), _Scope(0, frozenset(), None)
+        classes = (node.name for node in ast.walk(module) if isinstance(node, ast.ClassDef))
+        self._own_objects = {"self", "cls", *classes}
+        # A function's body runs after the code around it.
+        self._waiting: deque[tuple[_Function, Place, _Scope]] = deque()
+        self._visit_all(module.body)
+        while self._waiting:
+            self._function(*self._waiting.popleft())
+
+    def _function(self, node: _Function, place: Place, outer: _Scope) -> None:
+        number, name = next(self._numbers), getattr(node, "name", "")
+        while outer.key == _ATTRIBUTES and outer.outer:  # A method does not see its class's names.
+            outer = outer.outer
+        self._scope = _Scope(number, _local_names(node), outer, name)
+        self._place = replace(place.inside(number), function=number)
+        parameters = [each.arg for each in ast.walk(node.args) if isinstance(each, ast.arg)]
+        positional = [each.arg for each in (*node.args.posonlyargs, *node.args.args)]
+        positional = [each for each in positional if each not in ("self", "cls")]
+        for each in parameters:
+            keys: list[int | str] = [each, positional.index(each)] if each in positional else [each]
+            passed = OneOf(tuple(argument_of(name, key) for key in keys))
+            self._add(passed, self._scope.variable(each))
+        if isinstance(node.body, list):
+            self._visit_all(node.body)
+        else:
+            self._add(self._value(node.body))
+
+    def _add(self, value: Expression, target: Variable | None = None, builds: bool = False) -> None:
+        if target or value is not UNKNOWN:
+            self.statements.append(Statement(value, self._place, target, builds))
+
+    def _visit_all(self, nodes: Iterable[ast.AST]) -> None:
+        for node in nodes:
+            self._visit(node)
+
+    def _visit(self, node: ast.AST) -> None:
+        match node:
+            case ast.Expr():  # A string that stands alone is a docstring or a comment.
+                self._mention(node.value)
+            case ast.Assert():
+                self._visit(node.test)
+            case ast.Assign():
+                self._assign(node.targets, node.value)
+            case ast.AnnAssign():
+                if node.value:
+                    self._assign([node.target], node.value)
+            case ast.AugAssign():
+                self._assign([node.target], ast.BinOp(node.target, node.op, node.value))
+            case ast.Return() if node.value:
+                self._add(self._value(node.value), result_of(self._scope.function))
+            case ast.FunctionDef() | ast.AsyncFunctionDef():
+                self._visit_all([*node.decorator_list, node.args])
+                self._waiting.append((node, self._place, self._scope))
+            case ast.ClassDef():
+                scope, place = self._scope, self._place
+                self._scope = _Scope(_ATTRIBUTES, _local_names(node), scope)
+                self._place = place.inside(next(self._numbers))
+                self._visit_all(node.body)
+                self._scope, self._place = scope, place
+            case ast.For() | ast.AsyncFor() | ast.comprehension():
+                self._store(node.target, OneOf((self._value(node.iter),)))
+                self._children(node, but=("target", "iter"))
+            case ast.expr():
+                self._add(self._value(node))
+            case _:
+                if name := _name_bound_by(node):
+                    self._add(UNKNOWN, self._scope.variable(name))
+                self._children(node)
+
+    def _children(self, node: ast.AST, but: tuple[str, ...] = ()) -> None:
+        place = self._place
+        for field, value in ast.iter_fields(node):
+            if field in ("body", "orelse") and not isinstance(node, ast.With):
+                is_loop = isinstance(node, ast.For | ast.AsyncFor | ast.While)
+                self._place = place.inside(next(self._numbers), is_loop)
+            if field not in but:
+                values = value if isinstance(value, list) else [value]
+                self._visit_all(each for each in values if isinstance(each, ast.AST))
+            self._place = place
+
+    def _assign(self, targets: list[ast.expr], node: ast.expr) -> None:
+        first = targets[0]
+        if isinstance(first, ast.Name) and first.id == "__doc__":
+            return
+        self._store(first, self._value(node))
+        for target in targets[1:]:
+            self._store(target, self._variable(first) or UNKNOWN)
+
+    def _store(self, target: ast.expr, value: Expression) -> None:
+        match target:
+            case ast.Name():
+                self._add(value, self._scope.variable(target.id))
+            case ast.Attribute():
+                self._add(value, Variable(target.attr, _ATTRIBUTES))
+            case ast.Tuple() | ast.List():
+                if isinstance(value, Listed) and len(value.operands) == len(target.elts):
+                    for each, item in zip(target.elts, value.operands, strict=True):
+                        self._store(each, item)
+                else:
+                    items = Variable("", next(self._numbers))
+                    self._add(value, items)
+                    for each in target.elts:
+                        self._store(each, OneOf((items,)))
+            case ast.Subscript() if table := self._variable(target.value):
+                self._add(OneOf((table, value)), table)
+            case _:
+                self._add(value)
+
+    def _variable(self, node: ast.expr) -> Variable | None:
+        match node:
+            case ast.Name():
+                return self._scope.variable(node.id)
+            case ast.Attribute(value=ast.Name(id=owner)) if owner in self._own_objects:
+                return Variable(node.attr, _ATTRIBUTES)
+        return None
+
+    def _values(self, nodes: Iterable[ast.expr]) -> tuple[Expression, ...]:
+        return tuple(map(self._value, nodes))
+
+    def _value(self, node: ast.expr) -> Expression:
+        match node:
+            case ast.Constant(value=str() | bytes() as value):
+                return Literal(tuple(self._literals.parts_of(node, value)))
+            case ast.Name(ctx=ast.Store()):
+                self._store(node, UNKNOWN)
+            case ast.Name() | ast.Attribute() if variable := self._variable(node):
+                return variable
+            case ast.JoinedStr():
+                return self._f_string(node)
+            case ast.BinOp(op=ast.Add()):
+                return Joined(self._values(_terms(node)))
+            case ast.BinOp(op=ast.Mod()):
+                return self._formatted(Edited(self._value(node.left), after_percent), [node.right])
+            case ast.Call():
+                return self._call(node)
+            case ast.IfExp():
+                self._visit(node.test)
+                return OneOf(self._values([node.body, node.orelse]))
+            case ast.BoolOp() | ast.Dict():
+                return OneOf(self._values(node.values))
+            case ast.List() | ast.Tuple():
+                return Listed(self._values(node.elts))
+            case ast.Subscript(slice=ast.Slice()):
+                return filled("a slice is taken of it", self._value(node.value))
+            case ast.Subscript() | ast.Starred():
+                return OneOf((self._value(node.value),))
+            case ast.NamedExpr():
+                self._store(node.target, self._value(node.value))
+                return self._scope.variable(node.target.id)
+            case ast.ListComp() | ast.GeneratorExp():
+                self._visit_all(node.generators)
+                return OneOf((self._value(node.elt),))
+            case ast.Compare():
+                for each in (node.left, *node.comparators):
+                    self._mention(each)
+            case ast.Lambda():
+                self._waiting.append((node, self._place, self._scope))
+            case _:
+                self._children(node)
+        return UNKNOWN
+
+    def _f_string(self, node: ast.JoinedStr) -> Expression:
+        texts = [str(each.value) for each in node.values if isinstance(each, ast.Constant)]
+        if len(texts) == len(node.values):
+            return Literal(tuple(self._literals.parts_of(node, "".join(texts))))
+        start, gap = self._literals.offset_of(node), hole("it is an f-string")
+        operands: list[Expression] = []
+        for each in node.values:
+            if isinstance(each, ast.Constant):
+                operands.append(Literal((Piece(encoded(str(each.value)), start),)))
+            elif isinstance(each, ast.FormattedValue):
+                operands += [gap, OneOf((self._value(each.value),))]
+        return Joined(tuple(operands))
+
+    def _formatted(self, template: Edited, arguments: list[ast.expr]) -> Expression:
+        """An argument may itself be the kernel, which the template then wraps."""
+        if not arguments or ast.dump(arguments[0]) == ast.dump(ast.Tuple([], ast.Load())):
+            return template
+        return Joined((template, OneOf(self._values(arguments))))
+
+    def _call(self, node: ast.Call) -> Expression:
+        function = node.func
+        name = getattr(function, "attr", None) or getattr(function, "id", "")
+        owner = function.value if isinstance(function, ast.Attribute) else None
+        arguments = [*node.args, *(each.value for each in node.keywords)]
+        if owner and name in ("format", "format_map"):
+            return self._formatted(Edited(self._value(owner), after_format), arguments)
+        if owner and name == "join" and len(arguments) == 1:
+            return Interleaved(self._value(owner), self._value(arguments[0]))
+        if owner and name in _STRIPS and not arguments:
+            return Edited(self._value(owner), partial(without, pattern=_STRIPS[name]))
+        if name in _KEEPS_THE_CODE:
+            subjects = [owner] if owner and name in _KEEPS_THE_CODE[-3:] else arguments
+            return self._value(subjects[0]) if subjects else UNKNOWN
+        if _FILLS.search(name):
+            subjects = [owner, *arguments] if owner else arguments
+            return filled(f"{name}() fills it in", OneOf(self._values(subjects)))
+        if owner and name in _GROWS and (grown := self._variable(owner)):
+            self._add(
+                filled(f"it is put together by {name}()", grown, *self._values(arguments)), grown
+            )
+            return UNKNOWN
+        if owner and name in ("get", "values", "items", "pop", "getvalue"):
+            return OneOf(self._values([owner, *arguments]))
+        self._visit(function)
+        if _ONLY_MENTIONS.fullmatch(name):
+            for each in arguments:
+                self._mention(each)
+            return UNKNOWN
+        self._pass_arguments(name, node)
+        is_own = not owner or self._variable(function)
+        return result_of(name) if is_own else UNKNOWN
+
+    def _pass_arguments(self, function: str, node: ast.Call) -> None:
+        passed: list[tuple[int | str, ast.expr]] = list(enumerate(node.args))
+        for key, each in [*passed, *((each.arg or "", each.value) for each in node.keywords)]:
+            if key in _PROSE_KEYWORDS:
+                self._mention(each)
+            elif (value := self._value(each)) is not UNKNOWN:
+                self._add(value, argument_of(function, key), builds=function in _BUILDS)
+
+    def _mention(self, node: ast.expr) -> None:
+        """A message or a pattern is no program, though a call within it may build one."""
+        match node:
+            case ast.Constant() | ast.JoinedStr():
+                pass
+            case ast.BinOp():
+                for each in _terms(node):
+                    self._mention(each)
+            case ast.Call(func=ast.Attribute(attr="format")):
+                pass
+            case _:
+                self._visit(node)
+
+
+def _terms(node: ast.BinOp) -> list[ast.expr]:
+    """Those of `a + b + c`. A long sum would be too deep for recursion."""
+    terms, rest = [node.right], node.left
+    while isinstance(rest, ast.BinOp) and isinstance(rest.op, ast.Add):
+        terms.append(rest.right)
+        rest = rest.left
+    return [rest, *reversed(terms)]
+
+
+def _name_bound_by(node: ast.AST) -> str | None:
+    if isinstance(node, ast.alias):
+        return node.asname or node.name
+    return node.name if isinstance(node, ast.ExceptHandler | ast.MatchAs | ast.MatchStar) else None
+
+
+def _local_names(scope: _Function | ast.ClassDef) -> frozenset[str]:
+    bound, shared = set(), set()
+    for node in _own_nodes(scope):
+        if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store):
+            bound.add(node.id)
+        elif isinstance(node, ast.arg):
+            bound.add(node.arg)
+        elif isinstance(node, ast.Global | ast.Nonlocal):
+            shared.update(node.names)
+        elif name := _name_bound_by(node):
+            bound.add(name)
+    return frozenset(bound - shared)
+
+
+def _own_nodes(scope: ast.AST) -> Iterator[ast.AST]:
+    waiting = list(ast.iter_child_nodes(scope))
+    while waiting:
+        node = waiting.pop()
+        yield node
+        if not isinstance(node, _Function | ast.ClassDef):
+            waiting += ast.iter_child_nodes(node)

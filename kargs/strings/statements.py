@@ -1,0 +1,91 @@
+"""What a host file does with strings, in the same terms for every language."""
+
+from collections.abc import Callable, Hashable
+
+from kargs.frozen import Frozen
+from kargs.strings.parts import Hole, Part
+
+
+class Literal(Frozen):
+    parts: tuple[Part, ...]
+
+
+class Variable(Frozen):
+    """A variable, a function's result, or what the callers of a function pass for a parameter."""
+
+    name: str
+    scope: Hashable
+
+
+class Joined(Frozen):
+    operands: "tuple[Expression, ...]"
+
+
+class OneOf(Frozen):
+    """Any of these, or something else: a branch of `?:`, or an item of a table."""
+
+    operands: "tuple[Expression, ...]"
+
+
+class Listed(Frozen):
+    """An array, which may hold whole programs or the lines of one."""
+
+    operands: "tuple[Expression, ...]"
+
+
+class Interleaved(Frozen):
+    """Python's `separator.join(items)`. With no separator, the strings that OpenCL is given."""
+
+    separator: "Expression | None"
+    items: "Expression"
+
+
+class Edited(Frozen):
+    operand: "Expression"
+    edit: Callable[[list[Part]], list[Part]]
+
+
+Expression = Literal | Variable | Joined | OneOf | Listed | Interleaved | Edited
+UNKNOWN = OneOf(())
+
+
+class Place(Frozen):
+    """Where a statement stands."""
+
+    function: int = 0
+    blocks: frozenset[int] = frozenset()
+    """The branches and bodies around it, by number."""
+    loops: frozenset[int] = frozenset()
+    """Those of them that may run again."""
+    in_header: bool = False
+
+    def inside(self, block: int, is_loop: bool = False) -> "Place":
+        loops = self.loops | {block} if is_loop else self.loops
+        return Place(self.function, self.blocks | {block}, loops, self.in_header)
+
+
+class Statement(Frozen):
+    value: Expression
+    place: Place
+    target: Variable | None = None
+    builds: bool = False
+    """Whether the value is given to OpenCL as a program's source."""
+
+
+def hole(reason: str) -> Literal:
+    return Literal((Hole(reason),))
+
+
+def filled(reason: str, *operands: Expression) -> Joined:
+    """A string that is made from these in a way that only a run would show."""
+    gap = hole(reason)
+    return Joined((gap, *(each for operand in operands for each in (operand, gap))))
+
+
+def argument_of(function: str, key: int | str) -> Variable:
+    """What is passed to a function of the file, at a position or by a keyword."""
+    return Variable("", (function, key))
+
+
+def result_of(function: str) -> Variable:
+    return Variable(function, "result")
