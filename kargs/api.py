@@ -99,6 +99,7 @@ def load_all(
     options: Words = (),
     *,
     exclude: Words = (),
+    strings: bool = False,
     settings: StrPath | bool = False,
     workers: int | None = None,
     device: DeviceLike = None,
@@ -106,7 +107,7 @@ def load_all(
     limits: Limits = _DEFAULT_LIMITS,
 ) -> Iterator[Program]:
     """Read files and folders on all cores, in order. A bad path's program has `errors`."""
-    batch = _batch(options, device, limits, exclude, settings, workers)
+    batch = _batch(options, device, limits, exclude, settings, workers, strings)
     return inspect(batch, given.paths("paths", paths), unrendered, bodies=memory)
 
 
@@ -122,6 +123,7 @@ def check(
     select: Words = (),
     ignore: Words = (),
     exclude: Words = (),
+    strings: bool = False,
     settings: StrPath | bool = False,
     workers: int | None = None,
     limits: Limits = _DEFAULT_LIMITS,
@@ -138,7 +140,8 @@ def check(
         given.sizes("global_offset", global_offset),
     )
     selection = Selection.of(given.words("select", select), given.words("ignore", ignore))
-    batch, findings = _batch(options, device, limits, exclude, settings, workers), Findings()
+    batch = _batch(options, device, limits, exclude, settings, workers, strings)
+    findings = Findings()
     check(batch, given.paths("paths", paths), findings, scope.validated(), selection)
     return findings.all
 
@@ -150,6 +153,7 @@ def diff(
     *,
     device: DeviceLike = None,
     exclude: Words = (),
+    strings: bool = False,
     settings: StrPath | bool = False,
     workers: int | None = None,
     limits: Limits = _DEFAULT_LIMITS,
@@ -160,7 +164,8 @@ def diff(
     """
     from kargs.operations.diff import diff
 
-    batch, findings = _batch(options, device, limits, exclude, settings, workers), Findings()
+    batch = _batch(options, device, limits, exclude, settings, workers, strings)
+    findings = Findings()
     diff(batch, given.side("old", old), given.side("new", new), findings)
     return findings.all
 
@@ -172,6 +177,7 @@ def diff_against(
     *,
     device: DeviceLike = None,
     exclude: Words = (),
+    strings: bool = False,
     settings: StrPath | bool = False,
     workers: int | None = None,
     limits: Limits = _DEFAULT_LIMITS,
@@ -179,7 +185,8 @@ def diff_against(
     """What `kargs diff --against` finds: the paths as they are, against a git revision of them."""
     from kargs.operations.diff import diff_against
 
-    batch, findings = _batch(options, device, limits, exclude, settings, workers), Findings()
+    batch = _batch(options, device, limits, exclude, settings, workers, strings)
+    findings = Findings()
     revision = given.of_type("revision", revision, str, "a git revision, as a string")
     diff_against(batch, revision, given.paths("paths", paths), findings)
     return findings.all
@@ -257,6 +264,7 @@ def _batch(
     exclude: Words,
     settings: StrPath | bool,
     workers: int | None,
+    strings: bool = False,
 ) -> Batch:
     inputs = Inputs(
         options=given.options(options, device),
@@ -265,5 +273,6 @@ def _batch(
         exclude=given.words("exclude", exclude),
         settings=given.settings(settings),
         workers=given.workers(workers),
+        strings=given.of_type("strings", strings, bool, "True or False"),
     )
     return Batch(inputs)

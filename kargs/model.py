@@ -17,6 +17,7 @@ from kargs.diagnostics import Severity as Severity
 from kargs.errors import UnknownKernelError, UnknownNameError
 from kargs.frozen import Frozen, replace
 from kargs.queries import ArgInfoError, Query, Status
+from kargs.rules import UNREAD_STRING
 from kargs.text import counted, did_you_mean, listed, printable
 
 ArgumentKind = Literal["buffer", "local", "value", "image", "sampler", "pipe", "queue"]
@@ -302,6 +303,8 @@ class Program(Frozen):
     """Its name in the settings, if it has one."""
     declared_types: Annotated[tuple[str, ...] | None, SPARSE] = None
     """The names of all its structs, unions and enums, reached or not. Only `diff` asks for them."""
+    string: Annotated[str | None, SPARSE] = None
+    """If it is a string of the host file at `path`, its name there."""
 
     @property
     def errors(self) -> tuple[Diagnostic, ...]:
@@ -309,8 +312,9 @@ class Program(Frozen):
 
     @property
     def failed(self) -> bool:
-        """Whether errors left its kernels unknown. Those inside bodies do not."""
-        return bool(self.errors) and not self.kernels
+        """Whether errors or a string's holes left its kernels unknown. Those in bodies do not."""
+        is_unread = any(each.rule == UNREAD_STRING.name for each in self.diagnostics)
+        return (is_unread or bool(self.errors)) and not self.kernels
 
     def only(self, names: Iterable[str]) -> "Program":
         """The program with just these kernels, and the records that they reach."""

@@ -39,6 +39,8 @@ VENDOR_ASSEMBLY = Rule(
 )
 UNKNOWN_KERNEL = Rule("unknown-kernel", "No kernel matches a --kernel.")
 NO_KERNELS = Rule("no-kernels", "A file defines no kernels.", "note")
+UNREAD_STRING = Rule("unread-string", "A kernel string is filled in at run time.", "warning")
+HOST_BRANCH = Rule("host-branch", "A host's #if chooses some of a kernel string.", "note")
 CONTRADICTORY_METADATA = Rule(
     "contradictory-metadata", "An LLVM module's metadata contradicts a kernel's parameters."
 )
@@ -55,7 +57,7 @@ SIZE_LIMIT = Rule("size-limit", "A program's files are too large.")
 UNREAD_RULES = (UNREADABLE, NO_INPUT, ENCODING, CRASH, TIME_LIMIT, MEMORY_LIMIT, SIZE_LIMIT)
 SOURCE_RULES = (
     COMPILE, UNSUPPORTED_TYPE, BUILD_OPTIONS, PIGLIT_HEADER, VENDOR_OPTION, VENDOR_ASSEMBLY,
-    SIGNATURE, UNKNOWN_KERNEL, NO_KERNELS,
+    SIGNATURE, UNKNOWN_KERNEL, NO_KERNELS, UNREAD_STRING, HOST_BRANCH,
 )  # fmt: skip
 
 

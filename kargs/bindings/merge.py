@@ -20,9 +20,7 @@ class Merged(NamedTuple):
 
 
 def merge(programs: Sequence[Program]) -> Merged:
-    stems = Scope(None).all(
-        [each.name or os.path.splitext(file_name(each))[0] for each in programs]
-    )
+    stems = Scope(None).all([_stem(each) for each in programs])
     numbers: dict[object, int] = {}
     origins: list[tuple[str, int]] = []  # for each distinct record: its key, and its first program
     aliases: list[dict[str, None]] = []
@@ -81,6 +79,11 @@ def merge(programs: Sequence[Program]) -> Merged:
     incomplete = {key for p in programs for key, each in p.records.items() if each.size is None}
     distinct = [kernel for kernel, _ in kernels.values()]
     return Merged(records, list(zip(named, distinct, strict=True)), incomplete)
+
+
+def _stem(program: Program) -> str:
+    stem = program.name or os.path.splitext(file_name(program))[0]
+    return f"{stem}_{program.string}" if program.string else stem
 
 
 def file_name(program: Program) -> str:

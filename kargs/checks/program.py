@@ -76,7 +76,7 @@ def check_program(
 
 
 def with_source_lines(request: Request, findings: list[Diagnostic]) -> Iterator[Diagnostic]:
-    given = {file.path: file.data for file in request.files}
+    given = {file.path: file.data for file in request.files if not file.origin}
 
     @cache
     def lines(path: str) -> list[bytes]:

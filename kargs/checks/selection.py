@@ -13,7 +13,7 @@ from kargs.text import did_you_mean
 # After one of these errors the other rules may have had nothing to look at.
 _BLOCKING = (
     rules.COMPILE, rules.UNSUPPORTED_TYPE, rules.BUILD_OPTIONS, rules.PIGLIT_HEADER,
-    rules.UNKNOWN_KERNEL,
+    rules.UNKNOWN_KERNEL, rules.UNREAD_STRING,
 )  # fmt: skip
 
 

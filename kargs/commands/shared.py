@@ -149,6 +149,7 @@ def _take_inputs(ctx: click.Context) -> tuple[Inputs, str | None]:
         limits=Limits(take("time_limit"), take("memory_limit"), take("size_limit")),
         exclude=take("exclude"),
         concat=take("concat"),
+        strings=take("strings"),
         settings=settings or not no_settings,
         workers=take("jobs"),
     )
@@ -199,6 +200,7 @@ def _shared_options() -> list[click.Parameter]:
         option("--settings", metavar="FILE", help="Use FILE, not the nearest kargs.toml."),
         option("--no-settings", is_flag=True, help="Read no kargs.toml or pyproject.toml."),
         option("--concat", is_flag=True, help="Read the files as one program, in order."),
+        option("--strings", is_flag=True, help="In folders, read Python, C and C++ files too."),
         option("--exclude", metavar="GLOB", multiple=True, help="Leave out matching paths."),
         option(
             "-j",

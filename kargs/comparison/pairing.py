@@ -119,11 +119,12 @@ def _told_apart(
         old,
         new,
         lambda each: each[2].name,
+        lambda each: each[2].string and (each[1], each[2].string),
         by(_options, _joined, _content_hash),
         by(_options, _joined, _kernel_names),
         by(_options, _kernel_names),
         by(_content_hash),
-        by(_options, _joined),
+        lambda each: None if each[2].string else by(_options, _joined)(each),
     )
     partner = {j: i for i, j in paired.pairs}
     for i, (at, file, _) in enumerate(old):

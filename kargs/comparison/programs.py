@@ -10,6 +10,7 @@ from kargs.comparison.pairing import PlacedKernel, distinct_file_keys, pair_kern
 from kargs.comparison.records import Records
 from kargs.comparison.sides import FileKey, Side
 from kargs.comparison.types import differ
+from kargs.frozen import replace
 from kargs.model import Diagnostic, Program
 from kargs.text import listed
 
@@ -48,8 +49,12 @@ def compare(old: Side, new: Side) -> list[Diagnostic]:
         for placed in kernels:
             if placed.file in failed:
                 message = "it has errors, so these kernels were not compared:"
-                path = failed[placed.file].path
-                changes.add(rules.NOT_COMPARED, path, message, [placed.kernel.name])
+                unknown = failed[placed.file]
+                changes.add(rules.NOT_COMPARED, unknown.path, message, [placed.kernel.name])
+                if rule is rules.KERNEL_REMOVED and not unknown.errors:
+                    # A string that has become a template may have changed in any way.
+                    unread = unknown.diagnostics
+                    errors = [replace(e, severity="error") if e in unread else e for e in errors]
             else:
                 home = still_there.get(placed.file) if rule is rules.KERNEL_REMOVED else None
                 changes.add(rule, home.path if home else _place(placed), f"{placed.title} {verb}")
@@ -78,11 +83,16 @@ def _note_move(
     elif was.file == now.file or (old.name and old.name == new.name):
         return
     elif file_is_still_there:
-        message = f"{now.title} moved here from {old.name or old.path}"
+        message = f"{now.title} moved here from {_title(old)}"
         changes.add(rules.KERNEL_MOVED, _place(now), message)
     else:
-        message = f"{old.name or old.path} is gone, and a host that loads it must come here for"
+        message = f"{_title(old)} is gone, and a host that loads it must come here for"
         changes.add(rules.FILE_RENAMED, new.path, message, [now.kernel.name])
+
+
+def _title(program: Program) -> str:
+    in_file = f"string '{program.string}' in {program.path}" if program.string else program.path
+    return program.name or in_file
 
 
 def _placed(programs: Sequence[Program], files: Sequence[FileKey]) -> list[PlacedKernel]:
@@ -91,6 +101,8 @@ def _placed(programs: Sequence[Program], files: Sequence[FileKey]) -> list[Place
     def owner(program: Program) -> str:
         if program.name:
             return f" of program '{program.name}'"
+        if program.string:
+            return f" of string '{program.string}'" if counts[program.path] > 1 else ""
         options = program.build.options if counts[program.path] > 1 else None
         return f" built with {' '.join(options)}" if options else ""
 

@@ -29,10 +29,16 @@ def file_keys(old: Side, new: Side) -> tuple[list[FileKey], list[FileKey]]:
     agree with the other side's.
     """
     both_are_trees = all(side.root or side.is_manifest for side in (old, new))
-    if len(old.programs) == len(new.programs) == 1 and not (both_are_trees and new.root):
-        return [()], [()]  # The user has named the two files, whatever they are called.
+    if _is_one_file(old) and _is_one_file(new) and not (both_are_trees and new.root):
+        # The user has named the two files, whatever they are called.
+        return [()] * len(old.programs), [()] * len(new.programs)
     candidates = product(_keys_from_each_root(old, new), _keys_from_each_root(new, old))
     return max(candidates, key=lambda keys: len(set(keys[0]) & set(keys[1])))
+
+
+def _is_one_file(side: Side) -> bool:
+    """The strings of a host file count as one."""
+    return len({each.path if each.string else at for at, each in enumerate(side.programs)}) == 1
 
 
 def shared_folder(paths: Iterable[str]) -> str:

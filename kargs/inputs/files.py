@@ -3,10 +3,14 @@
 import os
 import sys
 from collections.abc import Iterator
+from typing import TYPE_CHECKING
 
 from kargs.errors import UsageError
 from kargs.frozen import Frozen
 from kargs.inputs.formats import Format, format_of
+
+if TYPE_CHECKING:
+    from kargs.inputs.origin import Origin
 
 MIB = 1 << 20
 STDIN = "<stdin>"
@@ -23,6 +27,8 @@ class Limits(Frozen):
 class File(Frozen):
     path: str
     data: bytes
+    origin: "Origin | None" = None
+    """If `data` is a string of the host file at `path`, where its bytes stand there."""
 
     @property
     def format(self) -> Format:

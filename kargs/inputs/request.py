@@ -6,6 +6,7 @@ from kargs.diagnostics import Diagnostic
 from kargs.frozen import Frozen, replace
 from kargs.inputs.files import File as File
 from kargs.inputs.files import Limits as Limits
+from kargs.inputs.formats import host_language
 from kargs.rules import Rule
 
 if TYPE_CHECKING:
@@ -41,6 +42,24 @@ class Request(Frozen):
 
     linked_with: tuple[LinkedFile, ...] | None = None
     """The other files of its program, if the host compiles it apart and links it later."""
+    string: str | None = None
+    """The name of the host file's string that it is."""
+    is_split: bool = False
+    """Whether its files have been searched for strings."""
+    joins_strings: bool = False
+    """Whether all the strings of a host file are one program."""
+    only_strings: bool = False
+    """Whether its file counts only if it has kernel strings, as one found in a folder does."""
+
+    @property
+    def needs_splitting(self) -> bool:
+        return not self.is_split and any(
+            host_language(file.path, file.data) and file.is_source for file in self.files
+        )
+
+    @property
+    def title(self) -> str:
+        return self.name or (f"{self.path}:{self.string}" if self.string else self.path)
 
     @property
     def path(self) -> str:
@@ -64,6 +83,8 @@ class Failure(Frozen):
     rule: Rule
     message: str
     hint: str | None = None
+    finding: Diagnostic | None = None
+    """The whole diagnostic, where it has a position or is no error."""
 
     def diagnostic(self, path: str) -> Diagnostic:
-        return self.rule.finding(self.message, path, hint=self.hint)
+        return self.finding or self.rule.finding(self.message, path, hint=self.hint)

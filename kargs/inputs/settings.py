@@ -16,7 +16,17 @@ from kargs.text import did_you_mean
 if TYPE_CHECKING:
     from kargs.inputs.device import Device
 
-_KEYS = ("options", "paths", "programs", "linked", "device", "exclude", "select", "ignore")
+_KEYS = (
+    "options",
+    "paths",
+    "programs",
+    "linked",
+    "device",
+    "exclude",
+    "select",
+    "ignore",
+    "strings",
+)
 
 
 class NamedProgram(Frozen):
@@ -41,6 +51,7 @@ class Settings(Frozen):
     exclude: tuple[str, ...]
     select: tuple[str, ...]
     ignore: tuple[str, ...]
+    strings: bool
 
     @property
     def files_read(self) -> tuple[str, ...]:
@@ -112,6 +123,8 @@ def _settings(path: str, table: Any) -> Settings:
             raise UsageError("'device' must be the path of a profile")
         named = os.path.relpath(os.path.join(folder, table["device"]))
         device, profile = load_device(named), split_choice(named)[0]
+    if not isinstance(table.get("strings", False), bool):
+        raise UsageError("'strings' must be true or false")
     patterns = _table(table.get("paths", {}), "paths")
     return Settings(
         path,
@@ -126,6 +139,7 @@ def _settings(path: str, table: Any) -> Settings:
         exclude=_strings(table, "exclude"),
         select=_strings(table, "select"),
         ignore=_strings(table, "ignore"),
+        strings=table.get("strings", False),
     )
 
 

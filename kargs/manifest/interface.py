@@ -11,10 +11,11 @@ def interface_of(program: Program) -> Program:
         program.path,
         tuple(_kernel(kernel) for kernel in sorted(program, key=lambda kernel: kernel.name)),
         {key: _record(program.records[key]) for key in sorted(program.records)},
-        program.errors if program.failed else (),
+        (program.errors or program.diagnostics) if program.failed else (),
         replace(program.build, options=None),
         files=program.files,
         name=program.name,
+        string=program.string,
     )
 
 

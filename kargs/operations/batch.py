@@ -17,7 +17,7 @@ from kargs.inputs.programs import Group, Inputs, Search, find_programs
 from kargs.inputs.request import Failure, Request
 from kargs.model import Program
 from kargs.operations.outputs import Outputs
-from kargs.operations.reading import programs_of, read
+from kargs.operations.reading import programs_of, read, split
 from kargs.text import listed
 from kargs.workers import pool
 
@@ -76,6 +76,8 @@ class Batch:
             self.note_read(group.paths)
             if group.settings:
                 self.note_read(group.settings.files_read)
+        for path in search.without_kernels:
+            self.outputs.refuse_to_replace_host_file(path)
         results = self._results(job, search.groups, template)
         yield from self._progress(results, len(search.groups)) if self._progress else results
 
@@ -122,8 +124,7 @@ class Batch:
         in_order: deque[tuple[Request, Failure] | None] = deque()
 
         def for_the_workers() -> Iterator[Request]:
-            for group in groups:
-                request, failure = self._read(group, template)
+            for request, failure in self._requests(groups, template):
                 in_order.append((request, failure) if failure else None)
                 if not failure:
                     yield request
@@ -134,6 +135,28 @@ class Batch:
                 yield from iter(in_order.popleft, None)
                 yield result
         yield from filter(None, in_order)
+
+    def _requests(
+        self, groups: tuple[Group, ...], template: Request
+    ) -> Iterator[tuple[Request, Failure | None]]:
+        """One for each group, or for each kernel string of a host file."""
+        count = 0
+        for group in groups:
+            request, failure = self._read(group, template)
+            is_whole = failure or not request.needs_splitting
+            requests = ((request, failure),) if is_whole else self._strings_of(request)
+            count += len(requests)
+            yield from requests
+        if groups and not count:
+            failure = Failure(rules.NO_INPUT, "no files to read, and no kernel strings")
+            yield self._bad_path(template, os.path.dirname(groups[0].paths[0]) or ".", failure)
+
+    def _strings_of(self, request: Request) -> tuple[tuple[Request, Failure | None], ...]:
+        found = pool.run(split, request)
+        if isinstance(found, Failure):
+            return ((request, found),)
+        self.note_read(found.files_read[1:])
+        return found.requests
 
     def _read(self, group: Group, template: Request) -> tuple[Request, Failure | None]:
         try:

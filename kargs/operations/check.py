@@ -80,6 +80,7 @@ class _Totals:
         self._globs = scope.globs
         self.kernels = self.checked_files = 0
         self.kernel_names: set[str] = set()
+        self._host_files: set[str] = set()
         self.unread_files: list[str] = []
         """Those whose kernels are unknown: they have errors, or are for another device."""
         self.has_errors = self._has_gaps = self._lacks_device = False
@@ -87,9 +88,11 @@ class _Totals:
     def add(self, request: Request, results: list[Checked]) -> None:
         self._lacks_device |= request.device is None
         if any(checked.kernel_names is None for checked in results):
-            self.unread_files.append(request.name or request.path)
+            self.unread_files.append(request.title)
         elif results:
-            self.checked_files += len(request.files)
+            is_counted = request.string is not None and request.path in self._host_files
+            self.checked_files += 0 if is_counted else len(request.files)
+            self._host_files.update([request.path] if request.string else ())
         for checked in results:
             names = checked.kernel_names or ()
             self.kernels += sum(matches(name, self._globs) for name in names)

@@ -24,6 +24,7 @@ from kargs.workers import pool
 class _Module(Frozen):
     source: str
     program_name: str | None
+    string: str | None
     text: str
 
 
@@ -62,7 +63,7 @@ def _of_several(
     programs = []
     for request, program in batch.programs(paths):
         findings.add(program.diagnostics, request)
-        programs.append(program)
+        programs += [] if program.failed else [program]
     if findings.has_errors:
         return None
     findings.add(rules.no_kernels(program.path) for program in programs if not program.kernels)
@@ -80,7 +81,9 @@ def emit_each(
     texts = {}
     for module in modules:
         stem = module.program_name or os.path.splitext(os.path.relpath(module.source, top))[0]
-        output = os.path.join(folder, stem + ".ll")
+        output = os.path.join(
+            folder, f"{stem}.{module.string}.ll" if module.string else f"{stem}.ll"
+        )
         if output in texts or (os.path.exists(output) and os.path.realpath(output) in inputs):
             raise UsageError(f"{output} would overwrite an input, or another input's module")
         texts[output] = module.text
@@ -111,10 +114,11 @@ def _emitted(arg_names: bool, program: Program) -> _Module | Diagnostic | None:
     """Runs in a worker, to use every core."""
     from kargs.emit import emit_ir
 
-    if program.errors:
+    if program.errors or program.failed:
         return None
     try:
-        return _Module(os.path.abspath(program.path), program.name, emit_ir(program, arg_names))
+        text = emit_ir(program, arg_names)
+        return _Module(os.path.abspath(program.path), program.name, program.string, text)
     except KargsError as error:
         return Diagnostic("error", "emit-ir", str(error))
 

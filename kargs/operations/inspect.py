@@ -88,7 +88,7 @@ def _render(
     render: Callable[[Program], Rendering], globs: tuple[str, ...], program: Program
 ) -> _Inspected[Rendering]:
     said = forgiving_bodies(program).diagnostics
-    if not program.kernels and not program.errors:
+    if not program.kernels and not program.failed:
         said += (rules.no_kernels(program.path),)
     names = tuple(kernel.name for kernel in program)
     rendering = render(only_matching(program, globs))

@@ -20,7 +20,10 @@ class Tables(Frozen):
         from kargs.display.tables import program_tables
 
         text = program_tables(program, self.terminal, self.layout, self.memory)
-        return f"program {printable(program.name)}\n\n{text}" if text and program.name else text
+        heading = f"program {program.name}" if program.name else None
+        if program.string:
+            heading = f"string {program.string} in {program.path}"
+        return f"{printable(heading)}\n\n{text}" if text and heading else text
 
 
 class ManifestEntry(Frozen):
