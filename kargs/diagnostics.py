@@ -9,6 +9,8 @@ Severity = Literal["note", "warning", "error"]
 
 SPARSE = "sparse"
 """Marks a field that a manifest leaves out while it has its default value."""
+UNSAVED = "unsaved"
+"""Marks a field that has no key in a manifest."""
 
 
 class Location(Frozen):

@@ -32,6 +32,9 @@ if TYPE_CHECKING:
 @shared.kernel_option
 @click.option("--layout", is_flag=True, help="Draw the structs, unions and enums too.")
 @click.option("--memory", is_flag=True, help="Compile bodies, to count __local variables.")
+@click.option(
+    "--usage", is_flag=True, help="Compile bodies, to see which buffers are read or written."
+)
 @shared.output_option
 def command(
     batch: Batch,
@@ -41,6 +44,7 @@ def command(
     kernel: tuple[str, ...],
     layout: bool,
     memory: bool,
+    usage: bool,
     output: str | None,
 ) -> None:
     """Show each kernel's arguments.
@@ -51,14 +55,16 @@ def command(
     \b
     Examples:
       kargs inspect ray.cl --layout
+      kargs inspect blur.cl --usage
       kargs inspect kernels/ -DREAL=float --interface -o kernels.json
     """
     findings, to_file = Findings(console.show), shared.is_file(output)
     if output_format == "json" or interface:
-        pieces = document(inspect(batch, paths, ManifestEntry(interface), findings, kernel, memory))
+        entry = ManifestEntry(interface, usage)
+        pieces = document(inspect(batch, paths, entry, findings, kernel, memory, usage))
     else:
         tables = Tables(None if to_file else _terminal(), layout, memory)
-        texts = filter(None, inspect(batch, paths, tables, findings, kernel, memory))
+        texts = filter(None, inspect(batch, paths, tables, findings, kernel, memory, usage))
         pieces = (f"\n{text}" if index else text for index, text in enumerate(texts))
     if to_file:
         whole = "".join(pieces)

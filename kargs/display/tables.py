@@ -10,6 +10,18 @@ from kargs.text import counted
 from kargs.type_names import with_short_vectors
 
 _UNKNOWN = "unknown"
+_HEADS = (
+    "#",
+    "name",
+    "type",
+    "base type",
+    "kind",
+    "space",
+    "access",
+    "qualifiers",
+    "size",
+    "usage",
+)
 
 
 def program_tables(program: Program, terminal: Terminal | None, layout: bool, memory: bool) -> str:
@@ -39,20 +51,20 @@ def _kernel(kernel: Kernel, path: str, terminal: Terminal | None, memory: bool) 
     return heading + _arguments(unplaced, terminal)
 
 
-@lru_cache(maxsize=1024)  # generated kernels repeat their signatures
+@lru_cache(maxsize=1024)  # Generated kernels repeat their signatures.
 def _arguments(arguments: tuple[Argument, ...], terminal: Terminal | None) -> str:
-    heads = ("#", "name", "type", "base type", "kind", "space", "access", "qualifiers", "size")
     rows = [_argument(index, each, terminal is not None) for index, each in enumerate(arguments)]
-    return table(heads, rows, terminal)
+    return table(_HEADS, rows, terminal)
 
 
 def _argument(index: int, argument: Argument, narrow: bool) -> Row:
     written = argument.type_name or _UNKNOWN
     base = with_short_vectors(argument.base_type or "")
-    base = base or (str(argument.type) if argument.type else "")  # a binary may know only this
+    base = base or (str(argument.type) if argument.type else "")  # A binary may have no name.
     resolved = (base,) if base and base != written else ()
     qualifiers = (_UNKNOWN,) if argument.type_qualifiers is None else argument.type_qualifiers
     size = _UNKNOWN if argument.size is None else str(argument.size)
+    has_usage = argument.usage_was_asked and argument.kind in ("buffer", "local", "image")
     return (
         (str(index),),
         (_UNKNOWN if argument.name is None else argument.name,),
@@ -63,6 +75,7 @@ def _argument(index: int, argument: Argument, narrow: bool) -> Row:
         () if argument.access == "none" else (argument.access or _UNKNOWN,),
         qualifiers,
         (size,) if argument.kind == "value" else (),
+        (argument.usage or _UNKNOWN,) if has_usage else (),
     )
 
 

@@ -36,11 +36,12 @@ def inspect(
     findings: Findings | None = None,
     globs: tuple[str, ...] = (),
     bodies: bool = False,
+    usage: bool = False,
 ) -> Iterator[Rendering]:
     """Each program, with the kernels that match the globs, as `render` gives it in a worker."""
     job = partial(_read_and_render, render, globs)
     names: set[str] = set()
-    for request, result in batch.run(job, paths, bodies=bodies):
+    for request, result in batch.run(job, paths, bodies=bodies, usage=usage):
         if isinstance(result, Failure):
             result = [_render(render, globs, each) for each in programs_of(request, result)]
         for each in result:
@@ -57,7 +58,7 @@ def load_one(request: Request) -> Program:
     """Raises `BuildError` if the program has errors."""
     if not request.files:
         raise UsageError("no files to read")
-    programs = programs_of(request, too_large(request) or pool.run(read, request))
+    programs = programs_of(request, too_large(request) or pool.run(_read, request))
     if len(programs) != 1:
         raise UsageError(f"{request.path} holds {len(programs)} programs; read it with load_all")
     if programs[0].failed:
@@ -74,14 +75,31 @@ def forgiving_bodies(program: Program) -> Program:
     if not (program.kernels and program.errors):
         return program
     first = program.errors[0]
-    message = f"local memory is unknown after this error in a body: {first.message}"
+    if program.kernels[0].local_memory is None:
+        message = f"local memory and usage are unknown after this error in a body: {first.message}"
+    else:
+        message = "vendor assembly, not read: the usage of what its function is given is unknown"
     return replace(program, diagnostics=(replace(first, severity="warning", message=message),))
+
+
+def _read(request: Request) -> tuple[Program, ...]:
+    """Without the facts that only `check` needs. A usage that was asked for is there, if null."""
+    programs = tuple(replace(each, bodies=None) if each.bodies else each for each in read(request))
+    return tuple(map(_with_usage_keys, programs)) if request.usage else programs
+
+
+def _with_usage_keys(program: Program) -> Program:
+    kernels = (
+        replace(each, arguments=tuple(replace(a, usage_was_asked=True) for a in each.arguments))
+        for each in program
+    )
+    return replace(program, kernels=tuple(kernels))
 
 
 def _read_and_render(
     render: Callable[[Program], Rendering], globs: tuple[str, ...], request: Request
 ) -> list[_Inspected[Rendering]]:
-    return [_render(render, globs, program) for program in read(request)]
+    return [_render(render, globs, program) for program in _read(request)]
 
 
 def _render(

@@ -28,8 +28,9 @@ class Tables(Frozen):
 
 class ManifestEntry(Frozen):
     interface_only: bool
+    usage: bool
 
     def __call__(self, program: Program) -> str:
         from kargs.manifest.write import program_json
 
-        return program_json(forgiving_bodies(program), self.interface_only)
+        return program_json(forgiving_bodies(program), self.interface_only, self.usage)

@@ -183,11 +183,13 @@ def test_a_shared_headers_finding_is_given_once_with_its_line(tmp_path):
 def test_every_rule_is_listed_and_documented():
     listed = run_kargs("check", "--list-rules").stdout
     assert {line.split()[0] for line in listed.splitlines()} == set(RULES)
-    page = (ROOT / "docs" / "check.md").read_text()
+    page = "".join(each.read_text("utf-8") for each in (ROOT / "docs").glob("*.md"))
     assert set(re.findall(r"^\| `([a-z-]+)` \|", page, re.MULTILINE)) >= set(RULES)
 
 
 @pytest.mark.parametrize("profile", [None, H200, POCL])
 def test_darktable_draws_no_alarm(profile):
     project = corpus.project("darktable", every=3)
-    assert kargs.api.check(project.files, project.options, device=profile) == []
+    found = kargs.api.check(project.files, project.options, device=profile)
+    # diffuse.cl does have inline functions with no definition to link to.
+    assert verdicts(found) == [("warning", "inline-definition")]

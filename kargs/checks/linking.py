@@ -1,0 +1,115 @@
+"""Calls that compile, and that a driver cannot link or need not support."""
+
+from collections.abc import Iterator
+
+from kargs.bodies import Bodies, Call, Function
+from kargs.checks.build import BUILD_FAILURE
+from kargs.checks.rule import Finding, Subject, rule
+from kargs.diagnostics import Severity
+from kargs.inputs.compilers import Construct
+from kargs.text import listed
+
+
+def verdict(subject: Subject, construct: Construct, if_unknown: Severity) -> tuple[Severity, str]:
+    """The severity of something that the specification forbids, and words that say why."""
+    accepted = subject.device.accepts(construct) if subject.device else None
+    if subject.device is None or accepted is None:
+        return if_unknown, "" if if_unknown == "error" else "; a driver may refuse it"
+    if accepted:
+        return "warning", "; this driver builds it, but another may not"
+    return "error", ""
+
+
+def is_unoptimized(subject: Subject) -> bool:
+    return "-cl-opt-disable" in (subject.program.build.options or ())
+
+
+def kernel_indices(subject: Subject, bodies: Bodies) -> list[int]:
+    return [bodies.kernels[kernel.name] for kernel in subject.program]
+
+
+def _first_calls(subject: Subject, definition: str) -> Iterator[tuple[Function, Call, bool]]:
+    """Each function of this sort, a call of it, and whether a kernel reaches that call."""
+    bodies = subject.program.bodies
+    # A file without kernels is a part of another program, which may hold the definitions.
+    if not bodies or not bodies.kernels:
+        return
+    if all(function.definition != definition for function in bodies.functions):
+        return
+    reached = bodies.reached_from(kernel_indices(subject, bodies))
+    by_any_kernel = set(bodies.reached_from(bodies.kernels.values()))
+    unreached = [index for index in range(len(bodies.functions)) if index not in by_any_kernel]
+    seen: set[int] = set()
+    for caller in reached + unreached:
+        for call in bodies.functions[caller].calls:
+            if bodies.functions[call.callee].definition == definition and call.callee not in seen:
+                seen.add(call.callee)
+                yield bodies.functions[call.callee], call, caller in by_any_kernel
+
+
+@rule("undefined-function", "A function is called, and the program does not define it.")
+def _undefined_function(subject: Subject) -> Iterator[Finding]:
+    for function, call, is_reached in _first_calls(subject, "missing"):
+        message = f"'{function.name}' is declared, but never defined"
+        if is_reached or is_unoptimized(subject):
+            severity, why = verdict(subject, "undefined-function", "error")
+        else:
+            message += ", though no kernel reaches this call"
+            severity, why = verdict(subject, "unreached-undefined-function", "warning")
+        hint = "define it, or if another file does, check them as one program with --concat"
+        yield Finding(severity, message + why, call.location, BUILD_FAILURE, hint)
+
+
+# As in C99, a definition that is only ever declared `inline` is not emitted. The program links only
+# if the compiler inlines every call, or does not follow C99 here.
+@rule("inline-definition", "An inline function has no definition to link to.", "warning")
+def _inline_definition(subject: Subject) -> Iterator[Finding]:
+    calls = _first_calls(subject, "inline-only")
+    found = [each for each, _, is_reached in calls if is_reached or is_unoptimized(subject)]
+    if not found:
+        return
+    names = list(dict.fromkeys(f"'{each.name}'" for each in found))
+    message = f"{listed(names)} {'is' if len(names) == 1 else 'are'} inline and not static"
+    if is_unoptimized(subject):
+        message += ", so under -cl-opt-disable a call has no definition to link to"
+        severity, why = verdict(subject, "inline-only-unoptimized", "error")
+    else:
+        message += ", so a call that is not inlined has no definition to link to"
+        severity, why = verdict(subject, "inline-only", "warning")
+    code = BUILD_FAILURE if severity == "error" else None
+    yield Finding(severity, message + why, found[0].location, code, "write `static inline`")
+
+
+# OpenCL C and C++ for OpenCL both say that recursion is not supported.
+@rule("recursion", "A function that a kernel reaches calls itself.", "warning")
+def _recursion(subject: Subject) -> Iterator[Finding]:
+    if not (bodies := subject.program.bodies):
+        return
+    for names, call in _cycles(bodies, kernel_indices(subject, bodies)):
+        through = f" through {listed(names[1:])}" if names[1:] else ""
+        severity, why = verdict(subject, "recursion", "warning")
+        message = f"{names[0]} calls itself{through}, and OpenCL has no recursion{why}"
+        yield Finding(
+            severity, message, call.location, BUILD_FAILURE if severity == "error" else None
+        )
+
+
+def _cycles(bodies: Bodies, starts: list[int]) -> Iterator[tuple[list[str], Call]]:
+    """For each function that a chain of calls returns to, one such chain and its last call."""
+    entered: set[int] = set()
+    reported: set[int] = set()
+    for start in starts:
+        # The chain of calls so far, with the calls that each function has yet to make.
+        chain = {} if start in entered else {start: iter(bodies.functions[start].calls)}
+        entered.add(start)
+        while chain:
+            call = next(next(reversed(chain.values())), None)
+            if call is None:
+                chain.popitem()
+            elif call.callee not in entered:
+                entered.add(call.callee)
+                chain[call.callee] = iter(bodies.functions[call.callee].calls)
+            elif call.callee in chain and call.callee not in reported:
+                reported.add(call.callee)
+                cycle = list(chain)[list(chain).index(call.callee) :]
+                yield [f"'{bodies.functions[each].name}'" for each in cycle], call

@@ -1,0 +1,179 @@
+"""The functions that a program's kernels reach, with the calls and variables of each."""
+
+from collections.abc import Iterator, Sequence
+
+from kargs.bodies import Bodies, Call, Constant, Definition, Function
+from kargs.frontend.layouts import address_space
+from kargs.frontend.parsed import Parsed
+from kargs.frontend.walk import arms
+from kargs.frontend.walk.built_ins import is_built_in, may_be_in_driver
+from kargs.frontend.walk.file_scope import constant_of, read_file_scope
+from kargs.libclang import cursors, syntax, types
+from kargs.libclang.handles import Cursor
+
+CALLABLE = (
+    cursors.FUNCTION_DECL, cursors.CXX_METHOD, cursors.CONSTRUCTOR, cursors.CONVERSION_FUNCTION,
+)  # fmt: skip
+_BRANCHING = (syntax.IF_STMT, syntax.CONDITIONAL_OPERATOR)
+# The last two are wanted for what they say of the name that follows them.
+_WANTED = (
+    syntax.DECL_REF_EXPR, syntax.CXX_UNARY_EXPR, *_BRANCHING,
+    syntax.ARRAY_SUBSCRIPT_EXPR, syntax.UNARY_OPERATOR,
+)  # fmt: skip
+_AGGREGATES = (*types.ARRAYS, types.RECORD)
+
+
+class Graph:
+    """A function's index is its place in `cursors` and in `functions`. The kernels come first."""
+
+    def __init__(self, parsed: Parsed, kernels: Sequence[Cursor], cxx: bool) -> None:
+        self._parsed, self._kernels, self._cxx = parsed, kernels, cxx
+        self._scope, exported = read_file_scope(parsed)
+        self._constants: dict[Constant, int] = {}
+        for constant in self._scope.constants:
+            self._constants.setdefault(constant, len(self._constants))
+        # Both are by the identity of a declaration.
+        self._function_indices: dict[int, int | None] = {}
+        self._constant_indices: dict[int, tuple[int, ...]] = {}
+        self.cursors: list[Cursor] = []
+        self.functions: list[Function] = []
+        for root in (*kernels, *exported):
+            self.index_of(root)
+        while len(self.functions) < len(self.cursors):
+            self.functions.append(self._function(self.cursors[len(self.functions)]))
+
+    def bodies(self, kernel_names: Sequence[str]) -> Bodies:
+        kernels = {name: index for index, name in enumerate(kernel_names)}
+        return Bodies(tuple(self.functions), tuple(self._constants), kernels)
+
+    def index_of(self, declaration: Cursor) -> int | None:
+        """None for a built-in. A function that is new gets the next index."""
+        if declaration.identity not in self._function_indices:
+            defined = cursors.definition(declaration)
+            function = (
+                defined if defined.kind in CALLABLE else cursors.first_declaration(declaration)
+            )
+            if function.identity not in self._function_indices:
+                is_given = function is not defined and is_built_in(self._parsed, function)
+                self._function_indices[function.identity] = None if is_given else len(self.cursors)
+                self.cursors += [] if is_given else [function]
+            self._function_indices[declaration.identity] = self._function_indices[function.identity]
+        return self._function_indices[declaration.identity]
+
+    def callers(self) -> list[set[int]]:
+        found: list[set[int]] = [set() for _ in self.functions]
+        for index, function in enumerate(self.functions):
+            for call in function.calls:
+                found[call.callee].add(index)
+        return found
+
+    def local_memory(self) -> list[int]:
+        """For each kernel, the bytes of the variables that it declares or reaches, each once."""
+        callers, totals = self.callers(), [0] * len(self.functions)
+        for index, kernel in enumerate(self._kernels):
+            if size := _local_bytes(kernel):
+                reaching, waiting = {index}, [index]
+                while waiting:
+                    new = callers[waiting.pop()] - reaching
+                    reaching |= new
+                    waiting += new
+                for each in reaching:
+                    totals[each] += size
+        return totals[: len(self._kernels)]
+
+    def _function(self, function: Cursor) -> Function:
+        name, location = cursors.spelling(function), self._parsed.location(function)
+        calls: dict[int, Call] = {}
+        constants: dict[int, None] = {}
+        nodes = self._live_nodes(function)
+        for position, node in enumerate(nodes):
+            if node.kind not in (syntax.DECL_REF_EXPR, syntax.CALL_EXPR):
+                continue
+            named = cursors.referenced(node)
+            if named.kind == cursors.VAR_DECL:
+                indices = self._constants_behind(named)
+                if indices and indices[0] not in constants and not _is_folded(nodes, position):
+                    constants.update(dict.fromkeys(indices))
+            elif named.kind in CALLABLE:
+                callee = self.index_of(named)
+                if callee is not None and callee not in calls:
+                    calls[callee] = Call(callee, self._parsed.location(node))
+        definition = self._definition(function, name)
+        return Function(name, location, definition, tuple(calls.values()), tuple(constants))
+
+    def _live_nodes(self, function: Cursor) -> list[Cursor]:
+        # Only C++ has calls that do not name their function, such as a constructor's.
+        wanted = (*_WANTED, syntax.CALL_EXPR) if self._cxx else _WANTED
+        nodes = cursors.descendants(function, *wanted)
+        dead: set[int] = set()
+        for node in nodes:
+            if node.kind in _BRANCHING or node.kind == syntax.CXX_UNARY_EXPR:
+                for part in () if node.identity in dead else self._dead_parts(node):
+                    dead.update(
+                        each.identity for each in (part, *cursors.descendants(part, *wanted))
+                    )
+        return [node for node in nodes if node.identity not in dead] if dead else nodes
+
+    def _dead_parts(self, node: Cursor) -> Iterator[Cursor]:
+        if node.kind == syntax.CXX_UNARY_EXPR:  # The operand of `sizeof` is not evaluated.
+            yield node
+            return
+        parts = cursors.children(node)
+        if len(parts) > 1 and arms.starts_with_condition(parts, self._cxx):
+            yield from (parts[position] for position in arms.dead_arms(parts))
+
+    def _definition(self, function: Cursor, name: str) -> Definition:
+        if not syntax.is_definition(function):
+            return "in-driver" if may_be_in_driver(function) else "missing"
+        if self._cxx or name in self._scope.functions or not syntax.has_external_linkage(function):
+            return "present"
+        printed = cursors.pretty_printed(function)
+        return "present" if "always_inline" in printed or "gnu_inline" in printed else "inline-only"
+
+    def _constants_behind(self, variable: Cursor) -> tuple[int, ...]:
+        """A constant array or struct itself, and then the constants that a variable points to."""
+        if variable.identity in self._constant_indices:
+            return self._constant_indices[variable.identity]
+        self._constant_indices[variable.identity] = ()
+        defined = cursors.definition(variable)
+        constant = constant_of(self._parsed, defined) if defined.kind == variable.kind else None
+        if constant is None:
+            return ()
+        held, found = types.canonical(cursors.type_of(defined)), []
+        if held.kind in _AGGREGATES:
+            found.append(self._constants.setdefault(constant, len(self._constants)))
+        while held.kind in types.ARRAYS:
+            held = types.element(held)
+        if held.kind in (types.POINTER, types.RECORD):
+            for named in cursors.declarations_used(defined):
+                found += self._constants_behind(named) if named.kind == cursors.VAR_DECL else ()
+        self._constant_indices[variable.identity] = tuple(dict.fromkeys(found))
+        return self._constant_indices[variable.identity]
+
+
+def _is_folded(nodes: Sequence[Cursor], position: int) -> bool:
+    """Whether the array that is named there gives only an element at a fixed index."""
+    start = position
+    while start and nodes[start - 1].kind == syntax.ARRAY_SUBSCRIPT_EXPR:
+        start -= 1
+        if syntax.integer_value(cursors.children(nodes[start])[-1]) is None:
+            return False
+    if types.canonical(cursors.type_of(nodes[start])).kind in (*_AGGREGATES, types.POINTER):
+        return False
+    before = nodes[start - 1]
+    return not (
+        start and before.kind == syntax.UNARY_OPERATOR and syntax.unary_operator(before) == "&"
+    )
+
+
+# Only a kernel may declare a local variable, and only in its outermost block.
+def _local_bytes(kernel: Cursor) -> int:
+    variables = (
+        types.canonical(cursors.type_of(declaration))
+        for body in cursors.bodies_under(kernel)
+        for statement in cursors.children(body)
+        if statement.kind == cursors.DECL_STMT
+        for declaration in cursors.children(statement)
+        if declaration.kind == cursors.VAR_DECL
+    )
+    return sum(types.size_of(v) or 0 for v in variables if address_space(v) == "local")

@@ -1,0 +1,114 @@
+"""What each kernel does with each of its buffers and images."""
+
+from collections.abc import Mapping, Sequence
+
+from kargs.frontend.parsed import Parsed
+from kargs.frontend.walk.effects import UNTRACED, Effects, parameter, unknown
+from kargs.frontend.walk.graph import Graph
+from kargs.frontend.walk.statements import effects_of_body
+from kargs.frozen import replace
+from kargs.libclang import cursors, diagnostics, locations
+from kargs.libclang.handles import Cursor
+from kargs.model import Argument, Kernel, Record, Type, Usage
+
+_USAGES: tuple[Usage, ...] = ("unused", "read", "write", "read_write")
+
+
+def with_usage(
+    parsed: Parsed,
+    graph: Graph,
+    kernels: Sequence[Kernel],
+    records: Mapping[str, Record],
+    cxx: bool,
+) -> list[Kernel]:
+    effects = _effects(parsed, graph, len(kernels), cxx)
+    found = []
+    for index, kernel in enumerate(kernels):
+        arguments = (
+            replace(each, usage=_usage(each, parameter(position), effects[index], records, parsed))
+            for position, each in enumerate(kernel.arguments)
+        )
+        found.append(replace(kernel, arguments=tuple(arguments)))
+    return found
+
+
+def _usage(
+    argument: Argument, own: int, effects: Effects, records: Mapping[str, Record], parsed: Parsed
+) -> Usage | None:
+    if argument.kind not in ("buffer", "local", "image") or effects.escaped & own:
+        return None
+    usage = _USAGES[bool(effects.read & own) + 2 * bool(effects.written & own)]
+    # An address that was read from a buffer may lead back into it, as in a linked list.
+    if usage == "read" and (effects.written | effects.escaped) & UNTRACED:
+        held = (
+            argument.type.element
+            if argument.type and argument.address_space != "constant"
+            else None
+        )
+        if held and (
+            effects.gave_pointer & own or _has_address(held, records, parsed.address_bits)
+        ):
+            return None
+    return usage
+
+
+def _has_address(held: Type, records: Mapping[str, Record], address_bits: int) -> bool:
+    """Whether a value of this type has room for one."""
+    if held.record and held.record in records and held.kind != "enum":
+        return any(_has_address(f.type, records, address_bits) for f in records[held.record].fields)
+    if held.kind in ("array", "vector", "atomic") and held.element:
+        return _has_address(held.element, records, address_bits)
+    if held.kind == "integer":
+        return (held.size or 0) * 8 >= address_bits
+    return held.kind not in ("float", "bool", "enum")
+
+
+def _effects(parsed: Parsed, graph: Graph, kernel_count: int, cxx: bool) -> dict[int, Effects]:
+    """Of each function that the kernels reach. Recursive ones are read until nothing changes."""
+    order = _callees_first(graph, kernel_count)
+    found = {index: Effects() for index in order}
+    callers, waiting = graph.callers(), set(order)
+
+    def effects_of(function: Cursor) -> Effects | None:
+        index = graph.index_of(function)
+        return None if index is None else found.get(index) or unknown()
+
+    while waiting:
+        for index in filter(waiting.__contains__, order):
+            waiting.remove(index)
+            function = graph.cursors[index]
+            is_whole = not _has_error(parsed, function)
+            effects = effects_of_body(function, effects_of, cxx) if is_whole else unknown()
+            if found[index].absorb(effects):
+                waiting |= callers[index] & found.keys()
+    return found
+
+
+def _callees_first(graph: Graph, kernel_count: int) -> list[int]:
+    order, seen = [], set[int]()
+    stack = [(index, False) for index in range(kernel_count)]
+    while stack:
+        index, is_done = stack.pop()
+        if is_done:
+            order.append(index)
+        elif index not in seen:
+            seen.add(index)
+            stack += [
+                (index, True),
+                *((call.callee, False) for call in graph.functions[index].calls),
+            ]
+    return order
+
+
+def _has_error(parsed: Parsed, function: Cursor) -> bool:
+    """Clang may drop a statement that it cannot compile, such as a vendor's assembly."""
+    if not parsed.has_errors:
+        return False
+    extent = cursors.extent(function)
+    start, end = locations.start_of(extent), locations.end_of(extent)
+    places = (
+        diagnostics.location(each) for each in parsed.diagnostics if diagnostics.is_error(each)
+    )
+    return any(
+        not locations.is_before(at, start) and not locations.is_before(end, at) for at in places
+    )
