@@ -65,11 +65,12 @@ def load(
     *,
     device: DeviceLike = None,
     memory: bool = False,
+    usage: bool = False,
     limits: Limits = _DEFAULT_LIMITS,
 ) -> Program:
     """Read a file, or a list of files as one program. Raises `BuildError` if it has errors."""
     files = tuple(read_file(each, given.limits(limits)) for each in given.paths("path", path))
-    return _load(files, options, device, memory, limits)
+    return _load(files, options, device, memory, usage, limits)
 
 
 def loads(
@@ -79,11 +80,12 @@ def loads(
     path: StrPath = "<string>",
     device: DeviceLike = None,
     memory: bool = False,
+    usage: bool = False,
     limits: Limits = _DEFAULT_LIMITS,
 ) -> Program:
     """Read source text, or several strings joined as `clCreateProgramWithSource` joins them."""
     file = File(given.path("path", path), given.text("text", text))
-    return _load((file,), options, device, memory, limits)
+    return _load((file,), options, device, memory, usage, limits)
 
 
 def load_device(path: "StrPath | pyopencl.Device") -> Device:
@@ -104,11 +106,12 @@ def load_all(
     workers: int | None = None,
     device: DeviceLike = None,
     memory: bool = False,
+    usage: bool = False,
     limits: Limits = _DEFAULT_LIMITS,
 ) -> Iterator[Program]:
     """Read files and folders on all cores, in order. A bad path's program has `errors`."""
     batch = _batch(options, device, limits, exclude, settings, workers, strings)
-    return inspect(batch, given.paths("paths", paths), unrendered, bodies=memory)
+    return inspect(batch, given.paths("paths", paths), unrendered, bodies=memory, usage=usage)
 
 
 def check(
@@ -152,6 +155,7 @@ def diff(
     options: Words = (),
     *,
     device: DeviceLike = None,
+    usage: bool = False,
     exclude: Words = (),
     strings: bool = False,
     settings: StrPath | bool = False,
@@ -166,7 +170,7 @@ def diff(
 
     batch = _batch(options, device, limits, exclude, settings, workers, strings)
     findings = Findings()
-    diff(batch, given.side("old", old), given.side("new", new), findings)
+    diff(batch, given.side("old", old), given.side("new", new), findings, usage)
     return findings.all
 
 
@@ -176,6 +180,7 @@ def diff_against(
     options: Words = (),
     *,
     device: DeviceLike = None,
+    usage: bool = False,
     exclude: Words = (),
     strings: bool = False,
     settings: StrPath | bool = False,
@@ -188,7 +193,7 @@ def diff_against(
     batch = _batch(options, device, limits, exclude, settings, workers, strings)
     findings = Findings()
     revision = given.of_type("revision", revision, str, "a git revision, as a string")
-    diff_against(batch, revision, given.paths("paths", paths), findings)
+    diff_against(batch, revision, given.paths("paths", paths), findings, usage)
     return findings.all
 
 
@@ -218,11 +223,11 @@ def emit_ir(programs: Programs, arg_names: bool = True) -> str:
     return emit_ir(given.programs("programs", programs), arg_names)
 
 
-def to_manifest(programs: Programs, *, interface: bool = False) -> str:
+def to_manifest(programs: Programs, *, interface: bool = False, usage: bool = False) -> str:
     """The text that `inspect --format json` prints, or with `interface`, `inspect --interface`."""
     from kargs.manifest.write import to_manifest
 
-    return to_manifest(given.programs("programs", programs), interface=interface)
+    return to_manifest(given.programs("programs", programs), interface=interface, usage=usage)
 
 
 def bindgen(program: Programs, language: str, *, prefix: str = "") -> str:
@@ -251,10 +256,17 @@ def _bindings(programs: Programs, language: str, prefix: str) -> str:
 
 
 def _load(
-    files: tuple[File, ...], options: Words, device: DeviceLike, memory: bool, limits: Limits
+    files: tuple[File, ...],
+    options: Words,
+    device: DeviceLike,
+    memory: bool,
+    usage: bool,
+    limits: Limits,
 ) -> Program:
     words = given.options(options, device)
-    return load_one(Request(files, words, given.device(device), memory, given.limits(limits)))
+    return load_one(
+        Request(files, words, given.device(device), memory, given.limits(limits), usage=usage)
+    )
 
 
 def _batch(

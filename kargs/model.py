@@ -6,11 +6,11 @@ written and read from these declarations, so a field here is a key there.
 
 from collections.abc import Iterable, Iterator, Mapping
 from functools import lru_cache
-from typing import Annotated, Literal
+from typing import TYPE_CHECKING, Annotated, Literal
 
 from kargs import queries
 from kargs.codegen import ArgumentCodegen, KernelCodegen, RecordCodegen
-from kargs.diagnostics import SPARSE
+from kargs.diagnostics import SPARSE, UNSAVED
 from kargs.diagnostics import Diagnostic as Diagnostic
 from kargs.diagnostics import Location as Location
 from kargs.diagnostics import Severity as Severity
@@ -20,8 +20,12 @@ from kargs.queries import ArgInfoError, Query, Status
 from kargs.rules import UNREAD_STRING
 from kargs.text import counted, did_you_mean, listed, printable
 
+if TYPE_CHECKING:
+    from kargs.bodies import Bodies
+
 ArgumentKind = Literal["buffer", "local", "value", "image", "sampler", "pipe", "queue"]
 Access = Literal["none", "read_only", "write_only", "read_write"]
+Usage = Literal["unused", "read", "write", "read_write"]
 TypeQualifier = Literal["restrict", "const", "volatile", "pipe"]
 AddressSpace = Literal[
     "private", "global", "constant", "local", "generic", "global_device", "global_host"
@@ -172,6 +176,10 @@ class Argument(Frozen):
     type: Type | None = None
     location: Location | None = None
     codegen: Annotated[ArgumentCodegen | None, SPARSE] = None
+    usage: Annotated[Usage | None, SPARSE] = None
+    """What the kernel may do with the contents of a buffer, of local memory or of an image."""
+    usage_was_asked: Annotated[bool, UNSAVED] = False
+    """Whether a manifest has the key `usage` even if that is null."""
 
     def answer(self, query: Query) -> int | str | None:
         """What `clGetKernelArgInfo` says of it, if the input records that."""
@@ -305,6 +313,8 @@ class Program(Frozen):
     """The names of all its structs, unions and enums, reached or not. Only `diff` asks for them."""
     string: Annotated[str | None, SPARSE] = None
     """If it is a string of the host file at `path`, its name there."""
+    bodies: Annotated["Bodies | None", UNSAVED] = None
+    """What its functions call and use, for the rules of `check`."""
 
     @property
     def errors(self) -> tuple[Diagnostic, ...]:

@@ -35,28 +35,30 @@ def parse(
     shortcuts: bool = True,
     batch: bytes | None = None,
     lists_types: bool = False,
+    usage: bool = False,
 ) -> Program:
     """Read a source's kernels. After an error outside function bodies there are none.
 
-    With `bodies`, errors inside bodies are reported too, and `local_memory` is counted.
+    With `bodies`, errors inside bodies are reported too, and `local_memory` and
+    `Program.bodies` are filled. With `usage` as well, so is `Argument.usage`.
     With `lists_types`, `declared_types` is filled.
     Calls with the same `batch` take it that no header changes between them.
     Raises `RefusedTargetError`.
     """
-    reader = _Reader(source, options, bodies, lists_types)
+    reader = _Reader(source, options, bodies, lists_types, usage)
     program = reader.with_shortcuts(batch or os.urandom(8)) if shortcuts else None
     return program or reader.plainly()
 
 
 class _Reader:
     def __init__(
-        self, source: Source, options: tuple[str, ...], bodies: bool, lists_types: bool
+        self, source: Source, options: tuple[str, ...], bodies: bool, lists_types: bool, usage: bool
     ) -> None:
         default_language = "CLC++1.0" if is_cxx(source.paths[0]) else "CL1.2"
         self._language = build_options.last_value(options, "-cl-std=") or default_language
         self._target = build_options.last_value(options, "--target=") or "spir64"
         self._source, self._options, self._bodies = source, options, bodies
-        self._lists_types = lists_types
+        self._lists_types, self._usage = lists_types, usage
         self._cxx = "++" in self._language
         compilation = Compilation(source, self._arguments())
         self._compilation = includes.with_computed_includes_relayed(compilation)
@@ -164,11 +166,16 @@ class _Reader:
         flags = units.SKIP_BODIES if skipped else 0
         prober = Prober(replace(self._compilation, flags=flags))
         try:
-            kernels, records = read_kernels(parsed, prober, self._cxx, bodies)
+            kernels, records, definitions = read_kernels(parsed, prober, self._cxx)
         except BuildError as error:
             return replace(program, diagnostics=reported + error.diagnostics)
         names = declared_types(parsed) if self._lists_types else None
-        return replace(program, kernels=kernels, records=records, declared_types=names)
+        program = replace(program, kernels=kernels, records=records, declared_types=names)
+        if bodies:
+            from kargs.frontend.walk.program import with_bodies
+
+            return with_bodies(program, parsed, definitions, self._cxx, self._usage)
+        return program
 
     def _arguments(self) -> tuple[str, ...]:
         return (

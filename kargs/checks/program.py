@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 from kargs import rules
 
 # Importing a module of rules is what declares them.
-from kargs.checks import build, launches, limits, metadata, piglit, portability  # noqa: F401
+from kargs.checks import build, constants, launches, limits, linking, metadata, piglit, portability  # noqa: F401
 from kargs.checks.rule import RULES as RULES
 from kargs.checks.rule import Launch, Sizes, Subject, apply_all
 from kargs.diagnostics import Diagnostic

@@ -18,11 +18,13 @@ from kargs.operations.batch import Batch
     metavar="REVISION",
     help="Take every path as NEW, and its version in this git revision as OLD.",
 )
+@click.option("--usage", is_flag=True, help="Compile bodies, to note buffers that are now written.")
 @report_options
 def command(
     batch: Batch,
     paths: tuple[str, ...],
     against: str | None,
+    usage: bool,
     output_format: str,
     strict: bool,
     output: str | None,
@@ -46,7 +48,7 @@ def command(
     if against is not None:
         # Exiting, rather than being killed, removes the revision's temporary copy.
         signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
-        report.run(batch, lambda findings: diff_against(batch, against, paths, findings))
+        report.run(batch, lambda findings: diff_against(batch, against, paths, findings, usage))
     old, new = paths[:1], paths[1:]
     if not new:
         raise click.UsageError("give OLD and NEW, or --against REVISION")
@@ -54,4 +56,4 @@ def command(
         raise UsageError("NEW can be several paths only with --concat")
     if old == ("-",) and "-" in new:
         raise UsageError("only one of OLD and NEW can be stdin")
-    report.run(batch, lambda findings: diff(batch, old, new, findings))
+    report.run(batch, lambda findings: diff(batch, old, new, findings, usage))

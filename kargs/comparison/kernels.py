@@ -97,6 +97,9 @@ class KernelPair:
         elif differ(old.type_qualifiers, new.type_qualifiers):
             was, now = (" ".join(each.type_qualifiers or ["unqualified"]) for each in (old, new))
             changed(rules.ARGUMENT_QUALIFIERS, "is", was, now)
+        is_written = new.kind == "buffer" and new.usage in ("write", "read_write")
+        if is_written and old.usage in ("unused", "read"):
+            changed(rules.ARGUMENT_WRITTEN, "is now", old.usage, "written")
         if differ(old.type_name, new.type_name):
             was, now = (without_places(str(each.type_name)) for each in (old, new))
             if was != now:

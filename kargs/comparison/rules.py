@@ -38,6 +38,7 @@ ARGUMENT_RENAMED = _rule("argument-renamed", "note", "An argument has another na
 ARGUMENT_QUALIFIERS = _rule(
     "argument-qualifiers", "note", "An argument gained or lost const, volatile or restrict."
 )
+ARGUMENT_WRITTEN = _rule("argument-written", "note", "A buffer that was not written now is.")
 TYPE_RENAMED = _rule("type-renamed", "note", "An argument has the same type under another name.")
 MEMBER_RENAMED = _rule("member-renamed", "note", "A member has another name, in the same place.")
 MEMBER_ADDED = _rule("member-added", "note", "A union or enum has gained a member, and lost none.")

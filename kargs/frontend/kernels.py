@@ -4,7 +4,6 @@ from kargs.frontend import attributes, codegen
 from kargs.frontend.arguments import ArgumentReader
 from kargs.frontend.hidden_names import with_probed_type_names
 from kargs.frontend.layouts import TypeReader
-from kargs.frontend.local_memory import local_memory
 from kargs.frontend.parsed import Parsed
 from kargs.frontend.probes import Prober
 from kargs.frozen import replace
@@ -15,9 +14,9 @@ from kargs.model import Kernel, Record
 
 
 def read_kernels(
-    parsed: Parsed, prober: Prober, cxx: bool, bodies: bool
-) -> tuple[tuple[Kernel, ...], dict[str, Record]]:
-    """With `bodies`, the parse must be a full one, and what bodies show is read too."""
+    parsed: Parsed, prober: Prober, cxx: bool
+) -> tuple[tuple[Kernel, ...], dict[str, Record], list[Cursor]]:
+    """The kernels, their records, and the definition of each kernel."""
     type_reader = TypeReader(parsed)
     argument_reader = ArgumentReader(parsed, type_reader)
     namesakes: dict[bytes, list[Function]] = {}
@@ -44,13 +43,10 @@ def read_kernels(
         found.append((cursor, Kernel(name, arguments, location=location, unread_branch=branch)))
 
     kernels = codegen.annotated(with_probed_type_names(found, prober), declared, prober)
-    if bodies:
-        sizes = local_memory([cursor for cursor, _ in found])
-        kernels = [replace(k, local_memory=n) for k, n in zip(kernels, sizes, strict=True)]
     if any(printed for _, printed in attributed):
         values = attributes.evaluate(attributed, prober)
         kernels = [replace(k, attributes=a) for k, a in zip(kernels, values, strict=True)]
-    return tuple(kernels), type_reader.records()
+    return tuple(kernels), type_reader.records(), [cursor for cursor, _ in found]
 
 
 def _declarations(definition: Function, namesakes: list[Function]) -> list[Cursor]:

@@ -4,6 +4,7 @@ import os
 import re
 from collections.abc import Mapping, Sequence
 from functools import cached_property
+from typing import TYPE_CHECKING
 
 from kargs import rules
 from kargs.errors import RefusedTargetError
@@ -14,6 +15,9 @@ from kargs.libclang.functions import Function
 from kargs.libclang.handles import Cursor, CXLocation, CXRange, FileHandle, Unit
 from kargs.libclang.loading import HEADERS
 from kargs.model import Location
+
+if TYPE_CHECKING:
+    from kargs.bodies import FileScope
 
 FileIdentity = tuple[int, int]
 
@@ -54,7 +58,8 @@ class Parsed:
     """A translation unit whose main file holds `added_lines` lines of ours, then the source.
 
     `precompiled` has the user's files that came from a precompiled header, with the path by
-    which each was included. `precompiled_types` has the types that they declare, if asked for.
+    which each was included. `precompiled_types` has the types that they declare, if asked for,
+    and `precompiled_scope` what they declare for a linker, unless bodies are skipped.
     """
 
     def __init__(
@@ -65,10 +70,12 @@ class Parsed:
         added_lines: int = 0,
         precompiled: Mapping[FileIdentity, str] | None = None,
         precompiled_types: Sequence[str] = (),
+        precompiled_scope: "FileScope | None" = None,
     ) -> None:
         self.unit, self.source = unit, source
         self._main_path, self._added_lines = main_path.removeprefix("./"), added_lines
         self.precompiled, self.precompiled_types = precompiled or {}, precompiled_types
+        self.precompiled_scope = precompiled_scope
         self._paths: dict[FileHandle, str] = {}
         self.diagnostics = diagnostics.of_unit(unit)
 

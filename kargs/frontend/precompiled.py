@@ -60,7 +60,9 @@ def parse_reusing_headers(
     unit = header.parse(path, top + preamble.comments + text[preamble.end :])
     if unit is None:
         return None
-    parsed = Parsed(unit, compilation.source, path, top.count(b"\n"), header.files, header.types)
+    parsed = Parsed(
+        unit, compilation.source, path, top.count(b"\n"), header.files, header.types, header.scope
+    )
     found, is_exact = _judged(parsed, skipping)
     if found:
         header.forget_unit()  # A reparse would repeat the notes that have no position.
@@ -97,6 +99,11 @@ class _Header:
         identities = {path: file_identity(path) for path in parsed.includes}
         self.files = {identity: path for path, identity in identities.items() if identity}
         self.types = declared_types(parsed) if lists_types else ()
+        self.scope = None
+        if self.files and not flags & units.SKIP_BODIES:
+            from kargs.frontend.walk.file_scope import read_file_scope
+
+            self.scope = read_file_scope(parsed)[0]
         self._file = save(parsed.unit, compilation.source.text)
         self._arguments = (
             *_without_macros_and_includes(compilation.arguments),

@@ -30,6 +30,8 @@ class Request(Frozen):
     limits: Limits = Limits()
     name: str | None = None
     """The program's name in the settings."""
+    usage: bool = False
+    """Whether to fill in `Argument.usage`, which reads bodies whatever `bodies` says."""
     lists_types: bool = False
     """Whether to fill in `Program.declared_types`."""
     batch: bytes | None = None

@@ -5,11 +5,12 @@ from kargs.model import Argument, Kernel, Program, Record
 from kargs.type_names import without_places
 
 
-def interface_of(program: Program) -> Program:
-    """Without positions, order, includes, options, warnings, or anything learnt from bodies."""
+def interface_of(program: Program, usage: bool) -> Program:
+    """Without positions, order, includes, options, warnings, or what bodies show but `usage`."""
+    kernels = sorted(program, key=lambda kernel: kernel.name)
     return Program(
         program.path,
-        tuple(_kernel(kernel) for kernel in sorted(program, key=lambda kernel: kernel.name)),
+        tuple(_kernel(kernel, usage) for kernel in kernels),
         {key: _record(program.records[key]) for key in sorted(program.records)},
         (program.errors or program.diagnostics) if program.failed else (),
         replace(program.build, options=None),
@@ -19,17 +20,19 @@ def interface_of(program: Program) -> Program:
     )
 
 
-def _kernel(kernel: Kernel) -> Kernel:
-    arguments = tuple(map(_argument, kernel.arguments))
+def _kernel(kernel: Kernel, usage: bool) -> Kernel:
+    arguments = tuple(_argument(argument, usage) for argument in kernel.arguments)
     return replace(kernel, arguments=arguments, local_memory=None, location=None)
 
 
-def _argument(argument: Argument) -> Argument:
+def _argument(argument: Argument, usage: bool) -> Argument:
     return replace(
         argument,
         type_name=argument.type_name and without_places(argument.type_name),
         base_type=argument.base_type and without_places(argument.base_type),
         location=None,
+        usage=argument.usage if usage else None,
+        usage_was_asked=usage,
     )
 
 

@@ -10,10 +10,11 @@ from graphlib import CycleError, TopologicalSorter
 from types import NoneType
 from typing import Any, Literal, get_args, get_origin, get_type_hints
 
+from kargs.diagnostics import UNSAVED
 from kargs.errors import KargsError
 from kargs.frozen import Frozen, replace
 from kargs.manifest import FORMAT
-from kargs.model import Field, Program, Record, Type
+from kargs.model import Argument, Field, Program, Record, Type
 
 Reader = Callable[[Any], Any]
 _REQUIRED = object()
@@ -134,12 +135,14 @@ def _record(record_type: Any) -> Reader:
     def read(value: Any) -> Any:
         if type(value) is not dict:
             raise _InvalidValue("must be an object")
-        fields = []
+        fields = {}
         for key, read_field, default in _fields(record_type):
             found = value.get(key)
             is_left_out = found is None and default is not _REQUIRED
-            fields.append(default if is_left_out else _read_at(key, read_field, found))
-        record = record_type(*fields)
+            fields[key] = default if is_left_out else _read_at(key, read_field, found)
+        if record_type is Argument:
+            fields["usage_was_asked"] = "usage" in value
+        record = record_type(**fields)
         return finish(record) if finish else record
 
     return read
@@ -149,7 +152,9 @@ def _record(record_type: Any) -> Reader:
 def _fields(record_type: Any) -> list[tuple[str, Reader, object]]:
     """Each field's key, its reader, and what stands for it if it is missing or null."""
     fields = []
-    for key, annotation in get_type_hints(record_type).items():
+    for key, annotation in get_type_hints(record_type, localns={"Bodies": object}).items():
+        if UNSAVED in getattr(record_type.__annotations__[key], "__metadata__", ()):
+            continue
         default = None if NoneType in get_args(annotation) else getattr(record_type, key, _REQUIRED)
         fields.append((key, _reader(key, annotation), _IF_MISSING.get((record_type, key), default)))
     return fields

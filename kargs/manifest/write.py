@@ -8,7 +8,7 @@ from functools import cache, lru_cache
 from json import dumps
 from typing import Any
 
-from kargs.diagnostics import SPARSE
+from kargs.diagnostics import SPARSE, UNSAVED
 from kargs.frozen import Frozen
 from kargs.manifest import document
 from kargs.model import Attributes, Build, Program, Record, Type
@@ -21,19 +21,24 @@ _LISTS = {
 _ALWAYS_WRITTEN = object()
 
 
-def to_manifest(programs: Program | Iterable[Program], *, interface: bool = False) -> str:
-    """The text that `inspect --format json` prints, or with `interface`, `inspect --interface`."""
+def to_manifest(
+    programs: Program | Iterable[Program], *, interface: bool = False, usage: bool = False
+) -> str:
+    """The text that `inspect --format json` prints, or with `interface`, `inspect --interface`.
+
+    An interface keeps the usage of arguments only with `usage`.
+    """
     programs = [programs] if isinstance(programs, Program) else programs
-    return "".join(document(program_json(each, interface) for each in programs))
+    return "".join(document(program_json(each, interface, usage) for each in programs))
 
 
-def program_json(program: Program, interface_only: bool) -> str:
+def program_json(program: Program, interface_only: bool, usage: bool) -> str:
     """Empty for a program that has no place in the manifest."""
     if not interface_only:
         return _object(program)
     from kargs.manifest.interface import interface_of
 
-    return _object(interface_of(program)) if program.kernels or program.errors else ""
+    return _object(interface_of(program, usage)) if program.kernels or program.errors else ""
 
 
 @cache
@@ -44,7 +49,10 @@ def _keys(record_type: Any) -> list[tuple[str, str, object]]:
     names += [name for name in _LISTS if name in annotations]
     keys = []
     for name in names:
-        is_sparse = SPARSE in getattr(annotations[name], "__metadata__", ())
+        marks = getattr(annotations[name], "__metadata__", ())
+        if UNSAVED in marks:
+            continue
+        is_sparse = SPARSE in marks
         starts_line = record_type is Program and name != "path" and not is_sparse
         separator = ",\n   " if starts_line else ", "
         left_out = getattr(record_type, name) if is_sparse else _ALWAYS_WRITTEN
@@ -61,6 +69,8 @@ def _object(record: Any) -> str:
                 text += opening + _lines(name, value)
         elif left_out is _ALWAYS_WRITTEN or value != left_out:
             text += opening + _WRITERS.get(type(value), _other)(value)
+        elif name == "usage" and record.usage_was_asked:
+            text += opening + "null"
     return f"{{{text[2:]}}}"
 
 

@@ -18,6 +18,7 @@ from kargs.inputs.path_globs import is_excluded
 from kargs.model import Program
 from kargs.operations.batch import Batch
 from kargs.operations.findings import Findings, Summary
+from kargs.operations.inspect import forgiving_bodies
 from kargs.text import counted, listed
 
 if TYPE_CHECKING:
@@ -26,17 +27,19 @@ if TYPE_CHECKING:
 PathsOrPrograms = tuple[str, ...] | list[Program]
 
 
-def diff(batch: Batch, old: PathsOrPrograms, new: PathsOrPrograms, findings: Findings) -> Summary:
+def diff(
+    batch: Batch, old: PathsOrPrograms, new: PathsOrPrograms, findings: Findings, usage: bool
+) -> Summary:
     """A tuple holds paths to read, and a list holds programs that have been read."""
     notes: list[Diagnostic] = []
-    before, after = _read_side(batch, old, notes), _read_side(batch, new, notes)
+    before, after = _read_side(batch, old, notes, usage), _read_side(batch, new, notes, usage)
     is_piped = any(each.path == STDIN or each.path.startswith("/dev/") for each in before.programs)
     notes += _shared_headers(before, after, "", is_piped)
     return _compared(batch, before, after, notes, findings)
 
 
 def diff_against(
-    batch: Batch, revision: str, paths: tuple[str, ...], findings: Findings
+    batch: Batch, revision: str, paths: tuple[str, ...], findings: Findings, usage: bool
 ) -> Summary:
     """The paths as they are, against a git revision of them with its own headers and settings."""
     from kargs.inputs.revision import checked_out
@@ -55,8 +58,8 @@ def diff_against(
         new = tuple(path for path in paths if os.path.lexists(path) or path not in old)
         old_batch = Batch(checkout.inputs_in_copy(batch.inputs, folder), folder=folder)
         old_paths = tuple(os.path.relpath(copy, folder) for copy in old.values())
-        before = _read_side(old_batch, old_paths, [])
-        after = _read_side(batch, new, notes)
+        before = _read_side(old_batch, old_paths, [], usage)
+        after = _read_side(batch, new, notes, usage)
         notes += _shared_headers(before, after, folder, True)
     # Paths below a working folder are the same on both sides, and so pair as they are.
     working_folder = os.getcwd() if checkout.path_in_copy(".") else checkout.top
@@ -80,7 +83,7 @@ def _title(program: Program) -> str:
     return f"{program.path}:{program.string}" if program.string else program.path
 
 
-def _read_side(batch: Batch, side: PathsOrPrograms, notes: list[Diagnostic]) -> Side:
+def _read_side(batch: Batch, side: PathsOrPrograms, notes: list[Diagnostic], usage: bool) -> Side:
     if isinstance(side, list):
         return Side(_without_excluded(batch, side))
     programs: list[Program] = []
@@ -88,9 +91,9 @@ def _read_side(batch: Batch, side: PathsOrPrograms, notes: list[Diagnostic]) -> 
     is_folder = len(side) == 1 and os.path.isdir(os.path.join(batch.template.folder or "", side[0]))
     suffixes = _suffixes(batch, side[0], notes) if is_folder else formats.SOURCES
     from_manifest = False
-    for request, program in batch.programs(side, suffixes, lists_types=True):
+    for request, program in batch.programs(side, suffixes, lists_types=True, usage=usage):
         from_manifest |= request.files[0].format == "manifest"
-        programs.append(program)
+        programs.append(forgiving_bodies(program) if usage else program)
     if from_manifest:
         return Side(_without_excluded(batch, programs), is_manifest=True)
     return Side(tuple(programs), side[0] if is_folder else None)

@@ -70,7 +70,12 @@ def _parse(request: Request) -> Program:
     try:
         source, options, notes = prepare(request)
         program = parse(
-            source, options, request.bodies, batch=request.batch, lists_types=request.lists_types
+            source,
+            options,
+            request.bodies or request.usage,
+            batch=request.batch,
+            lists_types=request.lists_types,
+            usage=request.usage,
         )
     except BuildError as error:
         own_options = request.options[request.default_count :]
