@@ -3,6 +3,8 @@
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
+from kargs.calls import Given, HostType
+from kargs.checks.arguments import misread, named, refusal
 from kargs.checks.rule import Finding, Launch, Subject, declare, rule
 from kargs.frozen import replace
 from kargs.inputs.device import Device
@@ -11,7 +13,7 @@ from kargs.inputs.prepare import may_have_header
 from kargs.inputs.request import Request
 from kargs.model import Argument, Diagnostic, Kernel, Program
 from kargs.rules import BUILD_OPTIONS, UNSUPPORTED_TYPE, VENDOR_ASSEMBLY, is_from_clang
-from kargs.text import counted, did_you_mean
+from kargs.text import did_you_mean
 
 if TYPE_CHECKING:
     from kargs.inputs.piglit.arguments import TestArgument
@@ -23,10 +25,6 @@ SKIPPED = declare(
 )
 
 _MOST_SUGGESTIONS = 10  # each one searches every kernel's name
-_KINDS = {
-    "buffer": "a buffer", "local": "local memory", "value": "a value", "image": "an image",
-    "sampler": "a sampler", "pipe": "a pipe", "queue": "a queue",
-}  # fmt: skip
 
 
 def header_of(request: Request) -> "Header | None":
@@ -140,21 +138,14 @@ def _arguments(subject: Subject) -> Iterator[Finding]:
     for test, kernel in _with_kernels(subject.header, subject.program):
         all_given = (*test.args_in, *test.args_out)
         for given in all_given:
-            if wanted := _parameter(kernel, given):
-                yield from _mismatch(kernel, wanted, given, pointer_size)
-            else:
-                message = (
-                    f"kernel '{kernel.name}' has {counted(len(kernel.arguments), 'argument')}, so"
-                    f" none has index {given.position}"
-                )
-                yield Finding("error", message, given.line.location, "CL_INVALID_ARG_INDEX")
+            yield from _mismatch(kernel, given, pointer_size)
 
         # Tests that take their kernel from [config] share it, and what is no object stays set.
         is_shared = test.line("kernel_name").location < test.line().location
         positions = {given.position for given in all_given}
-        for position, wanted in enumerate(kernel.arguments):
+        for position in range(len(kernel.arguments)):
             if position not in positions:
-                message = f"this test does not give {_named(kernel, wanted, position)}"
+                message = f"this test does not give {named(kernel, position)}"
                 if is_shared and position in still_set:
                     message += ", which keeps what an earlier test gave it"
                     yield Finding("warning", message, test.line().location)
@@ -165,65 +156,55 @@ def _arguments(subject: Subject) -> Iterator[Finding]:
             still_set |= {g.position for g in all_given if g.kind == "value" or g.fill == "null"}
 
 
-def _named(kernel: Kernel, wanted: Argument, position: int) -> str:
-    return f"argument {position} ({wanted.type_name} {wanted.name}) of kernel '{kernel.name}'"
+def _mismatch(kernel: Kernel, test: "TestArgument", pointer_size: int) -> Iterator[Finding]:
+    wanted, location = _parameter(kernel, test), test.line.location
+    given = _given(test, wanted, pointer_size)
+    if fault := refusal(kernel, test.position, given, pointer_size, "the test"):
+        yield Finding("error", fault.message, location, fault.opencl_error)
+    elif wanted and (unfit := _unfit_image(wanted, test)):
+        message = f"{named(kernel, test.position)} {unfit}"
+        yield Finding("error", message, location, "CL_INVALID_ARG_VALUE")
+    elif wanted and (doubt := _reinterpreted(wanted, test)):
+        yield Finding("warning", f"{named(kernel, test.position)} {doubt}", location)
 
 
-def _mismatch(
-    kernel: Kernel, wanted: Argument, given: "TestArgument", pointer_size: int
-) -> Iterator[Finding]:
-    if refusal := _refused(wanted, given, pointer_size):
-        fault, opencl_error = refusal
-        message = f"{_named(kernel, wanted, given.position)} {fault}"
-        yield Finding("error", message, given.line.location, opencl_error)
-    elif doubt := _reinterpreted(wanted, given):
-        message = f"{_named(kernel, wanted, given.position)} {doubt}"
-        yield Finding("warning", message, given.line.location)
+def _given(test: "TestArgument", wanted: Argument | None, pointer_size: int) -> Given:
+    """What piglit passes to `clSetKernelArg`."""
+    if test.fill == "null":
+        is_buffer = test.kind == "buffer" and wanted and wanted.kind == "buffer"
+        return Given("null", pointer_size if is_buffer else test.size, _as_host_type(test))
+    if test.kind == "value":
+        return Given("value", test.size, _as_host_type(test))
+    return Given(test.kind, pointer_size)
 
 
-def _refused(wanted: Argument, given: "TestArgument", pointer_size: int) -> tuple[str, str] | None:
-    """Why a driver would refuse the argument, and with which error."""
-    if wanted.kind is None:
+def _as_host_type(test: "TestArgument") -> HostType | None:
+    if test.type is None:
         return None
-    is_null = given.fill == "null"
-    if is_null and wanted.kind == "local":
+    lane = test.type.element or test.type
+    scalar = HostType("float" if lane.kind == "float" else "integer", str(lane), lane.size)
+    if lane is test.type:
+        return scalar
+    return HostType("vector", str(test.type), test.type.size, scalar)
+
+
+def _unfit_image(wanted: Argument, test: "TestArgument") -> str | None:
+    if test.image is None or wanted.kind is None:
         return None
-    if is_null and wanted.kind == "buffer":
-        if given.kind == "buffer" or given.size == pointer_size:
-            return None
-        return f"is a buffer, but the test gives a null {given.type}", "CL_INVALID_ARG_SIZE"
-    if is_null or given.kind != wanted.kind:
-        code = "CL_INVALID_ARG_VALUE"
-        if not is_null and wanted.kind != "local":
-            size = given.size if given.kind == "value" else pointer_size
-            objects = {"value": code, "sampler": "CL_INVALID_SAMPLER"}
-            code = objects.get(wanted.kind, "CL_INVALID_MEM_OBJECT")
-            code = code if size == (wanted.size or pointer_size) else "CL_INVALID_ARG_SIZE"
-        what = "NULL" if is_null else _KINDS[given.kind]
-        return f"is {_KINDS[wanted.kind]}, but the test gives {what}", code
-    if wanted.kind == "value" and wanted.size not in (None, given.size):
-        sizes = counted(wanted.size or 0, "byte"), f"{given.type}, of {given.size}"
-        return f"has {sizes[0]}, but the test gives {sizes[1]}", "CL_INVALID_ARG_SIZE"
-    if given.image and wanted.type and wanted.type.name != f"image{given.image.type}_t":
-        return f"cannot take a {given.image.type} image", "CL_INVALID_ARG_VALUE"
+    if wanted.type and wanted.type.name != f"image{test.image.type}_t":
+        return f"cannot take a {test.image.type} image"
     # piglit makes an arg_in image read-only, and an arg_out image write-only.
-    if given.image and wanted.access == (
-        "write_only" if given.line.key == "arg_in" else "read_only"
-    ):
-        return f"is {wanted.access}, so it cannot be an {given.line.key}", "CL_INVALID_ARG_VALUE"
+    if wanted.access == ("write_only" if test.line.key == "arg_in" else "read_only"):
+        return f"is {wanted.access}, so it cannot be an {test.line.key}"
     return None
 
 
-def _reinterpreted(wanted: Argument, given: "TestArgument") -> str | None:
+def _reinterpreted(wanted: Argument, test: "TestArgument") -> str | None:
     """What a driver takes, but the kernel would read as something else."""
     held = wanted.type.element if wanted.type and wanted.kind == "buffer" else wanted.type
-    if held is None or given.type is None or given.fill == "null" or given.image:
+    given = _as_host_type(test)
+    if held is None or given is None or test.fill == "null" or test.image:
         return None
-    if held.size and given.size < held.size:
-        return f"points to {held.size} bytes or more, but the test's buffer has {given.size}"
-    lane, given_lane = held.element or held, given.type.element or given.type
-    # Halves are commonly given as their bits.
-    is_alike = lane.size == given_lane.size and (lane.kind == given_lane.kind or lane.size == 2)
-    if lane.kind in ("integer", "float") and not is_alike:
-        return f"is given {given.type}, whose bytes it would read as {held}"
-    return None
+    if held.size and test.size < held.size:
+        return f"points to {held.size} bytes or more, but the test's buffer has {test.size}"
+    return misread(held, given)

@@ -38,7 +38,19 @@ def _list_rules(ctx: click.Context, _: click.Parameter, wanted: bool) -> None:
 
 
 @click.command("check", cls=shared.ReadingCommand, uses_device_limits=True)
-@shared.paths_argument()
+@shared.paths_argument(required=False)
+@click.option(
+    "--host",
+    "host_paths",
+    metavar="PATH",
+    multiple=True,
+    help="C or C++ code to hold to the kernels.",
+)
+@click.option("--host-options", metavar="STRING", multiple=True, help="Its compiler's options.")
+@click.option(
+    "-p", "--build-folder", metavar="FOLDER", help="Take them from its compile_commands.json."
+)
+@click.option("--unresolved", is_flag=True, help="List the host calls that could not be checked.")
 @shared.kernel_option
 @click.option(
     "--global", "global_size", metavar="SIZES", callback=_sizes, help="A launch's global size."
@@ -59,6 +71,10 @@ def _list_rules(ctx: click.Context, _: click.Parameter, wanted: bool) -> None:
 def command(
     batch: Batch,
     paths: tuple[str, ...],
+    host_paths: tuple[str, ...],
+    host_options: tuple[str, ...],
+    build_folder: str | None,
+    unresolved: bool,
     output_format: str,
     strict: bool,
     kernel: tuple[str, ...],
@@ -72,14 +88,25 @@ def command(
     """Find build and launch failures before there is a device.
 
     Compiles whole files, and holds their kernels to a device's limits, or else to what the
-    specification guarantees. Piglit's program tests are held to their kernels.
+    specification guarantees. Piglit's program tests are held to their kernels, and with --host
+    so are the calls of C and C++ programs.
 
     \b
     Examples:
       kargs check kernels/ --device h200.json --format sarif -o kargs.sarif
+      kargs check kernels/ --host src/ -p build
       kargs check blur.cl --kernel blur --global 640,480 --local 16,16
     """
     scope = Scope(kernel, global_size, local_size, global_offset).validated()
     selection = Selection.of(select, ignore)
+    host = None
+    if host_paths or build_folder:
+        from kargs.inputs.host_files import HostInputs
+
+        host = HostInputs(host_paths, host_options, build_folder, unresolved)
+    elif host_options or unresolved:
+        raise click.UsageError("--host-options and --unresolved need --host.")
+    elif not paths:
+        raise click.MissingParameter(param_type="argument", param_hint="'PATH...'")
     report = Report(output_format, output, strict)
-    report.run(batch, lambda findings: check(batch, paths, findings, scope, selection))
+    report.run(batch, lambda findings: check(batch, paths, findings, scope, selection, host))

@@ -15,6 +15,7 @@ from kargs.text import did_you_mean
 
 if TYPE_CHECKING:
     from kargs.inputs.device import Device
+    from kargs.inputs.wrappers import Wrapper
 
 _KEYS = (
     "options",
@@ -26,6 +27,7 @@ _KEYS = (
     "select",
     "ignore",
     "strings",
+    "host",
 )
 
 
@@ -35,6 +37,12 @@ class NamedProgram(Frozen):
     name: str
     files: tuple[str, ...]
     options: tuple[str, ...]
+
+
+class HostSettings(Frozen):
+    options: tuple[str, ...] = ()
+    build_folder: str | None = None
+    wrappers: "tuple[tuple[str, Wrapper], ...]" = ()
 
 
 class Settings(Frozen):
@@ -52,6 +60,7 @@ class Settings(Frozen):
     select: tuple[str, ...]
     ignore: tuple[str, ...]
     strings: bool
+    host: HostSettings = HostSettings()
 
     @property
     def files_read(self) -> tuple[str, ...]:
@@ -140,6 +149,26 @@ def _settings(path: str, table: Any) -> Settings:
         select=_strings(table, "select"),
         ignore=_strings(table, "ignore"),
         strings=table.get("strings", False),
+        host=_host(table["host"], folder) if "host" in table else HostSettings(),
+    )
+
+
+def _host(value: object, folder: str) -> HostSettings:
+    from kargs.inputs.host_options import validate
+    from kargs.inputs.wrappers import parse_wrapper
+
+    table = _table(value, "host", ("options", "build-folder", "wrappers"))
+    words = (
+        table["options"] if isinstance(table.get("options"), str) else _strings(table, "options")
+    )
+    build_folder = table.get("build-folder")
+    if not isinstance(build_folder, str | None):
+        raise UsageError("'build-folder' must be the path of a folder")
+    described = _table(table.get("wrappers", {}), "host.wrappers")
+    return HostSettings(
+        validate(words, os.path.relpath(folder or ".")),
+        build_folder and os.path.relpath(os.path.join(folder, build_folder)),
+        tuple((name, parse_wrapper(name, text)) for name, text in described.items()),
     )
 
 

@@ -11,31 +11,53 @@ from kargs.checks.program import RULES, Checked, Scope, check_program
 from kargs.checks.selection import Selection
 from kargs.display.report import tally
 from kargs.errors import BuildError, UsageError
+from kargs.frozen import Frozen
 from kargs.inputs import formats
 from kargs.inputs.kernel_globs import matches, unmatched
 from kargs.inputs.request import Failure, Request
+from kargs.model import Program
 from kargs.operations.batch import Batch
 from kargs.operations.findings import Findings, Summary
-from kargs.operations.reading import read
+from kargs.operations.reading import programs_of, read
 from kargs.text import counted, listed
 
 if TYPE_CHECKING:
+    from kargs.inputs.host_files import HostInputs
     from kargs.inputs.settings import Settings
 
 
+class _Result(Frozen):
+    checked: list[Checked]
+    programs: tuple[Program, ...] = ()
+    """Only host code needs them."""
+
+
 def check(
-    batch: Batch, paths: Iterable[str], findings: Findings, scope: Scope, selection: Selection
+    batch: Batch,
+    paths: Iterable[str],
+    findings: Findings,
+    scope: Scope,
+    selection: Selection,
+    host: "HostInputs | None" = None,
 ) -> Summary:
     """A program's errors are findings too, and so is a path that cannot be read."""
     selection_for = cache(partial(_with_settings, selection))
     totals = _Totals(scope)
-    job = partial(_read_and_check, scope)
+    reading, programs = None, []
+    if host:
+        from kargs.operations.host import HostReading
+
+        reading = HostReading(batch, host)
+    job = partial(_read_and_check, scope, host is not None)
     for request, result in batch.run(job, paths, formats.SOURCES_AND_TESTS, bodies=True):
         if isinstance(result, Failure):
-            result = [Checked((result.diagnostic(request.path),))]
-        totals.add(request, result)
+            result = _Result(
+                [Checked((result.diagnostic(request.path),))], programs_of(request, result)
+            )
+        programs += [(request, program) for program in result.programs]
+        totals.add(request, result.checked)
         wanted = selection_for(batch.settings.get(request.path))
-        for checked in result:
+        for checked in result.checked:
             batch.note_includes(request, checked.files_read)
             findings.add(wanted.of_these(checked.findings), request)
     if not (totals.checked_files or totals.unread_files):
@@ -43,13 +65,20 @@ def check(
     unknown = unmatched(scope.globs, totals.kernel_names, "CL_INVALID_KERNEL_NAME")
     if not totals.unread_files:  # An unread file may hold the kernel.
         findings.add(selection.of_these(unknown))
+    report = reading and reading.check(programs)
+    if reading and report:
+        findings.add(selection_for(reading.search.settings).of_these(report.findings))
 
     text = f"checked {totals}: {tally(findings.all)}"
-    if unread := [*totals.unread_files, *batch.left_out()]:
+    if report:
+        text += f"\n{report.summary}"
+    if unread := [*totals.unread_files, *batch.left_out(), *(reading.left_out if reading else ())]:
         text += f"\nleft {counted(len(unread), 'file')} unchecked: {listed(unread)}"
     may_fail = totals.has_errors or unknown or any(each.opencl_error for each in findings.all)
     if scope.global_size is not None and totals.kernels and not may_fail:
         text += f"\n{totals.launch_verdict()}"
+    if report:
+        return Summary(text, {**RULES, **report.rules}, {"host": report.counts})
     return Summary(text, RULES)
 
 
@@ -62,15 +91,17 @@ def _with_settings(given: Selection, settings: "Settings | None") -> Selection:
         raise UsageError(f"{settings.path}: {error}") from None
 
 
-def _read_and_check(scope: Scope, request: Request) -> list[Checked]:
+def _read_and_check(scope: Scope, keeps_programs: bool, request: Request) -> _Result:
     """Runs in a worker, so that the rules too use every core."""
     try:
         header = piglit.header_of(request)
         if header and (note := piglit.skipped(header.config, request)):
-            return [Checked((note,))]
+            return _Result([Checked((note,))])
     except BuildError as error:
-        return [Checked(error.diagnostics)]
-    return [check_program(request, program, header, scope) for program in read(request)]
+        return _Result([Checked(error.diagnostics)])
+    programs = read(request)
+    checked = [check_program(request, program, header, scope) for program in programs]
+    return _Result(checked, programs if keeps_programs else ())
 
 
 class _Totals:

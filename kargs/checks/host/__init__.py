@@ -1,0 +1,1 @@
+"""Host code's calls, held to the kernels that they may meet."""

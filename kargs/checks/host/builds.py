@@ -1,0 +1,146 @@
+"""The other builds of a program that a host may make, since a signature can differ between them.
+
+They are tried only for a call that is about to be reported, or for a name that was not found.
+"""
+
+import os
+import re
+from collections.abc import Callable, Iterable, Iterator
+from functools import cached_property
+from itertools import islice
+
+from kargs.calls import GAP
+from kargs.checks.host.macros import ProgramText
+from kargs.errors import UsageError
+from kargs.frozen import Frozen, replace
+from kargs.inputs.files import read_file
+from kargs.inputs.request import Request
+from kargs.model import Kernel, Program
+
+Rebuild = Callable[[Request], Program]
+_DEFINITION = re.compile(r"(?:^|[\s\0\"'])-D\s*(\w+)(=[^\s\"]*)?|#\s*define\s+(\w+)[ \t]*(.*)")
+_PLAIN_VALUE = re.compile(r"[\w()+*-][\w ()+*-]*")
+_MOST_BUILDS = 48
+
+
+class Definitions:
+    """What a host's strings say of macros."""
+
+    def __init__(self, strings: Iterable[str]) -> None:
+        self.values: dict[str, dict[str | None, None]] = {}
+        """The values that each macro is given. None is one that is known only at run time."""
+        self.words: set[str] = set()
+        """Strings of one word, which may be put after a `-D`."""
+        self.languages: set[str] = set()
+        for text in strings:
+            if text.isidentifier():
+                self.words.add(text)
+                continue
+            self.languages.update(re.findall(r"-cl-std=(\S*)", text))
+            for found in _DEFINITION.finditer(text):
+                value = (found[2] or "=1")[1:] if found[1] else found[4].strip()
+                known = value if _PLAIN_VALUE.fullmatch(value) and GAP not in value else None
+                self.values.setdefault(found[1] or found[3], {})[known] = None
+
+    def macros_given(self, value: str) -> set[str]:
+        return {macro for macro, values in self.values.items() if value in values}
+
+
+class Variant(Frozen):
+    program: Program
+    options: tuple[str, ...]
+    """Those that were added."""
+    is_mentioned: bool
+    """Whether the host's strings give reason to think that it is built so."""
+
+
+class Source:
+    """A program as it was given to `check`, and as else it may be built."""
+
+    def __init__(self, request: Request, program: Program, rebuild: Rebuild) -> None:
+        self.request, self.program, self._rebuild = request, program, rebuild
+        self.file_names = {os.path.basename(file.path) for file in request.files}
+        self.fixed_macros = {
+            option[2:].partition("=")[0] for option in request.options if option[:2] in ("-D", "-U")
+        }
+        self._built: dict[tuple[str, ...], Program] = {(): program}
+
+    @cached_property
+    def text(self) -> ProgramText:
+        return ProgramText(self._texts.values())
+
+    @cached_property
+    def _texts(self) -> dict[str, str]:
+        request = self.request
+        if not request.files[0].is_source:
+            return {}
+        data = {file.path: file.data for file in request.files}
+        for path in self.program.includes:
+            try:
+                data.setdefault(path, read_file(path, request.limits, request.folder).data)
+            except UsageError:
+                continue
+        return {path: each.decode(errors="replace") for path, each in data.items()}
+
+    def dependencies(self, name: str, kernel: Kernel | None) -> set[str]:
+        line = ""
+        if kernel and kernel.location and name not in self.text.words:
+            lines = self._texts.get(kernel.location.path, "").splitlines()
+            line = " ".join(lines[kernel.location.line - 1 : kernel.location.line + 20])
+        return self.text.dependencies(name, line.partition("{")[0])
+
+    def as_the_host_builds(self, definitions: Definitions) -> Program:
+        """With every macro that the host defines, which is what some programs need to parse."""
+        return self._build(self._all_defined(definitions))
+
+    def variants(
+        self, words: set[str], definitions: Definitions, guesses: tuple[str, ...], is_generic: bool
+    ) -> Iterator[Variant]:
+        """Builds that differ in the macros among `words`.
+
+        `guesses` are values to try where the host's is not known. A macro that the user has
+        fixed stays so, unless the host mentions it or `is_generic` says that it serves several.
+        """
+        everything = self._all_defined(definitions)
+        bases = [everything] if self.program.failed else [(), everything]
+        choices = []
+        for macro in sorted(words):
+            is_tested, is_fixed = macro in self.text.tested, macro in self.fixed_macros
+            is_mentioned = macro in definitions.values or (
+                (is_tested or is_fixed) and (macro in definitions.words or is_generic)
+            )
+            is_the_devices = self.request.device and macro.startswith(("cl_", "__", "CL_"))
+            if is_mentioned or (is_tested and not is_fixed and not is_the_devices):
+                options = self._options_for(macro, definitions, guesses)
+                choices += [(not is_mentioned, rank, each) for rank, each in enumerate(options)]
+        builds = dict.fromkeys(
+            ((*base, option), not is_a_guess)
+            for is_a_guess, _, option in sorted(choices)
+            for base in bases
+        )
+        for added, is_mentioned in islice(builds, _MOST_BUILDS):
+            yield Variant(self._build(added), added, is_mentioned)
+
+    def _options_for(
+        self, macro: str, definitions: Definitions, guesses: Iterable[str]
+    ) -> list[str]:
+        """The likeliest first."""
+        values = definitions.values.get(macro, {None: None})
+        tried = [each for each in values if each is not None]
+        if None in values:
+            tried += ["1", *guesses, *sorted(self.text.tested.get(macro, ())), "0"]
+        first, *others = (f"-D{macro}={each}" for each in dict.fromkeys(tried))
+        return [first, f"-U{macro}", *others]
+
+    def _all_defined(self, definitions: Definitions) -> tuple[str, ...]:
+        return tuple(
+            f"-D{macro}={next(filter(None, values), '1')}"
+            for macro, values in definitions.values.items()
+            if macro in self.text.words and macro not in self.fixed_macros
+        )
+
+    def _build(self, added: tuple[str, ...]) -> Program:
+        if added not in self._built:
+            options = (*self.request.options, "-w", *added)
+            self._built[added] = self._rebuild(replace(self.request, options=options, bodies=False))
+        return self._built[added]

@@ -1,0 +1,173 @@
+"""Which kernels a call of `clCreateKernel` may create."""
+
+import os
+import re
+from collections.abc import Iterator, Sequence
+from functools import cache
+
+from kargs.calls import GAP, Creation, Host, HostFile
+from kargs.checks.host.builds import Definitions, Source
+from kargs.frozen import Frozen
+from kargs.inputs.nearness import nearness
+from kargs.model import Kernel, Program
+
+_KERNEL_FILE = re.compile(r"(?<![\w.%\0-])\w[\w.+-]*\.(?:cl|clcpp|ocl|opencl)\b(?!\.)")
+
+
+class Candidate(Frozen):
+    source: Source
+    program: Program
+    kernel: Kernel
+    file: HostFile
+    """The one that creates it."""
+
+
+class Match(Frozen):
+    candidates: tuple[Candidate, ...] = ()
+    missing: tuple[str, ...] = ()
+    """The names that no kernel has."""
+    doubt: str | None = None
+    """Why there may be other kernels than the candidates."""
+
+
+class Catalog:
+    def __init__(self, host: Host, sources: Sequence[Source]) -> None:
+        self._sources = sources
+        self._files = {file.path: file for file in host.files}
+        creating = {creation.file for creation in host.creations}
+        self._shared_strings = [s for f in host.files if f.path not in creating for s in f.strings]
+        self.by_name: dict[str, list[tuple[Source, Kernel]]] = {}
+        for source in sources:
+            for kernel in source.program.kernels:
+                self.by_name.setdefault(kernel.name, []).append((source, kernel))
+        self.definitions = cache(self._definitions)
+        self._named_files = cache(self._files_named_by)
+        self._named_sources = cache(self._sources_named_by)
+        self._of_name = cache(self._match_name)
+
+    def match(self, creation: Creation) -> Match:
+        if creation.names is None:
+            return Match(doubt="the kernel's name is known only at run time")
+        found = [
+            self._of_name(name, creation.file, creation.from_binary) for name in creation.names
+        ]
+        return Match(
+            tuple(candidate for each in found for candidate in each.candidates),
+            tuple(name for each in found for name in each.missing),
+            next((each.doubt for each in found if each.doubt), None),
+        )
+
+    def _definitions(self, path: str) -> Definitions:
+        """A file that creates no kernel may well build the programs of those that do."""
+        return Definitions([*self._files[path].strings, *self._shared_strings])
+
+    def _files_named_by(self, path: str) -> set[str]:
+        return {name for text in self._files[path].strings for name in _KERNEL_FILE.findall(text)}
+
+    def _sources_named_by(self, path: str) -> list[Source]:
+        """A file with kernels in its strings counts as naming itself."""
+        names = {*self._named_files(path), os.path.basename(path)}
+        return _nearest([each for each in self._sources if names & each.file_names], path)
+
+    def _match_name(self, name: str, path: str, from_binary: bool) -> Match:
+        file, named = self._files[path], self._named_sources(path)
+        found = [
+            Candidate(source, source.program, kernel, file)
+            for each in self._names_like(name)
+            for source, kernel in self.by_name.get(each, ())
+        ]
+        # Kernels of one name may be in several programs. Those that the file names come first.
+        preferred = [each for each in found if each.source in named]
+        preferred = preferred or list(self._in_other_builds(name, file, named))
+        for source in () if preferred else named:
+            if source.program.failed and source.as_the_host_builds(self.definitions(path)).failed:
+                return Match(doubt=f"{source.request.path}, which may hold its kernel, has errors")
+        if preferred or found:
+            return Match(tuple(preferred or found))
+        if elsewhere := tuple(self._in_other_builds(name, file, self._sources)):
+            return Match(elsewhere)
+        doubt = "it comes in a binary" if from_binary else self._doubt(name, path)
+        shown = name.replace(GAP, "*")
+        return (
+            Match(doubt=f"no kernel '{shown}' was read: {doubt}") if doubt else Match((), (name,))
+        )
+
+    def _names_like(self, name: str) -> list[str]:
+        if GAP not in name:
+            return [name]
+        pattern = re.compile(".*".join(map(re.escape, re.split(f"{GAP}+", name))))
+        return list(filter(pattern.fullmatch, self.by_name))
+
+    def _in_other_builds(
+        self, name: str, file: HostFile, sources: Sequence[Source]
+    ) -> Iterator[Candidate]:
+        definitions = self.definitions(file.path)
+        naming = definitions.macros_given(name)
+        for source in sources:
+            is_named = source in self._named_sources(file.path)
+            words = {each for each in (name, *naming) if _is_mentioned(each, source)}
+            if not words and not (source.program.failed and is_named):
+                continue
+            program = source.as_the_host_builds(definitions)
+            if name not in program and (words & naming or source.text.may_define(name)):
+                words = words & naming or source.dependencies(name, None)
+                variants = source.variants(words, definitions, (), is_generic=False)
+                program = next((v.program for v in variants if name in v.program), program)
+            if name in program:
+                yield Candidate(source, program, program[name], file)
+
+    def _doubt(self, name: str, path: str) -> str | None:
+        """Why a kernel that was not found may exist all the same."""
+        named, definitions = self._named_sources(path), self.definitions(path)
+        if GAP in name:
+            return "a part of its name is known only at run time"
+        if not self._sources:
+            return "no kernels were given"
+        for source in self._sources:
+            where = source.request.path
+            if _is_mentioned(name, source) and (
+                source.text.may_define(name) or source.program.failed
+            ):
+                return f"{where} may define it in another build"
+        for source in named or self._sources:
+            if source.program.failed and source.as_the_host_builds(definitions).failed:
+                return f"{source.request.path} has errors"
+            if _may_paste(name, source, definitions):
+                return f"a macro of {source.request.path} may make that name in another build"
+        if definitions.macros_given(name):
+            return "a build option gives that name"
+        given = {each for source in self._sources for each in source.file_names}
+        folders = {os.path.dirname(source.request.path) for source in self._sources}
+        for absent in sorted(self._named_files(path) - given):
+            if not named or any(os.path.exists(os.path.join(each, absent)) for each in folders):
+                return f"{path} names {absent}, which was not given"
+        return None
+
+
+def _is_mentioned(name: str, source: Source) -> bool:
+    """The first test spares most programs the reading of their includes."""
+    in_own_files = any(name.encode(errors="replace") in f.data for f in source.request.files)
+    return (in_own_files or bool(source.program.includes)) and name in source.text.words
+
+
+def _may_paste(name: str, source: Source, definitions: Definitions) -> bool:
+    """Whether the name has a piece that the program pastes to a macro of the build."""
+    if not source.program.includes and not any(b"##" in f.data for f in source.request.files):
+        return False
+    for kernel in source.program.kernels:
+        is_alike = name[:3] == kernel.name[:3] or name[-3:] == kernel.name[-3:]
+        if is_alike and kernel.name not in source.text.words:
+            words = source.dependencies(kernel.name, kernel)
+            if words & {*source.text.tested, *definitions.values, *source.fixed_macros}:
+                return True
+    return False
+
+
+def _nearest(sources: list[Source], path: str) -> list[Source]:
+    """Of files with one name, those closest to the host file: each sample has its kernel.cl."""
+    closeness = {source: nearness(path, source.request.path) for source in sources}
+    best: dict[str, int] = {}
+    for source, count in closeness.items():
+        name = os.path.basename(source.request.path)
+        best[name] = max(best.get(name, 0), count)
+    return [s for s, count in closeness.items() if count == best[os.path.basename(s.request.path)]]

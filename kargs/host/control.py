@@ -1,0 +1,193 @@
+"""Running statements: both sides of a branch that is not decided, and loops that count."""
+
+from collections.abc import Iterable
+
+from kargs.host import code, values
+from kargs.host.code import Code
+from kargs.host.evaluation import Evaluation
+from kargs.host.state import Changes
+from kargs.host.values import UNKNOWN, Pointer, Value, union
+
+_MOST_ROUNDS = 256
+_MOST_ROUNDS_OF_A_NEST = 1024
+
+
+class Exit:
+    """Where jumps of one kind go, with what each path that jumped there had done."""
+
+    def __init__(self, depth: int, guesses: int) -> None:
+        self.depth, self.guesses = depth, guesses
+        self.paths: list[Changes] = []
+        self.values: list[Value] = []
+        self.wants_paths = True
+
+
+class Control(Evaluation):
+    def __init__(self) -> None:
+        super().__init__()
+        self.exits: dict[str, Exit] = {}
+        self.changed: tuple[code.Variable, ...] = ()
+        """The variables that the running function changes."""
+        self.progress = 0
+        """Counts the calls that create a kernel or set an argument."""
+        self._guesses = 0
+        """How many of the branches around this point were not decided."""
+        self._rounds: list[tuple[int, Exit, Exit]] = []
+        self._rounds_left = 0
+        self._loop_depth = 0
+        self.evaluators |= {
+            code.Block: self._block,
+            code.Branch: self._branch,
+            code.Loop: self._loop,
+            code.Switch: self._switch,
+            code.Label: self._label,
+            code.Jump: self._jump,
+        }
+
+    def certain_rounds(self) -> tuple[int, ...]:
+        """The round of each counted loop around this point, if that round is sure to get here."""
+        return tuple(
+            count
+            for count, breaks, continues in self._rounds
+            if breaks.guesses == self._guesses and not breaks.paths and not continues.paths
+        )
+
+    def open_exit(self) -> Exit:
+        return Exit(self.state.begin(), self._guesses)
+
+    def close_exit(self, closed: Exit) -> None:
+        self.state.join([*closed.paths, self.state.end()])
+
+    def close_scope(self, start: int) -> None:
+        for root in self.declared[start:]:
+            self.state.drop(root)
+        del self.declared[start:]
+
+    def forget(self, variables: Iterable[code.Variable]) -> None:
+        """They and all memory may have changed, and so may what they point to."""
+        for variable in variables:
+            if not variable.is_static and variable.key in self.roots:
+                place = (self.roots[variable.key],)
+                pointers = [atom for atom in self.read(place) if type(atom) is Pointer]
+                for pointer in pointers:
+                    self.state.forget(pointer.place)
+                if variable != code.THIS:
+                    self.state.forget(place)
+        self.state.forget_memory()
+
+    def _block(self, block: code.Block) -> Value:
+        start, state, value = len(self.declared), self.state, UNKNOWN
+        for item in block.items:
+            if state.is_reachable or _has_label(item):
+                value = self.evaluators[type(item)](item)
+        if block.is_scope:
+            self.close_scope(start)
+        return value
+
+    def _branch(self, branch: code.Branch) -> Value:
+        answer = values.truth(self.evaluate(branch.condition))
+        if answer is not None:
+            return self.evaluate(branch.if_true if answer else branch.if_false)
+        paths, results = [], []
+        self._guesses += 1
+        for side in (branch.if_true, branch.if_false):
+            self.state.begin()
+            results.append(self.evaluate(side))
+            paths.append(self.state.end())
+        self._guesses -= 1
+        self.state.join(paths)
+        return union(results)
+
+    def _loop(self, loop: code.Loop) -> Value:
+        outer = self.exits
+        if not self._loop_depth:
+            self._rounds_left = _MOST_ROUNDS_OF_A_NEST
+        self._loop_depth += 1
+        breaks = self.open_exit()
+        if not self._count_through(loop, outer, breaks):
+            # What a round changes is forgotten, so one more round stands for all that are left.
+            self.forget(loop.changed)
+            self.evaluate(loop.condition)
+            self._guesses += 1
+            self.state.begin()
+            self._round(loop, outer, breaks, 0)
+            self._guesses -= 1
+            self.state.join([{}, self.state.end()])
+        self.close_exit(breaks)
+        self._loop_depth -= 1
+        self.exits = outer
+        return UNKNOWN
+
+    def _count_through(self, loop: code.Loop, outer: dict[str, Exit], breaks: Exit) -> bool:
+        """Run rounds while they are certain and do something new. True if the loop ended."""
+        for count in range(_MOST_ROUNDS):
+            if count or loop.tests_first:
+                answer = values.truth(self.evaluate(loop.condition))
+                if not answer:
+                    return answer is not None
+            if self._rounds_left <= 0:
+                return False
+            self._rounds_left -= 1
+            progress = self.progress
+            self._round(loop, outer, breaks, count)
+            if not self.state.is_reachable or loop.condition == code.Constant(0):
+                return True
+            if self.progress == progress and count >= 3:
+                return False
+        return False
+
+    def _round(self, loop: code.Loop, outer: dict[str, Exit], breaks: Exit, count: int) -> None:
+        continues = self.open_exit()
+        self.exits = outer | {"break": breaks, "continue": continues}
+        self._rounds.append((count, breaks, continues))
+        self.evaluate(loop.body)
+        self._rounds.pop()
+        self.close_exit(continues)
+        if self.state.is_reachable:
+            self.evaluate(loop.step)
+
+    def _switch(self, switch: code.Switch) -> Value:
+        chosen = values.numbers(self.evaluate(switch.value))
+        cases = [item for item in switch.items if type(item) is code.Case]
+        listed = {case.value for case in cases if not case.is_default}
+        may_miss = chosen is None or not listed.issuperset(chosen)
+        is_guess = chosen is None or len(chosen) > 1
+        outer, start, state = self.exits, len(self.declared), self.state
+        self._guesses += is_guess
+        breaks = self.open_exit()
+        self.exits = outer | {"break": breaks}
+        state.is_reachable = False
+        for item in switch.items:
+            if type(item) is not code.Case:
+                if state.is_reachable or _has_label(item):
+                    self.evaluate(item)
+            elif may_miss if item.is_default else not chosen or item.value in (*chosen, None):
+                fallen_through = state.end()
+                state.begin()
+                state.join([fallen_through, {}])
+        if may_miss and not any(case.is_default for case in cases):
+            breaks.paths.append({})
+        self.close_exit(breaks)
+        self.close_scope(start)
+        self._guesses -= is_guess
+        self.exits = outer
+        return UNKNOWN
+
+    def _label(self, _: code.Label) -> Value:
+        self.state.is_reachable = True
+        self.forget(self.changed)
+        return UNKNOWN
+
+    def _jump(self, jump: code.Jump) -> Value:
+        value = self.evaluate(jump.value)
+        destination = self.exits.get(jump.kind)
+        if destination and self.state.is_reachable:
+            if destination.wants_paths:
+                destination.paths.append(self.state.changes(destination.depth))
+            destination.values.append(value)
+        self.state.is_reachable = False
+        return UNKNOWN
+
+
+def _has_label(item: Code) -> bool:
+    return type(item) is code.Block and bool(item.items) and type(item.items[0]) is code.Label

@@ -1,0 +1,276 @@
+"""Lowering calls of libraries: Khronos's C++ API, and the parts of C's and C++'s own libraries
+through which handles and names travel."""
+
+from collections.abc import Sequence
+
+from kargs.host import code
+from kargs.host.calls import Calls, Invocation
+from kargs.host.code import Code
+from kargs.host.expressions import ZERO, sequence, unknown_after
+from kargs.libclang import cursors, syntax, types
+from kargs.libclang.handles import CXType
+from kargs.libclang.syntax import Node
+
+_KERNEL_CLASSES = ("Kernel", "KernelFunctor", "make_kernel", "KernelFunctorGlobal")
+_FUNCTORS = (*_KERNEL_CLASSES[1:], "functionImplementation_")
+_STRINGS = ("basic_string", "basic_string_view")
+_STREAMS = ("basic_ostream", "basic_ostringstream", "basic_stringstream")
+_CONTAINERS = (
+    "vector", "array", "deque", "list", "map", "unordered_map", "initializer_list", "span",
+)  # fmt: skip
+_NO_RANGE = code.Builtin("range", ())
+# Each C function with the builtin that models it, and the slice of its arguments that this takes.
+_C_FUNCTIONS = {
+    "strcpy": ("copy", slice(2)), "strncpy": ("copy", slice(2)), "strcat": ("append", slice(2)),
+    "strdup": ("join", slice(1)), "to_string": ("join", slice(1)),
+    "sprintf": ("print", slice(None)), "snprintf": ("print", slice(None)),
+    "clCreateBuffer": ("buffer", slice(1, 2)), "clCreateSubBuffer": ("buffer", slice(1, 2)),
+    "clCreateBufferWithProperties": ("buffer", slice(2, 3)),
+    "clCreateImage": ("image", slice(1, 2)), "clCreateImage2D": ("image", slice(1, 2)),
+    "clCreateImage3D": ("image", slice(1, 2)),
+    "clCreateProgramWithBinary": ("binary", slice(0)),
+    "clCreateProgramWithIL": ("binary", slice(0)),
+    "clCreateProgramWithBuiltInKernels": ("binary", slice(0)),
+}  # fmt: skip
+_SAME_AS_THEIR_ARGUMENT = ("move", "forward", "Local", "__local", "clCloneKernel", "as_const")
+# These write through a pointer, but never a handle or a name.
+_HARMLESS = frozenset({
+    "free", "memset", "bzero", "fprintf", "clear", "reserve", "resize", "shrink_to_fit", "erase",
+    "pop_back", "end", "release", "clReleaseKernel", "clRetainKernel", "clReleaseMemObject",
+})  # fmt: skip
+
+
+class LibraryCalls(Calls):
+    def library_call(self, call: Invocation) -> Code:
+        callee = call.callee
+        if not callee.owner:
+            return self._function(call)
+        if callee.cursor.kind == cursors.CONSTRUCTOR:
+            return self._constructor(call)
+        if not callee.has_this:
+            return self.unknown_call(call)
+        if callee.name == "operator=" and len(call.arguments) == 1:
+            value = self.value(call.arguments[0])
+            value = code.Builtin("join", (value,)) if callee.owner in _STRINGS else value
+            return self.assign(self.receiver(call), value)
+        if callee.namespace == "cl":
+            return self._opencl_method(call)
+        return self._standard_method(call)
+
+    def _function(self, call: Invocation) -> Code:
+        name, arguments = call.callee.name, list(call.arguments)
+        if name in _C_FUNCTIONS:
+            builtin, taken = _C_FUNCTIONS[name]
+            if name == "snprintf":
+                del arguments[1:2]
+            return code.Builtin(builtin, tuple(map(self.value, arguments[taken])))
+        if name in _SAME_AS_THEIR_ARGUMENT and arguments:
+            return self.value(arguments[0])
+        if name in ("malloc", "calloc"):
+            return code.Allocate()
+        if name == "addressof":
+            return self.address(arguments[0])
+        if name in ("make_unique", "make_shared"):
+            made = syntax.template_argument(types.canonical(cursors.type_of(call.node)), 0)
+            return code.Allocate(self._constructed(made, call))
+        if name == "operator+" and "basic_string" in _type_name(call.node):
+            return code.Builtin("join", tuple(map(self.value, arguments)))
+        if name == "operator<<" and len(arguments) == 2 and "ostream" in _type_name(call.node):
+            return self._appended(self.value(arguments[0]), arguments[1])
+        if name == "__builtin_va_start":
+            return code.Builtin("va_start", (self.va_list(arguments[0]),))
+        if name in _HARMLESS:
+            return unknown_after(self.all_effects(arguments))
+        return self.unknown_call(call)
+
+    def _constructor(self, call: Invocation) -> Code:
+        callee, arguments = call.callee, _written(call.arguments)
+        owner, cursor = callee.owner, callee.cursor
+        if syntax.is_copy_constructor(cursor) or syntax.is_move_constructor(cursor):
+            return self.value(call.arguments[0])
+        if callee.namespace == "cl":
+            return self._opencl_object(call, arguments)
+        if owner in _STRINGS or owner in _STREAMS:
+            if len(arguments) > 1:
+                return self.unknown_call(call)
+            return code.Builtin("join", tuple(map(self.value, arguments)))
+        if owner in _CONTAINERS:
+            is_listed = arguments and _class_name(arguments[0]) == "initializer_list"
+            return self.value(arguments[0]) if is_listed else code.Aggregate(())
+        if owner == "pair" and len(arguments) == 2:
+            return code.Block((self.effects(arguments[0]), self.value(arguments[1])))
+        return self.value(arguments[0]) if arguments else ZERO
+
+    def _constructed(self, made: CXType, call: Invocation) -> Code:
+        """The object that `make_unique` or `emplace_back` makes from the call's arguments."""
+        name, arguments = cursors.spelling(types.declaration(made)), call.arguments
+        if len(arguments) == 1 and _class_name(arguments[0]) == name:
+            return self.value(arguments[0])
+        if name in _KERNEL_CLASSES:
+            return self._kernel(call.node, arguments)
+        if made.kind != types.RECORD or name in _STRINGS:
+            return self.value(arguments[0]) if len(arguments) == 1 else self.unknown_call(call)
+        fitting = [
+            method
+            for method in syntax.methods(made)
+            if method.kind == cursors.CONSTRUCTOR
+            if syntax.argument_count(method) == len(arguments)
+            if not (syntax.is_copy_constructor(method) or syntax.is_move_constructor(method))
+        ]
+        if len(fitting) == 1 and (callee := self.symbols.callee(fitting[0])).key:
+            return self.own_call(Invocation(call.node, callee, arguments))
+        return self.unknown_call(call)
+
+    def _kernel(self, node: Node, arguments: Sequence[Node]) -> Code:
+        if len(arguments) < 2 or _class_name(arguments[0]) != "Program":
+            return self.value(arguments[0]) if arguments else ZERO
+        program, name = map(self.value, arguments[:2])
+        return self.creation(program, name, self.place_of_call(node)[0])
+
+    def _opencl_object(self, call: Invocation, arguments: Sequence[Node]) -> Code:
+        owner = call.callee.owner
+        if owner in _KERNEL_CLASSES:
+            return self._kernel(call.node, arguments)
+        if owner == "NDRange":
+            return code.Builtin("range", tuple(map(self.value, arguments)))
+        if owner == "EnqueueArgs":
+            ranges = [self.value(each) for each in arguments if _class_name(each) == "NDRange"]
+            if len(ranges) < 3:
+                ranges = [_NO_RANGE, *ranges, _NO_RANGE][:3]
+            return code.Aggregate(tuple(enumerate(ranges)))
+        parameters = [
+            types.spelling(cursors.type_of(each)) for each in cursors.arguments(call.callee.cursor)
+        ]
+        if owner == "Program" and any("Binaries" in each for each in parameters):
+            return code.Builtin("binary", ())
+        if owner.startswith(("Buffer", "Image")) and "cl_mem_flags" in parameters:
+            flags = self.value(call.arguments[parameters.index("cl_mem_flags")])
+            return code.Builtin("buffer" if owner[0] == "B" else "image", (flags,))
+        if not arguments:
+            return ZERO
+        if types.canonical(cursors.type_of(arguments[0])).kind == types.POINTER:
+            return self.value(arguments[0])  # It wraps a handle of the C API.
+        return self.unknown_call(call)
+
+    def _opencl_method(self, call: Invocation) -> Code:
+        name, arguments = call.callee.name, call.arguments
+        if name == "setArg" and len(arguments) in (2, 3):
+            roles = ("size", "pointer") if len(arguments) == 3 else (_role_of(call),)
+            nodes = dict(zip(("index", *roles), arguments, strict=True))
+            return self.setting(self.receiver(call), None, nodes, *self.place_of_call(call.node))
+        if name == "operator()" and call.callee.owner in _FUNCTORS:
+            return self._functor_call(call)
+        if name in ("operator()", "get", "getKernel", "clone", "bind"):
+            return self.receiver(call)
+        if name in ("enqueueNDRangeKernel", "enqueueTask"):
+            self.uses_kernels = True
+            single = code.Builtin("range", (code.Constant(1),))
+            sizes: list[Code] = [_NO_RANGE, single, single]
+            if name == "enqueueNDRangeKernel":
+                sizes = [self._range(each) for each in arguments[1:4]]
+            location = self.place_of_call(call.node)[0]
+            kernel = self.value(arguments[0])
+            return code.Enqueue(kernel, None, (sizes[0], sizes[1], sizes[2]), location, True)
+        return self.unknown_call(call)
+
+    def _range(self, node: Node) -> Code:
+        return self.value(node) if _written([node]) else _NO_RANGE
+
+    def _functor_call(self, call: Invocation) -> Code:
+        location, site = self.place_of_call(call.node)
+        kernel = code.Variable(f"kernel of {location} {site}")
+        ranges = code.Variable(f"ranges of {location} {site}")
+        arguments = _written(call.arguments)
+        steps: list[Code] = [code.Declare(kernel, self.receiver(call))]
+        has_ranges = bool(arguments) and _class_name(arguments[0]) == "EnqueueArgs"
+        steps.append(code.Declare(ranges, self.value(arguments[0]) if has_ranges else None))
+        arguments = arguments[has_ranges:]
+        listed = types.canonical(cursors.type_of(cursors.parent(call.callee.cursor)))
+        # One overload takes a reference for the error code, after the kernel's arguments.
+        if call.callee.owner == "KernelFunctor" and has_ranges:
+            arguments = arguments[: syntax.template_argument_count(listed)]
+        for index, node in enumerate(arguments):
+            nodes = {"svm" if _is_svm(cursors.type_of(node)) else "object": node}
+            number = site * 1000 + index
+            steps.append(self.setting(kernel, code.Constant(index), nodes, location, number))
+        offset, whole, group = (
+            code.Element(code.Address(ranges, is_array=True), code.Constant(n)) for n in range(3)
+        )
+        steps.append(code.Enqueue(kernel, None, (offset, whole, group), location, True))
+        return code.Block(tuple(steps), is_scope=True)
+
+    def _standard_method(self, call: Invocation) -> Code:
+        name, owner, arguments = call.callee.name, call.callee.owner, call.arguments
+        receiver = self.receiver(call)
+        if owner in _STRINGS or owner in _STREAMS:
+            if name in ("operator+=", "append", "operator<<") and len(arguments) == 1:
+                return self._appended(receiver, arguments[0])
+            if not arguments and name.startswith(("c_str", "data", "str", "operator basic_str")):
+                return receiver
+        elif owner in _CONTAINERS:
+            elements = code.Address(receiver, is_array=True)
+            if name in ("operator[]", "at"):
+                return code.Element(elements, self.value(arguments[0]))
+            if name in ("front", "back"):
+                return code.Element(elements, None)
+            if name == "data":
+                return elements
+            if name in ("begin", "find", "cbegin"):
+                return code.Address(code.Element(elements, None))
+            if name in ("push_back", "emplace_back", "emplace", "insert", "insert_or_assign"):
+                return self.assign(code.Element(elements, None), self._inserted(call))
+        elif name == "reset":
+            return self.assign(receiver, self.value(arguments[0]) if _written(arguments) else ZERO)
+        elif name in ("get", "operator->", "operator*", "value") and not arguments:
+            is_held = owner in ("optional", "reference_wrapper")
+            pointer = code.Address(receiver) if is_held else receiver
+            return code.Target(pointer) if call.callee.returns_reference else pointer
+        rest = self.unknown_call(call)
+        if name in _HARMLESS or syntax.is_const_method(call.callee.cursor):
+            return unknown_after(sequence([receiver, rest]))
+        return unknown_after(sequence([rest, self.assign(receiver, None)]))
+
+    def _inserted(self, call: Invocation) -> Code:
+        if call.callee.name == "emplace_back":
+            container = types.canonical(cursors.type_of(cursors.parent(call.callee.cursor)))
+            return self._constructed(syntax.template_argument(container, 0), call)
+        return self.value(call.arguments[-1]) if call.arguments else None
+
+    def _appended(self, text: Code, more: Node) -> Code:
+        self.assign(text, None)
+        return code.Target(code.Builtin("append", (code.Address(text), self.value(more))))
+
+
+def _written(arguments: Sequence[Node]) -> Sequence[Node]:
+    """The arguments, less the default ones."""
+    return [each for each in arguments if each.children or each.kind != syntax.UNEXPOSED_EXPR]
+
+
+def _type_name(node: Node) -> str:
+    return types.spelling(types.canonical(cursors.type_of(node)))
+
+
+def _class_name(node: Node) -> str:
+    return cursors.spelling(types.declaration(types.canonical(cursors.type_of(node))))
+
+
+def _is_svm(passed: CXType) -> bool:
+    """`setArg` takes a pointer, a smart pointer or a vector to be shared virtual memory."""
+    actual = types.canonical(passed)
+    if actual.kind == types.POINTER:
+        return not types.spelling(types.pointee(actual)).startswith("_cl_")
+    return cursors.spelling(types.declaration(actual)) in ("vector", "unique_ptr", "shared_ptr")
+
+
+def _role_of(set_arg: Invocation) -> str:
+    """By the overload that Clang chose, which depends on the header's target version."""
+    if not set_arg.callee.references:
+        return "object"
+    if not set_arg.callee.references[1]:
+        return "svm" if _is_pointer(set_arg.arguments[1]) else "object"
+    is_container = _is_svm(cursors.type_of(set_arg.arguments[1]))
+    return "svm" if is_container and not _is_pointer(set_arg.arguments[1]) else "object"
+
+
+def _is_pointer(node: Node) -> bool:
+    return types.canonical(cursors.type_of(node)).kind == types.POINTER

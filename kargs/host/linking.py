@@ -1,0 +1,168 @@
+"""From the modules of all the host files to the records of `kargs.calls`."""
+
+import re
+from collections.abc import Iterator, Sequence
+
+from kargs import calls
+from kargs.calls import GAP, Given
+from kargs.diagnostics import Location
+from kargs.frozen import replace
+from kargs.host import code, events, values
+from kargs.host.execution import Execution
+from kargs.host.heap import Heap
+from kargs.host.values import Value
+
+_HANDLES: dict[str, calls.GivenKind] = {
+    "memory": "memory", "buffer": "buffer", "image": "image", "pipe": "pipe", "sampler": "sampler",
+    "queue": "queue",
+}  # fmt: skip
+_DEEPEST_WRAPPER = 3
+# Options, definitions, the names of files and of macros, and the names of kernels.
+OF_INTEREST = re.compile(r"-D|-cl-|#\s*define|\.\w*cl\w*\b|^\w+$")
+
+
+def link(modules: Sequence[code.Module]) -> calls.Host:
+    run = Execution(modules)
+    run.run()
+    heap = run.heap
+    literals = {text for module in modules for text in module.file.strings}
+    escaped = [*map(heap.contents, run.escaped), *map(heap.stored_in_field, run.escaped_fields)]
+    return calls.Host(
+        tuple(_files(modules, run)),
+        tuple(_creation(each, modules, heap, literals) for each in run.created),
+        (*_argument_calls(run), *_unreached_calls(modules, run)),
+        tuple(_launches(run)),
+        frozenset(
+            atom.creation
+            for value in escaped
+            for atom in value
+            if isinstance(atom, values.KernelHandle)
+        ),
+        modules[0].pointer_size if modules else 8,
+    )
+
+
+def wrapper_names(module: code.Module) -> tuple[str, ...]:
+    """Of the functions that take a kernel's name or an argument's index from their callers."""
+    found: dict[code.Key, str] = {}
+    for _ in range(_DEEPEST_WRAPPER):
+        for key, function in module.functions.items():
+            passed_on = [
+                *(each.name for each in function.creations),
+                *(each.index for each in function.settings),
+                *(a for each in function.calls if each.function in found for a in each.arguments),
+            ]
+            takes_list = function.is_variadic and function.settings
+            if takes_list or (passed_on and events.parameters_in(passed_on, function)):
+                found[key] = function.name
+    return tuple(name for name in found.values() if name.isidentifier() and name != "main")
+
+
+def _files(modules: Sequence[code.Module], run: Execution) -> Iterator[calls.HostFile]:
+    printed: list[list[str]] = [[] for _ in modules]
+    for module, value in run.printed:
+        texts = [atom for atom in run.heap.contents(value) if isinstance(atom, str)]
+        printed[module] += filter(OF_INTEREST.search, texts)
+    for each, more in zip(modules, printed, strict=True):
+        yield replace(each.file, strings=tuple(dict.fromkeys([*each.file.strings, *more])))
+
+
+def _creation(
+    event: events.Created, modules: Sequence[code.Module], heap: Heap, literals: set[str]
+) -> calls.Creation:
+    found = [atom for atom in heap.contents(event.name) if atom != 0]
+    names = tuple(atom for atom in found if isinstance(atom, str) and len(atom.strip(GAP)) > 0)
+    programs = [atom for atom in heap.contents(event.program) if atom != 0]
+    return calls.Creation(
+        event.location,
+        modules[event.module].file.path,
+        names if names and len(names) == len(found) else None,
+        from_binary=bool(programs) and all(each == values.BinaryProgram() for each in programs),
+        is_composed=not set(names) <= literals,
+    )
+
+
+def _creations(kernel: Value, heap: Heap) -> tuple[int, ...] | None:
+    handles = [atom for atom in heap.contents(kernel) if type(atom) is not int]
+    found = tuple([atom.creation for atom in handles if type(atom) is values.KernelHandle])
+    return found if found and len(found) == len(handles) else None
+
+
+def _argument_calls(run: Execution) -> Iterator[calls.ArgumentCall]:
+    by_site: dict[events.Site, list[events.ArgumentSet]] = {}
+    for event in run.set:
+        by_site.setdefault(event.site, []).append(event)
+    for same in by_site.values():
+        rounds: dict[tuple[int, ...], list[calls.Setting]] = {}
+        for event in same:
+            given = tuple(_given(event, run.heap))
+            setting = calls.Setting(
+                _creations(event.kernel, run.heap),
+                values.numbers(event.index),
+                given,
+                event.instances,
+            )
+            rounds.setdefault(event.round, []).append(setting)
+        yield calls.ArgumentCall(
+            same[0].location, tuple(map(tuple, rounds.values())), same[0].function
+        )
+
+
+def _unreached_calls(
+    modules: Sequence[code.Module], run: Execution
+) -> Iterator[calls.ArgumentCall]:
+    """They are counted too, so that no call is passed over in silence."""
+    seen = {(event.call.location, event.call.site) for event in run.set}
+    for function in (each for module in modules for each in module.functions.values()):
+        if function.is_entry and function.key not in run.wrappers:
+            for call in function.settings:
+                if (call.location, call.site) not in seen:
+                    seen.add((call.location, call.site))
+                    yield calls.ArgumentCall(call.location, ())
+
+
+def _given(event: events.ArgumentSet, heap: Heap) -> Iterator[Given]:
+    sizes: Sequence[int | None] = values.numbers(event.size) or [None]
+    for passed in event.passed or [events.Passed(None, values.UNKNOWN)]:
+        given = _passed(passed, event.call, heap)
+        if event.call.takes_object or event.call.is_svm:
+            yield given
+        else:
+            yield from (replace(given, size=size) for size in sizes)
+
+
+def _passed(passed: events.Passed, call: code.SetArgument, heap: Heap) -> Given:
+    pointee = passed.pointee
+    if pointee and pointee.is_the_pointer:
+        return Given("handle-as-address", None, pointee.type)
+    if call.is_svm:
+        return Given("svm", None)
+    if passed.is_null:
+        return Given("null", None)
+    if pointee is None:
+        return Given(None, None)
+    held, size = pointee.type, pointee.type.size
+    if held.kind == "local" and call.takes_object:
+        return Given("null", values.number(passed.content), held)
+    if held.kind in ("other", "local"):
+        return Given(None, None, name=pointee.name)
+    # The address of an array of handles, or of an object that wraps one, is that of a handle.
+    first = held
+    while inner := first.element or (first.fields[0].type if first.fields else None):
+        first = inner
+    kind, flags = _HANDLES.get(first.kind, "value"), None
+    if kind in ("memory", "buffer", "image") or held.kind == "pointer":
+        made = {atom for atom in heap.contents(passed.content) if atom != 0}
+        only = made.pop() if len(made) == 1 else None
+        if isinstance(only, values.MemoryHandle):
+            kind, flags = only.kind, only.flags
+    return Given(kind, size, held, pointee.room, pointee.name, flags)
+
+
+def _launches(run: Execution) -> Iterator[calls.LaunchCall]:
+    by_location: dict[Location, dict[tuple[tuple[int, ...] | None, calls.Range], None]] = {}
+    for event in run.enqueued:
+        launch = _creations(event.kernel, run.heap), calls.Range(event.dimensions, *event.sizes)
+        by_location.setdefault(event.location, {})[launch] = None
+    for location, alternatives in by_location.items():
+        yield calls.LaunchCall(location, tuple(alternatives))

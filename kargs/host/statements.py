@@ -1,0 +1,253 @@
+"""Lowering statements, and whole functions."""
+
+from collections.abc import Iterator, Sequence
+
+from kargs.host import code
+from kargs.host.code import Code
+from kargs.host.expressions import ONE, ZERO, sequence, unknown_after
+from kargs.host.libraries import LibraryCalls
+from kargs.host.symbols import METHODS, Symbols
+from kargs.host.types import field_key
+from kargs.libclang import cursors, syntax, types
+from kargs.libclang.handles import Cursor
+from kargs.libclang.syntax import Node
+
+_BODIES = (syntax.COMPOUND_STMT, syntax.CXX_TRY_STMT)
+_CASES = (syntax.CASE_STMT, syntax.DEFAULT_STMT)
+_DECLARATIONS = (syntax.DECL_STMT, cursors.VAR_DECL)
+_COMPARISONS = ("<", "<=", ">", ">=", "!=")
+_LEAVE = code.Jump("leave")
+
+
+def lower_function(definition: Cursor, symbols: Symbols, is_entry: bool) -> code.Function:
+    lowering = _Statements(symbols)
+    declared = cursors.arguments(definition)
+    if not declared:  # A template has parameters only as children.
+        declared = [each for each in cursors.children(definition) if each.kind == cursors.PARM_DECL]
+    spellings = [types.spelling(types.canonical(cursors.type_of(each))) for each in declared]
+    is_variadic = syntax.is_variadic(definition)
+    lowering.is_variadic = is_variadic or any("va_list" in each for each in spellings)
+    body = lowering.function_body(syntax.tree(definition))
+    parameters = [symbols.variable(each) for each in declared]
+    has_this = definition.kind in METHODS and not syntax.is_static_method(definition)
+    # A lambda's `this` is that of the method around it, so its own gets another name.
+    is_lambda = has_this and cursors.is_unnamed(cursors.parent(definition))
+    this = code.Variable("closure") if is_lambda and _is_call(definition) else code.THIS
+    key = symbols.key(definition)
+    return code.Function(
+        key,
+        (*[this] * has_this, *parameters),
+        body,
+        lowering.changed_since(0, 0),
+        cursors.spelling(definition),
+        tuple(lowering.calls),
+        tuple(lowering.creations),
+        lowering.size,
+        tuple(lowering.settings),
+        lowering.uses_kernels,
+        is_entry,
+        is_instance=syntax.template_of(definition).kind not in syntax.INVALID,
+        is_variadic=lowering.is_variadic or "#p" in key,
+        untyped_parameters=tuple(
+            each for each, name in zip(parameters, spellings, strict=True) if "void *" in name
+        ),
+    )
+
+
+def lower_variable(definition: Cursor, symbols: Symbols) -> Code:
+    return _Statements(symbols).declaration(syntax.tree(definition))
+
+
+def _is_call(method: Cursor) -> bool:
+    return cursors.spelling(method) == "operator()"
+
+
+class _Statements(LibraryCalls):
+    _returns_reference = False
+    _loop_jumps = 0
+
+    def function_body(self, function: Node) -> Code:
+        result = types.canonical(syntax.result_type(function))
+        self._returns_reference = result.kind in types.REFERENCES
+        steps = list(self._initializers(function)) if function.kind == cursors.CONSTRUCTOR else []
+        steps += [self.statement(each) for each in function.children if each.kind in _BODIES]
+        return sequence(steps)
+
+    def _initializers(self, constructor: Node) -> Iterator[Code]:
+        """Those of the bases, and then each field's: from the list, or else from its class."""
+        listed: dict[str, Node] = {}
+        children = iter(constructor.children)
+        for child in children:
+            if child.kind == syntax.MEMBER_REF:
+                listed[field_key(cursors.referenced(child))] = next(children)
+            elif child.kind in syntax.EXPRESSIONS:
+                yield code.Assign(code.Target(code.THIS), self.value(child))
+        for field in types.fields(cursors.type_of(cursors.parent(constructor))):
+            key, named = field_key(field), self.symbols.named(field)
+            node = listed.get(key)
+            if node is None and not named.is_array and cursors.bit_field_width(field) is None:
+                defaults = syntax.tree(field).children
+                node = (
+                    defaults[-1] if defaults and defaults[-1].kind in syntax.EXPRESSIONS else None
+                )
+            if node is not None:
+                value = self.address(node) if named.is_reference else self.value(node)
+                yield self.assign(code.Member(code.Target(code.THIS), key), value)
+
+    def changed_since(self, assigned: int, exposed: int) -> tuple[code.Variable, ...]:
+        changed = [*self.assigned[assigned:], *self.exposed[exposed:]]
+        return tuple({each.key: each for each in changed}.values())
+
+    def statement(self, node: Node) -> Code:
+        kind, children = node.kind, node.children
+        if kind == syntax.COMPOUND_STMT:
+            items = tuple([item for item in map(self.effects, children) if item is not None])
+            return code.Block(items, is_scope=True) if items else None
+        if kind == syntax.DECL_STMT:
+            return sequence(map(self.declaration, children))
+        if kind == cursors.VAR_DECL:
+            return self.declaration(node)
+        if kind == syntax.IF_STMT:
+            return self._if(children)
+        if kind == syntax.DO_STMT:
+            return self._do(*children)
+        if kind in (syntax.WHILE_STMT, syntax.FOR_STMT):
+            return self._loop(node)
+        if kind == syntax.CXX_FOR_RANGE_STMT:
+            return self._range_loop(children)
+        if kind == syntax.SWITCH_STMT:
+            return self._switch(children)
+        if kind == syntax.LABEL_STMT or kind in _CASES:  # A case this deep acts as a label.
+            return code.Block((code.Label(), self.effects(children[-1])))
+        if kind == syntax.CXX_TRY_STMT:
+            return self._try(children)
+        if kind == syntax.LAMBDA_EXPR:
+            return self._lambda(node)
+        return self._jump(node)
+
+    def _jump(self, node: Node) -> Code:
+        kind, children = node.kind, node.children
+        if kind == syntax.RETURN_STMT:
+            lower = self.address if self._returns_reference else self.value
+            return code.Jump("return", lower(children[0]) if children else None)
+        if kind in (syntax.BREAK_STMT, syntax.CONTINUE_STMT):
+            self._loop_jumps += 1
+            return code.Jump("break" if kind == syntax.BREAK_STMT else "continue")
+        if kind in (syntax.GOTO_STMT, syntax.INDIRECT_GOTO_STMT, syntax.CXX_THROW_EXPR):
+            return _LEAVE
+        return unknown_after(self.all_effects(children)) if kind >= 100 else None
+
+    def declaration(self, node: Node) -> Code:
+        if node.kind != cursors.VAR_DECL:
+            return None
+        named, given = self.symbols.named(node), syntax.initializer(node)
+        if not isinstance(named.meaning, code.Variable):
+            return self.effects(given) if given else None
+        self.size += 1
+        if given is None:
+            is_static = named.meaning.is_static
+            return None if is_static else code.Declare(named.meaning, None, has_value=False)
+        value = self.address(given) if named.is_reference else self.value(given)
+        if isinstance(value, code.Closure):
+            value = code.Closure(value.changed, is_named=True)
+        is_const = named.meaning.is_static and types.is_const(
+            types.canonical(cursors.type_of(node))
+        )
+        return code.Declare(named.meaning, value, is_const=is_const)
+
+    def _if(self, children: Sequence[Node]) -> Code:
+        before = []
+        while children[0].kind in _DECLARATIONS or len(children) > 3:
+            before.append(self.effects(children[0]))
+            children = children[1:]
+        branches = [self.effects(each) for each in children[1:]]
+        if not any(branches):
+            return sequence([*before, self.effects(children[0])])
+        self.size += 1
+        return sequence([*before, code.Branch(self.value(children[0]), *branches)])
+
+    def _do(self, body: Node, condition: Node) -> Code:
+        marks = len(self.assigned), len(self.exposed)
+        jumps = self._loop_jumps
+        lowered, test = self.effects(body), self.value(condition)
+        if test == ZERO and jumps == self._loop_jumps:  # As in a macro.
+            return lowered
+        return code.Loop(test, lowered, None, self.changed_since(*marks), tests_first=False)
+
+    def _loop(self, node: Node) -> Code:
+        *head, body = node.children
+        before = None
+        is_for = node.kind == syntax.FOR_STMT
+        if is_for and head and (len(head) == 3 or head[0].kind == syntax.DECL_STMT):
+            before = self.effects(head.pop(0))
+        marks = len(self.assigned), len(self.exposed)
+        step = None
+        if not head:
+            test: Code = ONE
+        elif not is_for:
+            test = code.Block((self.all_effects(head[:-1]), self.value(head[-1])))
+        elif len(head) == 2 and (len(node.children) == 4 or _is_comparison(head[0])):
+            test, step = self.value(head[0]), self.effects(head[1])
+        else:  # libclang does not say which parts are left out, so each may run in any round.
+            test = unknown_after(sequence(code.Branch(None, self.effects(each)) for each in head))
+        lowered = self.effects(body)
+        loop = code.Loop(test, lowered, step, self.changed_since(*marks))
+        return code.Block((before, loop), is_scope=True)
+
+    def _range_loop(self, children: Sequence[Node]) -> Code:
+        """It becomes a loop that counts, if the range is an array."""
+        *_, variable, container, body = children
+        marks = len(self.assigned), len(self.exposed)
+        elements = self.value(container)
+        if not (isinstance(elements, code.Address) and elements.is_array):
+            elements = code.Address(elements, is_array=True)
+        del self.exposed[marks[1] :]
+        counter = code.Variable(f"counter {variable.identity}")
+        length = types.length(types.canonical(cursors.type_of(container)))
+        test = None if length is None else code.Operation("<", (counter, code.Constant(length)))
+        element: Code = code.Element(elements, counter)
+        named, steps = self.symbols.named(variable), []
+        if isinstance(named.meaning, code.Variable):
+            element = code.Address(element) if named.is_reference else element
+            steps.append(code.Declare(named.meaning, element))
+        lowered = code.Block((*steps, self.effects(body)), is_scope=True)
+        step = self.assign(counter, ONE, "+")
+        loop = code.Loop(test, lowered, step, self.changed_since(*marks))
+        return code.Block((code.Declare(counter, ZERO), loop), is_scope=True)
+
+    def _switch(self, children: Sequence[Node]) -> Code:
+        *before, condition, body = children
+        steps, value = self.all_effects(before), self.value(condition)
+        items: list[Code] = []
+        for item in body.children if body.kind == syntax.COMPOUND_STMT else [body]:
+            while item.kind in _CASES:
+                is_single = len(item.children) == 2
+                number = syntax.integer_value(item.children[0]) if is_single else None
+                items.append(code.Case(number, item.kind == syntax.DEFAULT_STMT))
+                item = item.children[-1]
+            items.append(self.effects(item))
+        self.size += 1
+        return sequence([steps, code.Switch(value, tuple(items))])
+
+    def _try(self, children: Sequence[Node]) -> Code:
+        """A handler starts from anywhere in the block, as a label does."""
+        attempt = self.effects(children[0])
+        handlers = [self.effects(each.children[-1]) for each in children[1:] if each.children]
+        for handler in filter(None, handlers):
+            attempt = code.Branch(None, attempt, code.Block((code.Label(), handler)))
+        return attempt
+
+    def _lambda(self, node: Node) -> Code:
+        """Its body is lowered as a function. Here it matters what the body may change."""
+        inner = _Statements(self.symbols)
+        inner.all_effects(node.children[-1:])
+        self.assigned += inner.changed_since(0, 0)
+        operators = [each for each in syntax.methods(cursors.type_of(node)) if _is_call(each)]
+        for operator in operators:
+            self.symbols.callee(operator)
+        return code.Closure(inner.changed_since(0, 0))
+
+
+def _is_comparison(node: Node) -> bool:
+    node = syntax.unwrapped(node)
+    return node.kind == syntax.BINARY_OPERATOR and syntax.binary_operator(node) in _COMPARISONS

@@ -1,0 +1,199 @@
+"""What the code of one unit refers to: files, variables, fields and functions."""
+
+import os
+import re
+from collections.abc import Mapping
+
+from kargs.diagnostics import Location
+from kargs.frozen import Frozen
+from kargs.host import code
+from kargs.host.mentions import is_khronos_header, mentions_opencl_call
+from kargs.host.types import Types, field_key, namespace_of
+from kargs.inputs.wrappers import OPENCL_FUNCTIONS, Wrapper
+from kargs.libclang import cursors, locations, syntax, types
+from kargs.libclang.handles import Cursor, CXLocation, CXType, FileHandle, Unit
+
+DESTRUCTOR = 25
+METHODS = (cursors.CXX_METHOD, cursors.CONSTRUCTOR, DESTRUCTOR, cursors.CONVERSION_FUNCTION)
+FUNCTIONS = (cursors.FUNCTION_DECL, *METHODS)
+# Programs that load OpenCL at run time call it through pointers with names like these.
+_LOADED_NAME = re.compile(r"(?:\w*_|p|pfn|fp)?(?:clew|cl)([A-Z]\w+?)(?:_(?:pfn|ptr|fn|func|p))?")
+
+
+class Named(Frozen):
+    """What a name in an expression stands for."""
+
+    meaning: code.Code
+    name: str
+    is_reference: bool = False
+    is_array: bool = False
+
+
+class Callee(Frozen):
+    cursor: Cursor
+    name: str
+    key: code.Key | None
+    """None for a library's function, and for a pointer to a function."""
+    wrapper: Wrapper | None
+    namespace: str = ""
+    owner: str = ""
+    """The class of a method."""
+    has_this: bool = False
+    is_library: bool = False
+    is_variadic: bool = False
+    references: tuple[bool, ...] = ()
+    """Whether each parameter is a reference."""
+    writable: tuple[bool, ...] = ()
+    returns_reference: bool = False
+    handle_fields: tuple[code.Key, ...] = ()
+
+
+class Symbols:
+    def __init__(self, unit: Unit, path: str, wrappers: Mapping[str, Wrapper]) -> None:
+        self.types = Types()
+        self.waiting: list[Cursor] = []
+        """The definitions of functions that were referred to, and are yet to be lowered."""
+        self.variables: list[Cursor] = []
+        """Likewise, those of variables outside functions."""
+        self.strings: dict[str, None] = {}
+        self._unit, self._path, self._wrappers = unit, path, wrappers
+        self._named: dict[int, Named] = {}
+        self._callees: dict[int, Callee] = {}
+        self._paths: dict[FileHandle | None, str] = {None: path}
+        self._has_calls: dict[FileHandle | None, bool] = {None: False}
+
+    def location(self, where: CXLocation) -> Location:
+        file, line, column, _ = locations.position(where)
+        return Location(self.path_of(file), line, column)
+
+    def path_of(self, file: FileHandle | None) -> str:
+        if file is not None and file not in self._paths:
+            self._paths[file] = _shown_path(locations.file_name(file), self._path)
+        return self._paths[file]
+
+    def has_opencl_calls(self, file: FileHandle | None) -> bool:
+        if file is not None and file not in self._has_calls:
+            self._has_calls[file] = not is_khronos_header(
+                self.path_of(file)
+            ) and mentions_opencl_call(locations.file_contents(self._unit, file), self._wrappers)
+        return self._has_calls[file]
+
+    def key(self, declaration: Cursor) -> code.Key:
+        name = syntax.unified_name(declaration)
+        if syntax.has_external_linkage(declaration):
+            return name
+        # Lambdas that one macro makes would share Clang's name.
+        return f"{name} {cursors.first_declaration(declaration).identity} {self._path}"
+
+    def named(self, declaration: Cursor) -> Named:
+        found = self._named.get(declaration.identity)
+        if found is None:
+            found = self._named[declaration.identity] = self._meaning(declaration)
+        return found
+
+    def variable(self, declaration: Cursor) -> code.Variable:
+        if declaration.kind == cursors.VAR_DECL and syntax.has_static_storage(declaration):
+            return code.Variable(self.key(declaration), is_static=True)
+        return code.Variable(f"{declaration.identity} {self._path}")
+
+    def _meaning(self, declaration: Cursor) -> Named:
+        kind, name = declaration.kind, cursors.spelling(declaration)
+        if kind == cursors.ENUM_CONSTANT_DECL:
+            return Named(code.Constant(cursors.signed_enumerator_value(declaration)), name)
+        if kind in FUNCTIONS:
+            key = self.callee(declaration).key
+            return Named(code.FunctionValue(key) if key else None, name)
+        if kind not in (cursors.VAR_DECL, cursors.PARM_DECL, cursors.FIELD_DECL):
+            return Named(None, name)
+        written = cursors.type_of(declaration)
+        actual = types.canonical(written)
+        is_reference = actual.kind in types.REFERENCES
+        held = types.pointee(actual) if is_reference else actual
+        is_array = held.kind in types.ARRAYS and (is_reference or kind != cursors.PARM_DECL)
+        if held.kind in (types.FLOAT, types.DOUBLE):
+            return Named(None, name)
+        if kind == cursors.FIELD_DECL:
+            if name == "second" and namespace_of(declaration) == "std":
+                return Named(code.THIS, name)  # An entry of a map stands for its value.
+            return Named(code.Member(None, field_key(declaration)), name, is_reference, is_array)
+        if kind == cursors.VAR_DECL and types.is_const(actual):
+            if name == "NullRange":
+                return Named(code.Builtin("range", ()), name)
+            definition = cursors.definition(declaration)
+            value = syntax.integer_value(definition if definition.kind == kind else declaration)
+            if value is not None:
+                return Named(code.Constant(value), name)
+        variable = self.variable(declaration)
+        if variable.is_static and cursors.parent(declaration).kind not in FUNCTIONS:
+            definition = cursors.definition(declaration)
+            if definition.kind == kind and not _is_in_system_header(definition):
+                self.variables.append(definition)
+        return Named(variable, name, is_reference, is_array)
+
+    def callee(self, declaration: Cursor) -> Callee:
+        found = self._callees.get(declaration.identity)
+        if found is None:
+            found = self._callees[declaration.identity] = self._described(declaration)
+        return found
+
+    def wrapper(self, name: str, owner: str = "") -> Wrapper | None:
+        described = self._wrappers.get(f"{owner}::{name}") or self._wrappers.get(name)
+        loaded = _LOADED_NAME.fullmatch(name)
+        return described or (OPENCL_FUNCTIONS.get("cl" + loaded[1]) if loaded else None)
+
+    def _described(self, declaration: Cursor) -> Callee:
+        name, kind = cursors.spelling(declaration), declaration.kind
+        if kind not in FUNCTIONS:
+            return Callee(declaration, name, None, self.wrapper(name))
+        owner = cursors.spelling(cursors.parent(declaration))
+        wrapper, namespace = self.wrapper(name, owner), namespace_of(declaration)
+        file = locations.expansion_position(cursors.location(declaration))[0]
+        is_library = (
+            file is None
+            or is_khronos_header(self.path_of(file))
+            or (_is_in_system_header(declaration) and not self.has_opencl_calls(file))
+        )
+        if not is_library and not wrapper:
+            definition = cursors.definition(declaration)
+            is_implicit = kind == cursors.CONSTRUCTOR and definition.kind != kind
+            if definition.kind == kind or (is_implicit and not cursors.arguments(declaration)):
+                self.waiting.append(declaration if is_implicit else definition)
+        parameters = [
+            types.canonical(cursors.type_of(each)) for each in cursors.arguments(declaration)
+        ]
+        has_this = kind in METHODS and not syntax.is_static_method(declaration)
+        reached = [*parameters, *[cursors.type_of(cursors.parent(declaration))] * has_this]
+        return Callee(
+            declaration,
+            name,
+            None if is_library or wrapper else self.key(declaration),
+            wrapper,
+            namespace,
+            owner if kind in METHODS else "",
+            has_this,
+            is_library,
+            syntax.is_variadic(declaration),
+            tuple(each.kind in types.REFERENCES for each in parameters),
+            tuple(map(_is_writable, parameters)),
+            types.canonical(syntax.result_type(declaration)).kind in types.REFERENCES,
+            () if is_library else sum(map(self.types.handle_fields, reached), ()),
+        )
+
+
+def _is_writable(parameter: CXType) -> bool:
+    if parameter.kind in types.ARRAYS:
+        return not types.is_const(parameter)
+    is_indirect = parameter.kind in (types.POINTER, types.LVALUEREFERENCE)
+    return is_indirect and not types.is_const(types.pointee(parameter))
+
+
+def _is_in_system_header(declaration: Cursor) -> bool:
+    return syntax.is_in_system_header(cursors.location(declaration))
+
+
+def _shown_path(path: str, main_path: str) -> str:
+    """A header has one name, however each host file reaches it."""
+    if path == main_path:
+        return path
+    whole = os.path.abspath(path)
+    return os.path.relpath(whole) if whole.startswith(os.getcwd() + os.sep) else whole

@@ -1,0 +1,105 @@
+"""From the paths of `--host` to the host files, each with the options that it is parsed with."""
+
+import os
+from collections.abc import Mapping
+from functools import cache
+
+from kargs.errors import UsageError
+from kargs.frozen import Frozen
+from kargs.inputs import host_options
+from kargs.inputs.files import files_below
+from kargs.inputs.nearness import nearness
+from kargs.inputs.path_globs import is_excluded
+from kargs.inputs.programs import Inputs
+from kargs.inputs.settings import Settings
+from kargs.inputs.settings_search import settings_finder
+from kargs.inputs.wrappers import Wrapper
+
+_SUFFIXES = (".c", ".cc", ".cpp", ".cxx", ".c++")
+
+
+class HostInputs(Frozen):
+    """As the user gave them."""
+
+    paths: tuple[str, ...]
+    options: tuple[str, ...] = ()
+    """Each is a string, which is split as a shell would."""
+    build_folder: str | None = None
+    lists_unresolved: bool = False
+
+
+class HostFile(Frozen):
+    path: str
+    options: tuple[str, ...]
+
+
+class HostSearch(Frozen):
+    files: tuple[HostFile, ...]
+    left_out: tuple[HostFile, ...]
+    """The files of a folder that the compilation database does not build."""
+    problems: tuple[tuple[str, str], ...]
+    """Each path that gives no file, and why."""
+    wrappers: Mapping[str, Wrapper]
+    settings: Settings | None
+    other_files: tuple[str, ...]
+    """The settings that were read."""
+
+
+def find_host_files(host: HostInputs, inputs: Inputs) -> HostSearch:
+    """With a build folder and no paths, the files are all those of its database."""
+    given = tuple(option for text in host.options for option in host_options.validate(text))
+    settings_of, read_database = settings_finder(inputs.settings), cache(host_options.read_database)
+    paths = host.paths or _built_files(read_database(host.build_folder or ""))
+    files: dict[str, HostFile] = {}
+    left_out, problems = [], []
+    all_settings: dict[str, Settings] = {}
+    for path in paths:
+        is_folder = os.path.isdir(path)
+        found = list(files_below(path, _SUFFIXES)) if is_folder else [path]
+        kept = 0
+        for file in found:
+            settings = settings_of(file)
+            is_searched = is_folder or not host.paths
+            if is_excluded(file, inputs.exclude, path if is_folder else "") or (
+                is_searched and settings and settings.excludes(file)
+            ):
+                continue
+            all_settings |= {settings.path: settings} if settings else {}
+            folder = host.build_folder or (settings and settings.host.build_folder)
+            database, real = read_database(folder) if folder else {}, os.path.realpath(file)
+            built = database.get(real)
+            options = _of_neighbour(real, database) if built is None else built
+            options += (settings.host.options if settings else ()) + given
+            each = HostFile(file, host_options.for_file(file, options))
+            kept += 1
+            if folder and built is None and is_folder:
+                left_out.append(each)
+            else:
+                files.setdefault(real, each)
+        if not kept and host.paths:
+            why = "all are excluded" if found else f"it has no {', '.join(_SUFFIXES)} files"
+            problems.append((path, f"no host files to read in {path}: {why}"))
+    every = list(all_settings.values())
+    return HostSearch(
+        tuple(files.values()),
+        tuple(left_out),
+        tuple(problems),
+        {name: wrapper for each in every for name, wrapper in each.host.wrappers},
+        every[0] if every else None,
+        tuple(path for each in every for path in each.files_read),
+    )
+
+
+def _built_files(database: Mapping[str, tuple[str, ...]]) -> tuple[str, ...]:
+    """A file that the build has yet to generate is left out."""
+    paths = [p for p in database if p.lower().endswith(_SUFFIXES) and os.path.exists(p)]
+    if not paths:
+        raise UsageError("the compilation database names no C or C++ file that exists")
+    inside = os.getcwd() + os.sep
+    return tuple(path.removeprefix(inside) for path in paths)
+
+
+def _of_neighbour(path: str, database: Mapping[str, tuple[str, ...]]) -> tuple[str, ...]:
+    """The options of the nearest file that is built, which serve for a header or a new file."""
+    nearest = max(database, key=lambda each: nearness(each, path), default="")
+    return tuple(each for each in database.get(nearest, ()) if not each.startswith("-x"))

@@ -1,0 +1,146 @@
+"""The options with which host files are parsed: the one list of those allowed.
+
+A compiler's command line holds much that a parse does not need. Only what bears on the meaning of
+the code is kept, so no option that reaches libclang can load a plugin or write a file.
+"""
+
+import json
+import os
+import re
+import shlex
+from collections.abc import Iterable, Iterator, Mapping
+
+from kargs.errors import UsageError
+
+# Each takes a value, joined to it or as the next word. Validated, it is always joined.
+_FOLDERS = {
+    "-I": "-I", "-isystem": "-isystem", "-iquote": "-iquote", "-idirafter": "-idirafter",
+    "-F": "-F", "-isysroot": "-isysroot", "--sysroot": "--sysroot=",
+}  # fmt: skip
+_WITH_VALUE = {
+    **_FOLDERS, "-D": "-D", "-U": "-U", "-x": "-x", "-include": "-include=",
+    "-target": "--target=", "--target": "--target=",
+}  # fmt: skip
+_KEPT = re.compile(
+    r"-[DU][^\W\d].*|(-I|-F|-isystem|-iquote|-idirafter|-isysroot|--sysroot=|-include=).+"
+    r"|-x(c|c\+\+)|--?std=[\w+:]+|-stdlib=lib(std)?c\+\+|--target=[\w.-]+|-ansi|-pthread"
+    r"|-nostdinc(\+\+)?|-m(32|64)|-march=[\w.+-]+|-m(no-)?(sse|ssse|avx|fma|f16c|bmi|aes)[\w.-]*"
+    r"|-m(no-)?(popcnt|pclmul|sha|xop|ms-bitfields)|-fpack-struct(=\d+)?"
+    r"|-f(no-)?(exceptions|rtti|short-enums|short-wchar|(un)?signed-char|ms-extensions|char8_t"
+    r"|ms-compatibility|declspec|gnu89-inline|blocks)"
+)
+_PASSED_OVER = re.compile(
+    r"-(W|O|g|l|L|m|f(?!plugin|pass-plugin)).*|-(c|w|pipe|pedantic.*|MM?D|MP)"
+)
+# In a compilation database, the word after one of these is no option of the compiler's.
+_DROPPED_WITH_VALUE = ("-o", "-MF", "-MT", "-MQ", "-include-pch", "-mllvm", "-arch", "-Xlinker")
+_MSVC = {"/I": "-I", "/D": "-D", "/U": "-U", "/FI": "-include=", "-external:I": "-isystem"}
+# Clang refuses these by default, though GCC and older compilers only warn.
+_LENIENT = (
+    "-Wno-everything", "-fno-spell-checking", "-fno-implicit-modules", "-fno-modules",
+    "--no-default-config",
+)  # fmt: skip
+
+
+def validate(options: str | Iterable[str], folder: str = "") -> tuple[str, ...]:
+    """A user's options, each as one word, with paths from `folder`. Raises `UsageError`."""
+    kept = []
+    for option in _joined(_words(options)):
+        if _KEPT.fullmatch(option):
+            kept.append(_rooted(option, folder))
+        elif not _PASSED_OVER.fullmatch(option):
+            raise UsageError(f"'{option}' is not an option with which host code can be read")
+    return tuple(kept)
+
+
+def clang_arguments(options: Iterable[str]) -> Iterator[str]:
+    yield from _LENIENT
+    for option in options:
+        if option.startswith("-include="):  # The driver would load a .pch found beside it.
+            yield from ("-Xclang", "-include", "-Xclang", option.removeprefix("-include="))
+        else:
+            yield option
+
+
+def for_file(path: str, options: Iterable[str]) -> tuple[str, ...]:
+    """One list serves C and C++ files, so a standard for the other language is left out."""
+    options = tuple(options)
+    forced = [each for each in options if each.startswith("-x")]
+    is_cpp = forced[-1] == "-xc++" if forced else not path.endswith(".c")
+    kept = [n for n in options if not re.match("--?std=", n) or ("++" in n) == is_cpp]
+    variables = ("CPATH", "CPLUS_INCLUDE_PATH" if is_cpp else "C_INCLUDE_PATH")
+    folders = [each for name in variables for each in os.environ.get(name, "").split(os.pathsep)]
+    return ("-xc++" if is_cpp else "-xc", *kept, *(f"-isystem{each}" for each in folders if each))
+
+
+def read_database(build_folder: str) -> Mapping[str, tuple[str, ...]]:
+    """The options of each file in compile_commands.json, by its real path."""
+    path = build_folder
+    if not os.path.isfile(path):
+        path = os.path.join(build_folder, "compile_commands.json")
+    found: dict[str, tuple[str, ...]] = {}
+    try:
+        with open(path, encoding="utf-8-sig", errors="surrogateescape") as file:
+            entries = json.load(file)
+        for entry in entries:
+            folder = os.path.join(os.path.dirname(path), entry["directory"])
+            source = os.path.realpath(os.path.join(folder, entry["file"]))
+            command = _words(entry.get("arguments") or entry["command"])
+            found.setdefault(source, _from_command(command, folder))
+    except OSError as error:
+        raise UsageError(f"cannot read {error.filename}: {error.strerror}") from None
+    except (ValueError, LookupError, TypeError, AttributeError) as error:
+        raise UsageError(f"{path} is not a compilation database: {error!r}") from None
+    return found
+
+
+def _from_command(command: list[str], folder: str) -> tuple[str, ...]:
+    words: list[str] = []
+    is_msvc = os.path.basename(command[0]).lower().removesuffix(".exe") in ("cl", "clang-cl")
+    for word in command[1:]:
+        if word.startswith("@"):
+            with open(os.path.join(folder, word[1:]), errors="surrogateescape") as file:
+                words += _words(file.read())
+        elif word != "-Xclang":  # CMake passes `-include` of a precompiled header that way.
+            words.append(_as_gcc_spells(word) if is_msvc else word)
+    language = ["-xc++"] if "++" in os.path.basename(command[0]) else []
+    kept = filter(_KEPT.fullmatch, _joined(words, _DROPPED_WITH_VALUE))
+    return (*language, *(_rooted(option, folder) for option in kept))
+
+
+def _words(command: str | Iterable[str]) -> list[str]:
+    if not isinstance(command, str):
+        return list(command)
+    try:  # On Windows a backslash is part of a path.
+        return shlex.split(command.replace("\\", "/") if os.name == "nt" else command)
+    except ValueError as error:
+        raise UsageError(f"cannot split the host options: {str(error).lower()}") from None
+
+
+def _as_gcc_spells(word: str) -> str:
+    for prefix, spelling in _MSVC.items():
+        if word.startswith(prefix):
+            return spelling + word.removeprefix(prefix)
+    return re.sub(r"^[-/]std:(c\+*\d+)$", r"-std=\1", word)
+
+
+def _joined(given: Iterable[str], dropped: tuple[str, ...] = ()) -> Iterator[str]:
+    words = iter(given)
+    for word in words:
+        if word in dropped:
+            next(words, None)
+        elif word not in _WITH_VALUE:
+            yield word
+        elif value := next(words, ""):
+            yield _WITH_VALUE[word] + value
+        else:
+            raise UsageError(f"the host option '{word}' needs a value")
+
+
+def _rooted(option: str, folder: str) -> str:
+    for prefix in (*_FOLDERS.values(), "-include=") if folder else ():
+        if option.startswith(prefix):
+            path = os.path.join(folder, option.removeprefix(prefix))
+            # A forced include that is not there is searched for like any other.
+            return prefix + path if prefix != "-include=" or os.path.exists(path) else option
+    return option
