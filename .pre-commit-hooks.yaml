@@ -6,6 +6,14 @@
   files: \.(cl|clcpp|ocl|opencl|program_test)$
   require_serial: true  # it uses every core itself
 
+- id: kargs-host
+  name: kargs check --host
+  description: "Hold C and C++ code to its kernels. Give it `args: [KERNELS, --host, SOURCES]`"
+  entry: kargs check
+  language: python
+  files: (?i)\.(cl|clcpp|ocl|opencl|c|cc|cpp|cxx|h|hh|hpp|hxx)$
+  pass_filenames: false  # A call and its kernel are rarely changed together.
+
 - id: kargs-diff
   name: kargs diff
   description: "Fail when a change breaks host code. Give it `args: [--against, HEAD, FOLDER]`"

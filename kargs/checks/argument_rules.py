@@ -16,4 +16,7 @@ ORDER = declare("argument-order", "Two arguments look swapped, by their names.",
 BUFFER_LAYOUT = declare(
     "buffer-layout", "A struct in a buffer differs from its namesake on the host.", "warning"
 )
+BUFFER_ACCESS = declare(
+    "buffer-access", "A read-only buffer is given to a kernel that writes it.", "warning"
+)
 UNRESOLVED = declare("host-unresolved", "A host call could not be checked.", "note")

@@ -102,8 +102,10 @@ def command(
     host = None
     if host_paths or build_folder:
         from kargs.inputs.host_files import HostInputs
+        from kargs.inputs.host_options import validate
 
-        host = HostInputs(host_paths, host_options, build_folder, unresolved)
+        options = tuple(option for text in host_options for option in validate(text))
+        host = HostInputs(host_paths, options, build_folder, unresolved)
     elif host_options or unresolved:
         raise click.UsageError("--host-options and --unresolved need --host.")
     elif not paths:

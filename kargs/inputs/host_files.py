@@ -19,11 +19,11 @@ _SUFFIXES = (".c", ".cc", ".cpp", ".cxx", ".c++")
 
 
 class HostInputs(Frozen):
-    """As the user gave them."""
+    """The options of `check` that are about host code."""
 
     paths: tuple[str, ...]
     options: tuple[str, ...] = ()
-    """Each is a string, which is split as a shell would."""
+    """As `host_options.validate` returns them."""
     build_folder: str | None = None
     lists_unresolved: bool = False
 
@@ -47,7 +47,6 @@ class HostSearch(Frozen):
 
 def find_host_files(host: HostInputs, inputs: Inputs) -> HostSearch:
     """With a build folder and no paths, the files are all those of its database."""
-    given = tuple(option for text in host.options for option in host_options.validate(text))
     settings_of, read_database = settings_finder(inputs.settings), cache(host_options.read_database)
     paths = host.paths or _built_files(read_database(host.build_folder or ""))
     files: dict[str, HostFile] = {}
@@ -69,7 +68,7 @@ def find_host_files(host: HostInputs, inputs: Inputs) -> HostSearch:
             database, real = read_database(folder) if folder else {}, os.path.realpath(file)
             built = database.get(real)
             options = _of_neighbour(real, database) if built is None else built
-            options += (settings.host.options if settings else ()) + given
+            options += (settings.host.options if settings else ()) + host.options
             each = HostFile(file, host_options.for_file(file, options))
             kept += 1
             if folder and built is None and is_folder:

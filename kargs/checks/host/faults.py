@@ -10,6 +10,7 @@ from kargs.frozen import replace
 from kargs.model import Argument, Kernel, Program, Type
 from kargs.text import counted
 
+_CL_MEM_READ_ONLY = 1 << 2
 _SCALARS = ("integer", "float")
 
 
@@ -70,6 +71,9 @@ def _is_of_other_kind(wanted: Type, given: HostType) -> bool:
 def doubts(kernel: Kernel, index: int, given: Given) -> Iterator[Fault]:
     """The warnings for an argument that has no error."""
     wanted, held = kernel.arguments[index], given.type
+    if (given.memory_flags or 0) & _CL_MEM_READ_ONLY and wanted.usage in ("write", "read_write"):
+        message = f"{named(kernel, index)} is written to, but {_object(given)} is CL_MEM_READ_ONLY"
+        yield Fault(rules.BUFFER_ACCESS, message, severity="warning")
     if wanted.kind != "value" or held is None or given.kind != "value" or not given.size:
         return
     if held.kind in (*_SCALARS, "vector", "pointer") and held.size and given.size < held.size:
