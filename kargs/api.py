@@ -119,6 +119,9 @@ def check(
     options: Words = (),
     *,
     device: DeviceLike = None,
+    host: Paths = (),
+    host_options: Words = (),
+    build_folder: StrPath | None = None,
     kernel: Words | None = None,
     global_size: Range = None,
     local_size: Range = None,
@@ -131,7 +134,10 @@ def check(
     workers: int | None = None,
     limits: Limits = _DEFAULT_LIMITS,
 ) -> list[Diagnostic]:
-    """What `kargs check` finds in files and folders. A program's errors are findings too."""
+    """What `kargs check` finds in files and folders. A program's errors are findings too.
+
+    With `host`, each call that could not be checked is a `host-unresolved` note.
+    """
     from kargs.checks.program import Scope
     from kargs.checks.selection import Selection
     from kargs.operations.check import check
@@ -145,7 +151,19 @@ def check(
     selection = Selection.of(given.words("select", select), given.words("ignore", ignore))
     batch = _batch(options, device, limits, exclude, settings, workers, strings)
     findings = Findings()
-    check(batch, given.paths("paths", paths), findings, scope.validated(), selection)
+    host_paths, hosts = given.paths("host", host), None
+    if host_paths or build_folder:
+        from kargs.inputs.host_files import HostInputs
+        from kargs.inputs.host_options import validate
+
+        words = (
+            host_options
+            if isinstance(host_options, str)
+            else given.words("host_options", host_options)
+        )
+        folder = build_folder and given.paths("build_folder", build_folder)[0]
+        hosts = HostInputs(host_paths, validate(words), folder or None, lists_unresolved=True)
+    check(batch, given.paths("paths", paths), findings, scope.validated(), selection, hosts)
     return findings.all
 
 
