@@ -31,8 +31,8 @@ def kernel_indices(subject: Subject, bodies: Bodies) -> list[int]:
 def _first_calls(subject: Subject, definition: str) -> Iterator[tuple[Function, Call, bool]]:
     """Each function of this sort, a call of it, and whether a kernel reaches that call."""
     bodies = subject.program.bodies
-    # A file without kernels is a part of another program, which may hold the definitions.
-    if not bodies or not bodies.kernels:
+    # A file that has no kernels, or is linked later, may get the definitions from another.
+    if not bodies or not bodies.kernels or subject.is_linked_later:
         return
     if all(function.definition != definition for function in bodies.functions):
         return

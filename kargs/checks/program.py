@@ -68,7 +68,7 @@ def check_program(
     if scope.global_size is not None:
         sizes = scope.global_size, scope.local_size, scope.global_offset
         planned += tuple(Launch(kernel, *sizes, kernel.location) for kernel in program)
-    subject = Subject(program, request.device, planned, header)
+    subject = Subject(program, request.device, planned, header, request.linked_with is not None)
     findings = [*build.explained(subject), *with_source_lines(request, apply_all(subject))]
     if names == () and not header:  # A piglit test may be only of the build.
         findings.append(rules.no_kernels(program.path))

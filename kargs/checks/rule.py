@@ -34,6 +34,7 @@ class Subject(Frozen):
     device: "Device | None"
     launches: tuple[Launch, ...] = ()
     header: "Header | None" = None
+    is_linked_later: bool = False
 
     @property
     def c_version(self) -> int | None:
