@@ -10,8 +10,8 @@ CONTENTS: VALUES | repeat VALUES | random | NULL
 """
 
 from collections.abc import Callable, Mapping
-from functools import cache, lru_cache
-from typing import Any, Literal, NamedTuple
+from functools import lru_cache
+from typing import Any, Literal, NamedTuple, TypeVar
 
 from kargs.inputs.piglit.config import boolean, count, integer, is_null
 from kargs.inputs.piglit.lines import Line
@@ -19,6 +19,8 @@ from kargs.model import SCALARS, Type, built_in_type
 from kargs.text import counted, did_you_mean
 
 Fill = Literal["values", "repeat", "random", "null"]
+Number = TypeVar("Number")
+_MOST_REMEMBERED = 1 << 15
 
 # Channels in a pixel, and bytes in a channel. A packed type holds the whole pixel.
 _ORDERS = {
@@ -59,6 +61,9 @@ class Tolerance(NamedTuple):
     in_ulp: bool = False
 
 
+_EXACT = Tolerance()
+
+
 class TestArgument(NamedTuple):
     position: int
     """The kernel argument's index."""
@@ -72,7 +77,7 @@ class TestArgument(NamedTuple):
     """A `null` value or buffer is how a test gives local memory, or a null pointer."""
     values: tuple[float, ...] = ()
     """Lane by lane, as written: not yet repeated, nor narrowed to the type."""
-    tolerance: Tolerance = Tolerance()
+    tolerance: Tolerance = _EXACT
     image: Image | None = None
     sampler: Sampler | None = None
 
@@ -99,35 +104,43 @@ def read_argument(line: Line) -> TestArgument:
 def _argument(line: Line, words: list[str]) -> TestArgument:
     if len(words) < 3:
         raise ValueError("an index, a type and values are needed, as in '0 buffer int[2] 1 2'")
-    position, form = count(words[0]), words[1]
+    position, form = _COUNTS[words[0]], words[1]
     if form == "sampler":
         sampler = Sampler(*_properties(words[2:], _SAMPLER))
         return TestArgument(position, "sampler", line, sampler=sampler)
     if form not in ("buffer", "image"):
         held = _type(form, "buffer", "image", "sampler")
-        argument = _filled(TestArgument(position, "value", line, held), held, words[2:])
-        if argument.fill in ("repeat", "random"):
+        fill, values = _contents(words[2:], held, 1)
+        if fill in ("repeat", "random"):
             raise ValueError(f"only a buffer or an image can be filled with '{words[2]}'")
-        return argument
-    contents, tolerance = _cut(words[3:], "tolerance")
+        return TestArgument(position, "value", line, held, 1, fill, values)
+
+    contents, image = words[3:], None
+    contents, margin = _cut(contents, "tolerance") if "tolerance" in line.value else (contents, [])
     if form == "buffer":
-        name, _, length = words[2].partition("[")
-        if not length.endswith("]"):
-            raise ValueError(f"'{words[2]}' needs a length, as in '{name}[4]'")
-        held = _type(name)
-        argument = TestArgument(position, "buffer", line, held, count(length[:-1]))
+        held, length = _array_type(words[2])
     else:
         contents, properties = _cut(contents, "image_type")
         held, image = _type(words[2]), Image(*_properties(properties, _IMAGE))
         if held.size != image.pixel_size:
             raise ValueError(f"{held} has {held.size} bytes, but a pixel has {image.pixel_size}")
-        pixels = image.width * image.height
-        argument = TestArgument(position, "image", line, held, pixels, image=image)
-    if tolerance:
-        if line.key == "arg_in":
-            raise ValueError("only an arg_out can have a tolerance")
-        argument = argument._replace(tolerance=_tolerance(tolerance[1:], held))
-    return _filled(argument, held, contents)
+        length = image.width * image.height
+    if margin and line.key == "arg_in":
+        raise ValueError("only an arg_out can have a tolerance")
+    tolerance = _tolerance(margin[1:], held) if margin else _EXACT
+    fill, values = _contents(contents, held, length)
+    if image and fill == "null":
+        raise ValueError("an image cannot be NULL")
+    kind: Literal["buffer", "image"] = "image" if image else "buffer"
+    return TestArgument(position, kind, line, held, length, fill, values, tolerance, image)
+
+
+@lru_cache(maxsize=1024)
+def _array_type(word: str) -> tuple[Type, int]:
+    name, _, length = word.partition("[")
+    if not length.endswith("]"):
+        raise ValueError(f"'{word}' needs a length, as in '{name}[4]'")
+    return _type(name), count(length[:-1])
 
 
 def _cut(words: list[str], word: str) -> tuple[list[str], list[str]]:
@@ -142,28 +155,30 @@ def _type(name: str, *other_words: str) -> Type:
     raise ValueError(f"'{name}' is not a scalar or vector type{near}")
 
 
-def _filled(argument: TestArgument, held: Type, words: list[str]) -> TestArgument:
+def _contents(words: list[str], held: Type, length: int) -> tuple[Fill, tuple[float, ...]]:
     if len(words) == 1 and (is_null(words[0]) or words[0] in ("random", "RANDOM")):
-        if argument.image and is_null(words[0]):
-            raise ValueError("an image cannot be NULL")
-        return argument._replace(fill="null" if is_null(words[0]) else "random")
+        return "null" if is_null(words[0]) else "random", ()
+    lane = held.element or held
+    read = (_REALS if lane.kind == "float" else _INTEGERS if lane.signed else _COUNTS).__getitem__
     if len(words) > 1 and words[0] in ("repeat", "REPEAT"):
-        return argument._replace(fill="repeat", values=_numbers(words[1:], held))
-    values, needed = _numbers(words, held), argument.length * (held.length or 1)
+        return "repeat", tuple(map(read, words[1:]))
+    values, needed = tuple(map(read, words)), length * (held.length or 1)
     if len(values) != needed:
         raise ValueError(f"{counted(needed, 'value')} needed, but {len(values)} given")
-    return argument._replace(values=values)
+    return "values", values
 
 
-def _numbers(words: list[str], held: Type) -> tuple[float, ...]:
-    lane = held.element or held
-    read = _remembering(_real if lane.kind == "float" else integer if lane.signed else count)
-    return tuple(map(read, words))
+class _Numbers(dict[str, Number]):
+    """Each word's value, read when it is first met. Tests repeat most of their values."""
 
+    def __init__(self, read: Callable[[str], Number]) -> None:
+        self._read: Callable[[str], Number] = read
 
-@cache
-def _remembering(read: Callable[[str], float]) -> Callable[[str], float]:
-    return lru_cache(maxsize=4096)(read)  # tests repeat most values
+    def __missing__(self, word: str) -> Number:
+        if len(self) > _MOST_REMEMBERED:
+            self.clear()
+        self[word] = number = self._read(word)
+        return number
 
 
 def _real(word: str) -> float:
@@ -203,6 +218,7 @@ def _one_of(*names: str) -> Callable[[str], str]:
     return read
 
 
+_REALS, _INTEGERS, _COUNTS = _Numbers(_real), _Numbers(integer), _Numbers(count)
 _IMAGE: Mapping[str, Callable[[str], Any]] = {
     "image_type": _one_of("2d"),
     "image_width": count,

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Callable, Iterator, Mapping
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 from kargs.errors import BuildError, UsageError
@@ -52,7 +53,7 @@ def integer(word: str) -> int:
     digits = word.lstrip("+-")
     try:
         if word.isascii() and "_" not in word:
-            base = 16 if digits[:2] in ("0x", "0X") else 8 if digits.startswith("0") else 10
+            base = 10 if digits[:1] != "0" else 16 if digits[1:2] in ("x", "X") else 8
             if abs(number := int(word, base)) < 1 << 64:
                 return number
     except ValueError:
@@ -80,6 +81,7 @@ def _text(value: str) -> str | None:
     return value or None
 
 
+@lru_cache(maxsize=256)  # Most tests have the same few.
 def _sizes(value: str) -> tuple[int, ...]:
     if len(words := value.split()) != 3:
         raise ValueError("three numbers are needed, whatever the dimensions, as in '64 0 0'")
@@ -161,6 +163,6 @@ def program_file(file: File, config: Config, limits: Limits) -> File:
             return read_file(os.path.join(os.path.dirname(file.path), named.value), limits)
         except (UsageError, ValueError) as error:  # ValueError: a NUL in the name
             raise named.error(str(error)) from None
-    first, *later = (line.location.line for line in starts[inline[0] :])
+    first, *later = (line.number for line in starts[inline[0] :])
     source = file.data.splitlines(keepends=True)[first : later[0] - 1 if later else None]
     return File(file.path, b"\n" * first + b"".join(source))

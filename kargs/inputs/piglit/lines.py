@@ -19,10 +19,17 @@ class Line(NamedTuple):
 
     key: str | None
     value: str
-    location: Location
-    """Where the value starts, or the section's bracket."""
+    path: str
+    number: int
     text: str
     """Its first line, as written."""
+    start: int
+    """Where in `text` the value starts, or the section's bracket."""
+
+    @property
+    def location(self) -> Location:
+        before = self.text[: self.start].encode(errors="surrogateescape")
+        return Location(self.path, self.number, len(before) + 1)
 
     def finding(self, rule: Rule, message: str) -> Diagnostic:
         return Diagnostic(rule.severity, rule.name, message, source_line=self.text).at(
@@ -61,12 +68,13 @@ def _is_header(comment: bytes, closed: bool) -> bool:
 
 
 def _split(data: bytes) -> Iterator[str]:
-    """Lines as Clang counts them. Most callers stop early, and the tests may be long."""
+    """Lines as Clang counts them. Most callers stop early, so this splits ever larger pieces."""
     start = 0
     while start < len(data):
-        end = data.find(b"\n", start + 256) + 1 or len(data)
-        for line in data[start:end].splitlines():
-            yield line.decode(errors="surrogateescape")
+        end = data.find(b"\n", 4 * start + 256) + 1 or len(data)
+        yield from [
+            line.decode("utf-8", "surrogateescape") for line in data[start:end].splitlines()
+        ]
         start = end
 
 
@@ -80,26 +88,33 @@ def _lines(path: str, data: bytes, start: int, end: int) -> Iterator[Line]:
     numbered, in_source = enumerate(_split(data[start:end]), len(before)), False
     for number, written in numbered:
         text, opening = opening + written, ""
-        content = written.partition("#")[0].strip()
-        section = _section(content)
-        if not content or (in_source and section not in _SECTIONS):
+        content = written.partition("#")[0].rstrip()
+        if not content:
             continue
+        content_end = len(text) - len(written) + len(content)
         key, colon, value = content.partition(":")
-        is_setting = section is None and bool(colon) and key.rstrip().isidentifier()
-        value = value.lstrip() if is_setting else content
-        lead = text[: len(text) - len(written) + written.index(content) + len(content) - len(value)]
-        location = Location(path, number, len(lead.encode(errors="surrogateescape")) + 1)
-        if is_setting:
-            pieces = [value]
-            while pieces[-1].endswith("\\"):
-                pieces[-1] = pieces[-1][:-1]
-                pieces.append(next(numbered, (0, ""))[1].partition("#")[0].rstrip())
-            yield Line(key.rstrip(), "".join(pieces).strip(), location, text)
+        key = key.strip()
+        if colon and not in_source and key.isidentifier():
+            value = value.lstrip()
+            whole = _continued(value, numbered) if value.endswith("\\") else value
+            yield Line(key, whole, path, number, text, content_end - len(value))
             continue
-        line = Line(None, section or "", location, text)
+        content = content.lstrip()
+        section = _section(content)
+        if in_source and section not in _SECTIONS:
+            continue
+        line = Line(None, section or "", path, number, text, content_end - len(content))
         if section is None:
             raise line.error("expected '[section]' or 'key: value'; a value continues after '\\'")
         if section not in _SECTIONS:
             raise line.error(f"cannot read a section [{section}]{did_you_mean(section, _SECTIONS)}")
         in_source = section == SOURCE_SECTION
         yield line
+
+
+def _continued(value: str, following: Iterator[tuple[int, str]]) -> str:
+    pieces = [value]
+    while pieces[-1].endswith("\\"):
+        pieces[-1] = pieces[-1][:-1]
+        pieces.append(next(following, (0, ""))[1].partition("#")[0].rstrip())
+    return "".join(pieces).strip()

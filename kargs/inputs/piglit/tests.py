@@ -1,7 +1,7 @@
 """A whole header: its `[config]` and its `[test]` sections."""
 
 from collections.abc import Mapping
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from kargs.inputs.piglit.arguments import TestArgument, read_argument
 from kargs.inputs.piglit.config import TEST_KEYS, Config, Sizes, read_value, take_config
@@ -53,18 +53,19 @@ def read_header(file: File) -> Header | None:
             raise start.error("there can be only one [config] section")
         if start.value == "test" and config.expect_build_fail:
             raise start.error("there can be no [test] when expect_build_fail is true")
-    tests = (_test(config, start, rest) for start, *rest in sections if start.value == "test")
+    inherited = [key for key in TEST_KEYS if key != "name"]
+    values = {"name": None, **{key: getattr(config, key) for key in inherited}}
+    where = {key: config.lines[key] for key in inherited if key in config.lines}
+    tests = (
+        _test(rest, values.copy(), {"[test]": start, **where})
+        for start, *rest in sections
+        if start.value == "test"
+    )
     return Header(config, tuple(tests))
 
 
-def _test(config: Config, start: Line, lines: list[Line]) -> Test:
-    inherited = [key for key in TEST_KEYS if key != "name"]
-    values = {key: getattr(config, key) for key in inherited}
-    values["name"] = None
-    where = {
-        "[test]": start,
-        **{key: config.lines[key] for key in inherited if key in config.lines},
-    }
+def _test(lines: list[Line], values: dict[str, Any], where: dict[str, Line]) -> Test:
+    """`values` and `where` start with what the test takes from `[config]`."""
     given: dict[str | None, dict[int, TestArgument]] = {"arg_in": {}, "arg_out": {}}
     for line in lines:
         if line.key in given:
