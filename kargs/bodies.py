@@ -26,6 +26,7 @@ class Function(Frozen):
 
     name: str
     location: Location | None
+    """Only of one that is `inline-only`."""
     definition: Definition
     calls: tuple[Call, ...] = ()
     """The first call of each function."""

@@ -7,7 +7,7 @@ from kargs.frontend.layouts import address_space
 from kargs.frontend.parsed import Parsed
 from kargs.frontend.walk import arms
 from kargs.frontend.walk.built_ins import is_built_in, may_be_in_driver
-from kargs.frontend.walk.file_scope import constant_of, read_file_scope
+from kargs.frontend.walk.file_scope import Declarations, constant_of
 from kargs.libclang import cursors, syntax, types
 from kargs.libclang.handles import Cursor
 
@@ -17,7 +17,7 @@ CALLABLE = (
 _BRANCHING = (syntax.IF_STMT, syntax.CONDITIONAL_OPERATOR)
 # The last two are wanted for what they say of the name that follows them.
 _WANTED = (
-    syntax.DECL_REF_EXPR, syntax.CXX_UNARY_EXPR, *_BRANCHING,
+    syntax.DECL_REF_EXPR, cursors.VAR_DECL, syntax.CXX_UNARY_EXPR, *_BRANCHING,
     syntax.ARRAY_SUBSCRIPT_EXPR, syntax.UNARY_OPERATOR,
 )  # fmt: skip
 _AGGREGATES = (*types.ARRAYS, types.RECORD)
@@ -27,17 +27,23 @@ class Graph:
     """A function's index is its place in `cursors` and in `functions`. The kernels come first."""
 
     def __init__(self, parsed: Parsed, kernels: Sequence[Cursor], cxx: bool) -> None:
-        self._parsed, self._kernels, self._cxx = parsed, kernels, cxx
-        self._scope, exported = read_file_scope(parsed)
+        self._parsed, self._kernel_count, self._cxx = parsed, len(kernels), cxx
+        # Only C++ has calls that do not name their function, such as a constructor's.
+        self._wanted = (*_WANTED, syntax.CALL_EXPR) if cxx else _WANTED
+        self._local_bytes: list[int] = []
+        self._declarations = Declarations(parsed)
+        # Most calls are of built-ins. Where every other function is listed, that is quick to see.
+        self._is_listed = not (cxx or parsed.precompiled)
+        self._listed = {each.identity for each in self._declarations.functions}
         self._constants: dict[Constant, int] = {}
-        for constant in self._scope.constants:
+        for constant in self._declarations.external_constants():
             self._constants.setdefault(constant, len(self._constants))
         # Both are by the identity of a declaration.
         self._function_indices: dict[int, int | None] = {}
         self._constant_indices: dict[int, tuple[int, ...]] = {}
         self.cursors: list[Cursor] = []
         self.functions: list[Function] = []
-        for root in (*kernels, *exported):
+        for root in (*kernels, *self._declarations.exported_besides(kernels)):
             self.index_of(root)
         while len(self.functions) < len(self.cursors):
             self.functions.append(self._function(self.cursors[len(self.functions)]))
@@ -48,17 +54,23 @@ class Graph:
 
     def index_of(self, declaration: Cursor) -> int | None:
         """None for a built-in. A function that is new gets the next index."""
-        if declaration.identity not in self._function_indices:
-            defined = cursors.definition(declaration)
-            function = (
-                defined if defined.kind in CALLABLE else cursors.first_declaration(declaration)
-            )
-            if function.identity not in self._function_indices:
-                is_given = function is not defined and is_built_in(self._parsed, function)
-                self._function_indices[function.identity] = None if is_given else len(self.cursors)
-                self.cursors += [] if is_given else [function]
-            self._function_indices[declaration.identity] = self._function_indices[function.identity]
-        return self._function_indices[declaration.identity]
+        identity = declaration.identity
+        if self._is_listed and identity not in self._listed:
+            return None
+        if identity not in self._function_indices:
+            self._function_indices[identity] = self._new_index(declaration)
+        return self._function_indices[identity]
+
+    def _new_index(self, declaration: Cursor) -> int | None:
+        function = cursors.definition(declaration)
+        if function.kind not in CALLABLE:
+            function = cursors.first_declaration(declaration)
+            if is_built_in(self._parsed, function):
+                return None
+        if function.identity not in self._function_indices:
+            self._function_indices[function.identity] = len(self.cursors)
+            self.cursors.append(function)
+        return self._function_indices[function.identity]
 
     def callers(self) -> list[set[int]]:
         found: list[set[int]] = [set() for _ in self.functions]
@@ -70,8 +82,8 @@ class Graph:
     def local_memory(self) -> list[int]:
         """For each kernel, the bytes of the variables that it declares or reaches, each once."""
         callers, totals = self.callers(), [0] * len(self.functions)
-        for index, kernel in enumerate(self._kernels):
-            if size := _local_bytes(kernel):
+        for index, size in enumerate(self._local_bytes):
+            if size:
                 reaching, waiting = {index}, [index]
                 while waiting:
                     new = callers[waiting.pop()] - reaching
@@ -79,13 +91,15 @@ class Graph:
                     waiting += new
                 for each in reaching:
                     totals[each] += size
-        return totals[: len(self._kernels)]
+        return totals[: self._kernel_count]
 
     def _function(self, function: Cursor) -> Function:
-        name, location = cursors.spelling(function), self._parsed.location(function)
+        name, is_kernel = cursors.spelling(function), len(self.functions) < self._kernel_count
         calls: dict[int, Call] = {}
         constants: dict[int, None] = {}
         nodes = self._live_nodes(function)
+        if is_kernel:  # Only a kernel may have local variables.
+            self._local_bytes.append(_local_bytes(nodes))
         for position, node in enumerate(nodes):
             if node.kind not in (syntax.DECL_REF_EXPR, syntax.CALL_EXPR):
                 continue
@@ -98,19 +112,18 @@ class Graph:
                 callee = self.index_of(named)
                 if callee is not None and callee not in calls:
                     calls[callee] = Call(callee, self._parsed.location(node))
-        definition = self._definition(function, name)
+        definition = "present" if is_kernel else self._definition(function, name)
+        location = self._parsed.location(function) if definition == "inline-only" else None
         return Function(name, location, definition, tuple(calls.values()), tuple(constants))
 
     def _live_nodes(self, function: Cursor) -> list[Cursor]:
-        # Only C++ has calls that do not name their function, such as a constructor's.
-        wanted = (*_WANTED, syntax.CALL_EXPR) if self._cxx else _WANTED
-        nodes = cursors.descendants(function, *wanted)
+        nodes = cursors.descendants(function, *self._wanted)
         dead: set[int] = set()
         for node in nodes:
             if node.kind in _BRANCHING or node.kind == syntax.CXX_UNARY_EXPR:
                 for part in () if node.identity in dead else self._dead_parts(node):
                     dead.update(
-                        each.identity for each in (part, *cursors.descendants(part, *wanted))
+                        each.identity for each in (part, *cursors.descendants(part, *self._wanted))
                     )
         return [node for node in nodes if node.identity not in dead] if dead else nodes
 
@@ -125,7 +138,9 @@ class Graph:
     def _definition(self, function: Cursor, name: str) -> Definition:
         if not syntax.is_definition(function):
             return "in-driver" if may_be_in_driver(function) else "missing"
-        if self._cxx or name in self._scope.functions or not syntax.has_external_linkage(function):
+        if self._cxx or not (cursors.is_inline(function) and syntax.has_external_linkage(function)):
+            return "present"
+        if name in self._declarations.external_functions:
             return "present"
         printed = cursors.pretty_printed(function)
         return "present" if "always_inline" in printed or "gnu_inline" in printed else "inline-only"
@@ -166,14 +181,6 @@ def _is_folded(nodes: Sequence[Cursor], position: int) -> bool:
     )
 
 
-# Only a kernel may declare a local variable, and only in its outermost block.
-def _local_bytes(kernel: Cursor) -> int:
-    variables = (
-        types.canonical(cursors.type_of(declaration))
-        for body in cursors.bodies_under(kernel)
-        for statement in cursors.children(body)
-        if statement.kind == cursors.DECL_STMT
-        for declaration in cursors.children(statement)
-        if declaration.kind == cursors.VAR_DECL
-    )
-    return sum(types.size_of(v) or 0 for v in variables if address_space(v) == "local")
+def _local_bytes(nodes: Sequence[Cursor]) -> int:
+    declared = [types.canonical(cursors.type_of(n)) for n in nodes if n.kind == cursors.VAR_DECL]
+    return sum([types.size_of(each) or 0 for each in declared if address_space(each) == "local"])
