@@ -132,7 +132,9 @@ class Graph:
             yield node
             return
         parts = cursors.children(node)
-        if len(parts) > 1 and arms.starts_with_condition(parts, self._cxx):
+        is_plain = len(parts) > 1 and arms.starts_with_condition(parts, self._cxx)
+        if is_plain and syntax.integer_value(parts[0]) is not None:
+            yield parts[0]  # A call in a constant condition is never made, as in `0 && f()`.
             yield from (parts[position] for position in arms.dead_arms(parts))
 
     def _definition(self, function: Cursor, name: str) -> Definition:

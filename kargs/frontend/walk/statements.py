@@ -1,5 +1,6 @@
 """Following pointers through one function's statements."""
 
+import sys
 from functools import partial
 
 from kargs.frontend.layouts import address_space
@@ -12,6 +13,7 @@ from kargs.libclang import cursors, syntax, types
 from kargs.libclang.handles import Cursor
 from kargs.libclang.syntax import Node
 
+_MOST_FRAMES = 10_000
 _UNEXPOSED_STMT, _NULL_STMT = 200, 230
 _JUMPS = (syntax.GOTO_STMT, syntax.BREAK_STMT, syntax.CONTINUE_STMT)
 _LOOPS = (syntax.FOR_STMT, syntax.WHILE_STMT, syntax.DO_STMT)
@@ -25,10 +27,15 @@ def effects_of_body(function: Cursor, effects_of: EffectsOf, cxx: bool) -> Effec
     bodies = [part for part in syntax.tree(function).children if part.kind == syntax.COMPOUND_STMT]
     if not bodies or function.kind == cursors.CONSTRUCTOR:
         return unknown()
+    # Generated code has sums of thousands of terms, and a worker's stack has room for them.
+    usual_depth = sys.getrecursionlimit()
+    sys.setrecursionlimit(_MOST_FRAMES)
     try:
         return _Body(effects_of, cxx).effects(function, bodies[0])
     except RecursionError:
         return unknown()
+    finally:
+        sys.setrecursionlimit(usual_depth)
 
 
 class _Body:

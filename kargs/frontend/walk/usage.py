@@ -1,6 +1,7 @@
 """What each kernel does with each of its buffers and images."""
 
 from collections.abc import Mapping, Sequence
+from functools import cmp_to_key
 
 from kargs.frontend.parsed import Parsed
 from kargs.frontend.walk.effects import UNTRACED, Effects, parameter, unknown
@@ -8,7 +9,7 @@ from kargs.frontend.walk.graph import Graph
 from kargs.frontend.walk.statements import effects_of_body
 from kargs.frozen import replace
 from kargs.libclang import cursors, diagnostics, locations
-from kargs.libclang.handles import Cursor
+from kargs.libclang.handles import Cursor, CXLocation
 from kargs.model import Argument, Kernel, Record, Type, Usage
 
 _USAGES: tuple[Usage, ...] = ("unused", "read", "write", "read_write")
@@ -67,7 +68,7 @@ def _effects(parsed: Parsed, graph: Graph, kernel_count: int, cxx: bool) -> dict
     """Of each function that the kernels reach. Recursive ones are read until nothing changes."""
     order = _callees_first(graph, kernel_count)
     found = {index: Effects() for index in order}
-    callers, waiting = graph.callers(), set(order)
+    callers, waiting, errors = graph.callers(), set(order), _error_places(parsed)
 
     def effects_of(function: Cursor) -> Effects | None:
         index = graph.index_of(function)
@@ -77,7 +78,7 @@ def _effects(parsed: Parsed, graph: Graph, kernel_count: int, cxx: bool) -> dict
         for index in filter(waiting.__contains__, order):
             waiting.remove(index)
             function = graph.cursors[index]
-            is_whole = not _has_error(parsed, function)
+            is_whole = not (errors and _has_error(function, errors))
             effects = effects_of_body(function, effects_of, cxx) if is_whole else unknown()
             if found[index].absorb(effects):
                 waiting |= callers[index] & found.keys()
@@ -100,15 +101,21 @@ def _callees_first(graph: Graph, kernel_count: int) -> list[int]:
     return order
 
 
-def _has_error(parsed: Parsed, function: Cursor) -> bool:
+def _error_places(parsed: Parsed) -> list[CXLocation]:
+    places = map(diagnostics.location, filter(diagnostics.is_error, parsed.diagnostics))
+    in_files = (place for place in places if locations.position(place)[0])
+    return sorted(in_files, key=cmp_to_key(_compare))
+
+
+def _compare(one: CXLocation, other: CXLocation) -> int:
+    return -1 if locations.is_before(one, other) else 1
+
+
+def _has_error(function: Cursor, errors: Sequence[CXLocation]) -> bool:
     """Clang may drop a statement that it cannot compile, such as a vendor's assembly."""
-    if not parsed.has_errors:
-        return False
     extent = cursors.extent(function)
-    start, end = locations.start_of(extent), locations.end_of(extent)
-    places = (
-        diagnostics.location(each) for each in parsed.diagnostics if diagnostics.is_error(each)
+    first, last = locations.start_of(extent), locations.end_of(extent)
+    before, within = (
+        locations.count_before(errors, at, lambda error: error) for at in (first, last)
     )
-    return any(
-        not locations.is_before(at, start) and not locations.is_before(end, at) for at in places
-    )
+    return within > before
