@@ -70,9 +70,16 @@ def check_program(
         planned += tuple(Launch(kernel, *sizes, kernel.location) for kernel in program)
     subject = Subject(program, request.device, planned, header, request.linked_with is not None)
     findings = [*build.explained(subject), *with_source_lines(request, apply_all(subject))]
+    is_meant_to_fail = header and header.config.expect_build_fail and not program.errors
+    if is_meant_to_fail and any(map(_fails_the_build, findings)):
+        return Checked((), None, files_read)  # It compiles, and fails later, as in linking.
     if names == () and not header:  # A piglit test may be only of the build.
         findings.append(rules.no_kernels(program.path))
     return Checked(tuple(findings), names, files_read)
+
+
+def _fails_the_build(finding: Diagnostic) -> bool:
+    return finding.severity == "error" and finding.opencl_error == build.BUILD_FAILURE
 
 
 def with_source_lines(request: Request, findings: list[Diagnostic]) -> Iterator[Diagnostic]:

@@ -103,7 +103,7 @@ class _Header:
         if self.files and not flags & units.SKIP_BODIES:
             from kargs.frontend.walk.file_scope import read_file_scope
 
-            self.scope = read_file_scope(parsed)[0]
+            self.scope = read_file_scope(parsed)
         self._file = save(parsed.unit, compilation.source.text)
         self._arguments = (
             *_without_macros_and_includes(compilation.arguments),
