@@ -6,7 +6,8 @@ means something only at one point of a function.
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from itertools import islice, product
+from itertools import product
+from math import prod
 
 from kargs.calls import GAP
 from kargs.host.values import (
@@ -25,6 +26,7 @@ from kargs.host.values import (
 )
 
 _MOST_STRINGS = 64
+_LONGEST_STRING = 1000
 _MOST_OBJECTS = 16
 LONGEST_PLACE = 16
 Store = tuple[Place, Value]
@@ -37,6 +39,7 @@ class Heap:
         self._stores: defaultdict[object, list[Store]] = defaultdict(list)
         self._direct_stores: dict[object, dict[object, list[Store]]] = {}
         self._known: dict[Place, Value] = {}
+        self._contents: dict[Place, Value] = {}
         self._open: set[Place] = set()
         self._open_texts: set[Place] = set()
 
@@ -61,6 +64,11 @@ class Heap:
         return self.contents(union(value for _, value in self._stores.get(field, ())))
 
     def _contents_of(self, place: Place) -> Value:
+        if place not in self._contents:
+            self._contents[place] = self._looked_up(place)
+        return self._contents[place]
+
+    def _looked_up(self, place: Place) -> Value:
         found: list[Value] = []
         for atom in self._reached_from(place):
             if isinstance(atom, Joined) and place in self._open_texts:
@@ -180,10 +188,10 @@ def joined(parts: Sequence[Value]) -> Value:
     choices = [
         [str(atom) if isinstance(atom, str | int) else GAP for atom in p] or [GAP] for p in parts
     ]
-    strings = tuple(map("".join, islice(product(*choices), _MOST_STRINGS + 1)))
-    if len(strings) > _MOST_STRINGS:
-        return ("".join(each[0] if len(each) == 1 else GAP for each in choices),)
-    return strings
+    if prod(map(len, choices)) > _MOST_STRINGS:
+        choices = [each if len(each) == 1 else [GAP] for each in choices]
+    strings = map("".join, product(*choices))
+    return tuple(s if len(s) <= _LONGEST_STRING else GAP + s[-_LONGEST_STRING:] for s in strings)
 
 
 def _last_field(place: Place) -> int:

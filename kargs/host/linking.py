@@ -17,8 +17,8 @@ _HANDLES: dict[str, calls.GivenKind] = {
     "queue": "queue",
 }  # fmt: skip
 _DEEPEST_WRAPPER = 3
-# Options, definitions, the names of files and of macros, and the names of kernels.
-OF_INTEREST = re.compile(r"-D|-cl-|#\s*define|\.\w*cl\w*\b|^\w+$")
+# Options, definitions, kernels, and the names of files, macros and kernels.
+OF_INTEREST = re.compile(r"kernel\s|-D|-cl-|#\s*define|\.\w*cl\w*\b|^\w+$")
 
 
 def link(modules: Sequence[code.Module]) -> calls.Host:

@@ -1,7 +1,8 @@
 """`check`"""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Iterator
 from functools import cache, partial
+from itertools import chain
 from typing import TYPE_CHECKING
 
 from kargs import rules
@@ -11,7 +12,7 @@ from kargs.checks.program import RULES, Checked, Scope, check_program
 from kargs.checks.selection import Selection
 from kargs.display.report import tally
 from kargs.errors import BuildError, UsageError
-from kargs.frozen import Frozen
+from kargs.frozen import Frozen, replace
 from kargs.inputs import formats
 from kargs.inputs.kernel_globs import matches, unmatched
 from kargs.inputs.request import Failure, Request
@@ -24,6 +25,7 @@ from kargs.text import counted, listed
 if TYPE_CHECKING:
     from kargs.inputs.host_files import HostInputs
     from kargs.inputs.settings import Settings
+    from kargs.operations.host import HostReading
 
 
 class _Result(Frozen):
@@ -43,18 +45,18 @@ def check(
     """A program's errors are findings too, and so is a path that cannot be read."""
     selection_for = cache(partial(_with_settings, selection))
     totals = _Totals(scope)
-    reading, programs = None, []
+    reading = None
     if host:
         from kargs.operations.host import HostReading
 
         reading = HostReading(batch, host)
     job = partial(_read_and_check, scope, host is not None)
-    for request, result in batch.run(job, paths, formats.SOURCES_AND_TESTS, bodies=True):
-        if isinstance(result, Failure):
-            result = _Result(
-                [Checked((result.diagnostic(request.path),))], programs_of(request, result)
-            )
-        programs += [(request, program) for program in result.programs]
+    results = _results(batch, job, paths)
+    if reading:
+        results = chain(results, _results_of_strings(batch, job, reading))
+    for request, result in results:
+        if reading:
+            reading.add(request, result.programs)
         totals.add(request, result.checked)
         wanted = selection_for(batch.settings.get(request.path))
         for checked in result.checked:
@@ -65,7 +67,7 @@ def check(
     unknown = unmatched(scope.globs, totals.kernel_names, "CL_INVALID_KERNEL_NAME")
     if not totals.unread_files:  # An unread file may hold the kernel.
         findings.add(selection.of_these(unknown))
-    report = reading and reading.check(programs)
+    report = reading and reading.check()
     if reading and report:
         findings.add(selection_for(reading.search.settings).of_these(report.findings))
 
@@ -80,6 +82,40 @@ def check(
     if report:
         return Summary(text, {**RULES, **report.rules}, {"host": report.counts})
     return Summary(text, RULES)
+
+
+def _results(
+    batch: Batch, job: Callable[[Request], _Result], paths: Iterable[str]
+) -> Iterator[tuple[Request, _Result]]:
+    for request, result in batch.run(job, paths, formats.SOURCES_AND_TESTS, bodies=True):
+        if isinstance(result, Failure):
+            checked = Checked((result.diagnostic(request.path),))
+            result = _Result([checked], programs_of(request, result))
+        yield request, result
+
+
+def _results_of_strings(
+    batch: Batch, job: Callable[[Request], _Result], reading: "HostReading"
+) -> Iterator[tuple[Request, _Result]]:
+    """The kernels in the host files themselves.
+
+    Nobody asked for these, so it is no error if one can be built only at run time.
+    """
+    alone = Batch(replace(batch.inputs, concat=False, exclude=()), batch.outputs)
+    for request, result in _results(alone, job, reading.files_with_strings()):
+        if request.string is None:
+            continue
+        batch.settings |= alone.settings
+        errors = [f for each in result.checked for f in each.findings if f.severity == "error"]
+        if errors and errors[0].rule == rules.UNREAD_STRING.name:
+            note = replace(errors[0], severity="note")
+            result = replace(result, checked=[Checked((note,))])
+        elif errors and rules.is_from_clang(errors[0]) and reading.is_built_with_macros(request):
+            message = f"the string {request.string} needs macros that the host gives it"
+            hint = "define them with -D to have its kernels' bodies checked too"
+            note = rules.UNREAD_STRING.finding(message, request.path, severity="note", hint=hint)
+            result = replace(result, checked=[Checked((note,))])
+        yield request, result
 
 
 def _with_settings(given: Selection, settings: "Settings | None") -> Selection:

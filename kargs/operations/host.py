@@ -1,5 +1,6 @@
 """`check --host`: the host files are read beside the kernels, and then held to them."""
 
+import os
 import pickle
 import sys
 from collections.abc import Iterable, Iterator, Mapping
@@ -8,7 +9,8 @@ from functools import partial
 
 from kargs import rules
 from kargs.calls import HOST_COMPILE, Host
-from kargs.checks.host.builds import Source
+from kargs.checks.host.builds import Definitions, Source
+from kargs.checks.host.macros import ProgramText
 from kargs.checks.host.whole import CheckedHost, check_host
 from kargs.checks.program import with_source_lines
 from kargs.diagnostics import Diagnostic
@@ -16,6 +18,7 @@ from kargs.errors import BuildError, UsageError
 from kargs.frozen import Frozen, replace
 from kargs.host.mentions import Mentions
 from kargs.inputs.files import File, Limits, read_file
+from kargs.inputs.formats import may_hold_kernels
 from kargs.inputs.host_files import HostFile, HostInputs, find_host_files
 from kargs.inputs.request import Failure, Request
 from kargs.inputs.wrappers import Wrapper
@@ -64,7 +67,8 @@ class HostReading:
         batch.note_read(self.search.other_files)
         for path, problem in self.search.problems:
             self._refuse_path(path, problem)
-        self._waiting = list(self._requests(self.search.files))
+        self._sources: list[Source] = []
+        self._all_requests = self._waiting = list(self._requests(self.search.files))
         self._mentions = Mentions(self.search.wrappers)
         left_out = filter(self._mentions.may_call_opencl, self._requests(self.search.left_out))
         self.left_out = [request.path for request in left_out]
@@ -76,11 +80,26 @@ class HostReading:
         if self._workers == 1:
             self._host.result()
 
-    def check(self, programs: Iterable[tuple[Request, Program]]) -> HostReport:
+    def files_with_strings(self) -> list[str]:
+        """Those that may hold kernels, and have not been read for them already."""
+        read = {os.path.realpath(f.path) for each in self._sources for f in each.request.files}
+        files = [request.files[0] for request in self._all_requests]
+        paths = [file.path for file in files if may_hold_kernels(file.data)]
+        return [path for path in paths if os.path.realpath(path) not in read]
+
+    def is_built_with_macros(self, request: Request) -> bool:
+        """Whether a kernel string uses macros that host code defines when it builds it."""
+        strings = (text for file in self._host.result().files for text in file.strings)
+        words = ProgramText([request.files[0].data.decode(errors="replace")]).words
+        return not words.isdisjoint(Definitions(strings).values)
+
+    def add(self, request: Request, programs: Iterable[Program]) -> None:
+        self._sources += [Source(request, program, _rebuilt) for program in programs]
+
+    def check(self) -> HostReport:
         host = self._host.result()
         self._thread.shutdown()
-        sources = [Source(request, program, _rebuilt) for request, program in programs]
-        checked = check_host(host, sources, not self.errors and not self.left_out)
+        checked = check_host(host, self._sources, not self.errors and not self.left_out)
         listed = checked.unresolved if self._lists_unresolved else ()
         files = (File("", b""), *(request.files[0] for request in self.requests))
         findings = [*self.errors, *listed, *checked.findings]

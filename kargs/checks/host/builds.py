@@ -82,6 +82,11 @@ class Source:
                 continue
         return {path: each.decode(errors="replace") for path, each in data.items()}
 
+    @cached_property
+    def with_usage(self) -> Program:
+        """It takes a walk of the bodies, so it is asked for only where a rule needs it."""
+        return self._rebuild(replace(self.request, usage=True))
+
     def dependencies(self, name: str, kernel: Kernel | None) -> set[str]:
         line = ""
         if kernel and kernel.location and name not in self.text.words:
@@ -102,7 +107,6 @@ class Source:
         fixed stays so, unless the host mentions it or `is_generic` says that it serves several.
         """
         everything = self._all_defined(definitions)
-        bases = [everything] if self.program.failed else [(), everything]
         choices = []
         for macro in sorted(words):
             is_tested, is_fixed = macro in self.text.tested, macro in self.fixed_macros
@@ -116,10 +120,14 @@ class Source:
         builds = dict.fromkeys(
             ((*base, option), not is_a_guess)
             for is_a_guess, _, option in sorted(choices)
-            for base in bases
+            for base in ((), everything)
         )
         for added, is_mentioned in islice(builds, _MOST_BUILDS):
             yield Variant(self._build(added), added, is_mentioned)
+        together = tuple(option for _, rank, option in choices if rank == 0)
+        if len(together) > 1:
+            is_mentioned = not any(is_a_guess for is_a_guess, _, _ in choices)
+            yield Variant(self._build(everything + together), together, is_mentioned)
 
     def _options_for(
         self, macro: str, definitions: Definitions, guesses: Iterable[str]

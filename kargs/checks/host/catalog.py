@@ -79,18 +79,27 @@ class Catalog:
         # Kernels of one name may be in several programs. Those that the file names come first.
         preferred = [each for each in found if each.source in named]
         preferred = preferred or list(self._in_other_builds(name, file, named))
-        for source in () if preferred else named:
-            if source.program.failed and source.as_the_host_builds(self.definitions(path)).failed:
-                return Match(doubt=f"{source.request.path}, which may hold its kernel, has errors")
-        if preferred or found:
-            return Match(tuple(preferred or found))
-        if elsewhere := tuple(self._in_other_builds(name, file, self._sources)):
-            return Match(elsewhere)
+        if preferred:
+            return Match(tuple(preferred))
+        found += self._in_other_builds(name, file, [s for s in self._sources if s not in named])
+        for source in self._sources:
+            is_suspect = source in named or (source.program.failed and name in source.text.words)
+            if (
+                is_suspect
+                and all(each.source is not source for each in found)
+                and self._fails(source, path)
+            ):
+                return Match(doubt=f"{source.request.title}, which may hold its kernel, has errors")
+        if found:
+            return Match(tuple(found))
         doubt = "it comes in a binary" if from_binary else self._doubt(name, path)
         shown = name.replace(GAP, "*")
         return (
             Match(doubt=f"no kernel '{shown}' was read: {doubt}") if doubt else Match((), (name,))
         )
+
+    def _fails(self, source: Source, path: str) -> bool:
+        return source.program.failed and source.as_the_host_builds(self.definitions(path)).failed
 
     def _names_like(self, name: str) -> list[str]:
         if GAP not in name:
@@ -104,14 +113,17 @@ class Catalog:
         definitions = self.definitions(file.path)
         naming = definitions.macros_given(name)
         for source in sources:
+            if name in source.program:
+                continue
             is_named = source in self._named_sources(file.path)
-            words = {each for each in (name, *naming) if _is_mentioned(each, source)}
+            words = source.text.words.intersection((name, *naming))
             if not words and not (source.program.failed and is_named):
                 continue
             program = source.as_the_host_builds(definitions)
-            if name not in program and (words & naming or source.text.may_define(name)):
-                words = words & naming or source.dependencies(name, None)
-                variants = source.variants(words, definitions, (), is_generic=False)
+            may_appear = words & naming or program.failed or source.text.may_define(name)
+            if name not in program and may_appear:
+                macros = naming & words or source.dependencies(name, None)
+                variants = source.variants(macros, definitions, (), is_generic=False)
                 program = next((v.program for v in variants if name in v.program), program)
             if name in program:
                 yield Candidate(source, program, program[name], file)
@@ -125,17 +137,20 @@ class Catalog:
             return "no kernels were given"
         for source in self._sources:
             where = source.request.path
-            if _is_mentioned(name, source) and (
+            if name in source.text.words and (
                 source.text.may_define(name) or source.program.failed
             ):
                 return f"{where} may define it in another build"
         for source in named or self._sources:
-            if source.program.failed and source.as_the_host_builds(definitions).failed:
+            if self._fails(source, path):
                 return f"{source.request.path} has errors"
             if _may_paste(name, source, definitions):
                 return f"a macro of {source.request.path} may make that name in another build"
         if definitions.macros_given(name):
             return "a build option gives that name"
+        declared = re.compile(rf"\bvoid\s+{re.escape(name)}\b")
+        if any(declared.search(text) for file in self._files.values() for text in file.strings):
+            return "it is in a string that was not read as a program"
         given = {each for source in self._sources for each in source.file_names}
         folders = {os.path.dirname(source.request.path) for source in self._sources}
         for absent in sorted(self._named_files(path) - given):
@@ -144,15 +159,9 @@ class Catalog:
         return None
 
 
-def _is_mentioned(name: str, source: Source) -> bool:
-    """The first test spares most programs the reading of their includes."""
-    in_own_files = any(name.encode(errors="replace") in f.data for f in source.request.files)
-    return (in_own_files or bool(source.program.includes)) and name in source.text.words
-
-
 def _may_paste(name: str, source: Source, definitions: Definitions) -> bool:
     """Whether the name has a piece that the program pastes to a macro of the build."""
-    if not source.program.includes and not any(b"##" in f.data for f in source.request.files):
+    if "##" not in source.text.text:
         return False
     for kernel in source.program.kernels:
         is_alike = name[:3] == kernel.name[:3] or name[-3:] == kernel.name[-3:]

@@ -71,9 +71,6 @@ def _is_of_other_kind(wanted: Type, given: HostType) -> bool:
 def doubts(kernel: Kernel, index: int, given: Given) -> Iterator[Fault]:
     """The warnings for an argument that has no error."""
     wanted, held = kernel.arguments[index], given.type
-    if (given.memory_flags or 0) & _CL_MEM_READ_ONLY and wanted.usage in ("write", "read_write"):
-        message = f"{named(kernel, index)} is written to, but {_object(given)} is CL_MEM_READ_ONLY"
-        yield Fault(rules.BUFFER_ACCESS, message, severity="warning")
     if wanted.kind != "value" or held is None or given.kind != "value" or not given.size:
         return
     if held.kind in (*_SCALARS, "vector", "pointer") and held.size and given.size < held.size:
@@ -89,6 +86,18 @@ def doubts(kernel: Kernel, index: int, given: Given) -> Iterator[Fault]:
         )
         hint = "use a type of fixed size, such as cl_long or cl_ulong"
         yield Fault(rules.PLATFORM, message, severity="warning", hint=hint)
+
+
+def is_read_only(given: Given) -> bool:
+    return bool((given.memory_flags or 0) & _CL_MEM_READ_ONLY)
+
+
+def written_to(kernel: Kernel, index: int, given: Given) -> Fault | None:
+    """For a read-only buffer, and a kernel that was read with its `usage`."""
+    if kernel.arguments[index].usage not in ("write", "read_write"):
+        return None
+    message = f"{named(kernel, index)} is written to, but {_object(given)} is CL_MEM_READ_ONLY"
+    return Fault(rules.BUFFER_ACCESS, message, severity="warning")
 
 
 def _is_scalar(wanted: Argument) -> bool:

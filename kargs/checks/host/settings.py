@@ -65,6 +65,7 @@ class Settings:
         elif cases:
             yield self._judge.verdict([self._trial(each, self._doubt) for each in cases], location)
             yield from self._structs_in_buffer(cases, location)
+            yield self._judge.verdict(map(self._access_trial, cases), location)
             if len(settings) == 1:
                 yield self._swap(call, settings[0], cases)
 
@@ -91,6 +92,21 @@ class Settings:
         if not 0 <= index < len(kernel.arguments):
             return None
         return next(faults.doubts(kernel, index, given), None)
+
+    def _access_trial(self, case: Case) -> Trial:
+        candidate, index, given = case
+
+        def test(_: Program, kernel: Kernel) -> Fault | None:
+            if not faults.is_read_only(given) or not 0 <= index < len(kernel.arguments):
+                return None
+            wanted = kernel.arguments[index]
+            if wanted.address_space != "global" or "const" in (wanted.type_qualifiers or ()):
+                return None
+            walked = candidate.source.with_usage
+            is_same = kernel.name in walked and candidate.program is candidate.source.program
+            return faults.written_to(walked[kernel.name], index, given) if is_same else None
+
+        return Trial(candidate, test, index)
 
     def _structs_in_buffer(self, cases: list[Case], location: Location) -> Iterator[Group]:
         """Each struct is spoken of once, at the first call that passes a buffer of it."""

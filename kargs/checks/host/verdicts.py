@@ -61,7 +61,8 @@ class Judge:
             if options == () or (options and fault.severity != "error"):
                 return []
             if options:
-                hint = f"it fits if the kernel is built with {options[-1]}"
+                shown = " ".join(options)
+                hint = f"it fits if the kernel is built with {shown}"
                 fault = replace(fault, severity="warning", hint=hint)
         names = {trial.candidate.kernel.name for trial, _ in failed}
         if len(names) > 1 and fault.severity == "error" and not fault.hint:
