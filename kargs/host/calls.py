@@ -9,7 +9,6 @@ from kargs.host import code
 from kargs.host.code import Code
 from kargs.host.expressions import ONE, ZERO, Expressions, sequence, unknown_after
 from kargs.host.symbols import Callee, Symbols
-from kargs.host.types import holds_kernel
 from kargs.inputs.wrappers import OPENCL_FUNCTIONS, Wrapper
 from kargs.libclang import cursors, syntax, types
 from kargs.libclang.syntax import Node
@@ -52,9 +51,21 @@ class Calls(Expressions):
             and syntax.is_defaulted(callee.cursor)
         ):
             return self.assign(self.receiver(call), self.value(arguments[0]))
-        if callee.is_variadic and not any(map(_is_kernel, arguments)):
-            return self.unknown_call(call)  # Most of these log a message, and there are thousands.
+        if callee.is_variadic and not callee.has_this:
+            # Most of these log a message, and there are thousands.
+            inner = [
+                each
+                for each in map(syntax.unwrapped, arguments)
+                if each.kind not in syntax.LITERALS
+            ]
+            if not any(map(self._is_kernel, inner)):
+                is_inert = all(each.kind == syntax.DECL_REF_EXPR for each in inner)
+                return None if is_inert and not any(callee.writable) else self.unknown_call(call)
         return self.own_call(call)
+
+    def _is_kernel(self, argument: Node) -> bool:
+        may_be = argument.kind in _MAY_BE_A_HANDLE
+        return may_be and self.symbols.types.holds_kernel(cursors.type_of(argument))
 
     def _invocation(self, node: Node) -> Invocation:
         children, declaration = node.children, cursors.referenced(node)
@@ -233,12 +244,6 @@ def _groups(wrapper: Wrapper, arguments: Sequence[Node]) -> list[dict[str, Node]
             break
         groups.append(group)
     return groups
-
-
-def _is_kernel(argument: Node) -> bool:
-    while argument.kind == syntax.UNEXPOSED_EXPR and len(argument.children) == 1:
-        argument = argument.children[0]
-    return argument.kind in _MAY_BE_A_HANDLE and holds_kernel(cursors.type_of(argument))
 
 
 def _is_plain_copy(constructor: Callee) -> bool:

@@ -29,7 +29,7 @@ ZERO, ONE = code.Constant(0), code.Constant(1)
 
 def sequence(items: Iterable[Code]) -> Code:
     """The effects of the items, in order."""
-    kept = tuple(item for item in items if item is not None)
+    kept = tuple([item for item in items if item is not None])
     return code.Block(kept) if len(kept) > 1 else kept[0] if kept else None
 
 
@@ -77,11 +77,17 @@ class Expressions(ABC):
         """Anything that is no plain expression."""
 
     def value(self, node: Node) -> Code:
+        if not self.is_variadic:  # There, `va_arg` looks like an implicit cast.
+            node = syntax.unwrapped(node)
         return self._lowerers.get(node.kind, self.statement)(node)
 
     def effects(self, node: Node) -> Code:
         """What is left of an expression whose value is not used, which is mostly nothing."""
         kind, children = node.kind, node.children
+        if kind == syntax.CALL_EXPR:
+            return self.call(node)
+        if kind >= syntax.LABEL_STMT:
+            return self.statement(node)
         if kind in _WITHOUT_EFFECT_OF_THEIR_OWN:
             if len(children) == 1:
                 return self.effects(children[0])
@@ -91,11 +97,11 @@ class Expressions(ABC):
         elif kind == syntax.UNARY_OPERATOR:
             if syntax.unary_operator(node) in _STEPS:
                 return self._unary(node)
-        elif kind == syntax.CXX_UNARY_EXPR or (not children and kind < syntax.LABEL_STMT):
-            return self.value(node) if kind in (syntax.CALL_EXPR, syntax.CXX_THROW_EXPR) else None
+        elif kind == syntax.CXX_UNARY_EXPR or (not children and kind != syntax.CXX_THROW_EXPR):
+            return None
         else:
             return self.value(node)
-        return self.all_effects(children)
+        return self.all_effects(children) if children else None
 
     def all_effects(self, nodes: Iterable[Node]) -> Code:
         return sequence([self.effects(each) for each in nodes])

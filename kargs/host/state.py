@@ -95,7 +95,9 @@ class State:
 
     def end(self) -> Changes:
         """Undo the innermost branch, and give what it did."""
-        changes = self.changes(len(self._layers) - 1)
+        changes: Changes = {} if self.is_reachable else None
+        if self._layers[-1]:
+            changes = self.changes(len(self._layers) - 1)
         self._cells.update(self._layers.pop())
         self.is_reachable = True
         return changes
@@ -104,6 +106,8 @@ class State:
         """Become what holds after any of these paths."""
         taken = [path for path in paths if path is not None]
         self.is_reachable = bool(taken)
+        if not any(taken):
+            return
         cells_of: dict[object, list[Cell]] = {}
         for path in taken:
             for key, cell in path.items():

@@ -102,6 +102,8 @@ class _Statements(LibraryCalls):
         kind, children = node.kind, node.children
         if kind == syntax.COMPOUND_STMT:
             items = tuple([item for item in map(self.effects, children) if item is not None])
+            if len(items) == 1 and type(items[0]) is code.Block and items[0].is_scope:
+                return items[0]
             return code.Block(items, is_scope=True) if items else None
         if kind == syntax.DECL_STMT:
             return sequence(map(self.declaration, children))
@@ -110,7 +112,7 @@ class _Statements(LibraryCalls):
         if kind == syntax.IF_STMT:
             return self._if(children)
         if kind == syntax.DO_STMT:
-            return self._do(*children)
+            return self._do(children[0], children[1])
         if kind in (syntax.WHILE_STMT, syntax.FOR_STMT):
             return self._loop(node)
         if kind == syntax.CXX_FOR_RANGE_STMT:

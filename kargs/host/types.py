@@ -28,6 +28,7 @@ class Types:
 
     def __init__(self) -> None:
         self._known: dict[int, HostType] = {}
+        self._holds_kernel: dict[int, bool] = {}
         self._handle_fields: dict[int, tuple[str, ...]] = {}
 
     def of(self, written: CXType) -> HostType:
@@ -86,6 +87,13 @@ class Types:
             return HostType("vector", name, size, fields[0].type.element)
         return HostType("union", name, size, fields=tuple(fields))
 
+    def holds_kernel(self, written: CXType) -> bool:
+        """Whether it is a kernel's handle, a pointer to one, or a container of them."""
+        if written.identity not in self._holds_kernel:
+            spelling = types.spelling(types.canonical(written))
+            self._holds_kernel[written.identity] = _KERNEL.search(spelling) is not None
+        return self._holds_kernel[written.identity]
+
     def handle_fields(self, written: CXType) -> tuple[str, ...]:
         """The keys of the fields that hold kernels, in a struct or in one that is pointed to."""
         actual = types.canonical(written)
@@ -99,14 +107,11 @@ class Types:
             if not syntax.is_in_system_header(cursors.location(types.declaration(actual))):
                 for field in types.fields(actual):
                     held = cursors.type_of(field)
-                    found += [field_key(field)] if holds_kernel(held) else self.handle_fields(held)
+                    found += (
+                        [field_key(field)] if self.holds_kernel(held) else self.handle_fields(held)
+                    )
             self._handle_fields[actual.identity] = tuple(dict.fromkeys(found))
         return self._handle_fields[actual.identity]
-
-
-def holds_kernel(written: CXType) -> bool:
-    """Whether it is a kernel's handle, a pointer to one, or a container of them."""
-    return _KERNEL.search(types.spelling(types.canonical(written))) is not None
 
 
 def field_key(field: Cursor) -> str:

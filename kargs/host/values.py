@@ -77,7 +77,7 @@ Value = tuple[Atom, ...]
 """The alternatives. A variable that was never given a value has none."""
 
 UNKNOWN: Value = (None,)
-MOST_NUMBERS = 32
+_MOST_NUMBERS = 32
 _MOST_ALTERNATIVES = 1024
 
 _BINARY: dict[str, Callable[[int, int], int]] = {
@@ -94,9 +94,13 @@ def is_field(step: object) -> bool:
 
 
 def union(values: Iterable[Value]) -> Value:
-    atoms = tuple(dict.fromkeys([atom for value in values for atom in value]))
-    is_long = len(atoms) > MOST_NUMBERS and type(atoms[-1]) is int
-    return UNKNOWN if is_long or len(atoms) > _MOST_ALTERNATIVES else atoms
+    found = [atom for value in values for atom in value]
+    if len(found) < 2:
+        return tuple(found)
+    atoms = tuple(dict.fromkeys(found))
+    if len(atoms) > _MOST_NUMBERS and (len(atoms) > _MOST_ALTERNATIVES or numbers(atoms)):
+        return UNKNOWN
+    return atoms
 
 
 def numbers(value: Value) -> tuple[int, ...] | None:

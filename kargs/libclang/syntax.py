@@ -23,29 +23,36 @@ CXX_CATCH_STMT, CXX_TRY_STMT, CXX_FOR_RANGE_STMT, DECL_STMT = 223, 224, 225, 231
 EXPRESSIONS = range(100, 200)
 CASTS = frozenset({CSTYLE_CAST_EXPR, *range(124, 129)})
 """The casts that are written out. An implicit one is an `UNEXPOSED_EXPR`."""
+LITERALS = frozenset({INTEGER_LITERAL, FLOATING_LITERAL, STRING_LITERAL, CHARACTER_LITERAL})
 
-_IGNORED = frozenset(range(40, 100)) - {MEMBER_REF} | frozenset(range(400, 500))
+_LEAVES = LITERALS | {DECL_REF_EXPR, MEMBER_REF}
+_CHILDLESS = _LEAVES.union(range(40, 100), range(400, 500))
+_NEXT_SIBLING, _INTO_CHILDREN = cursors.NEXT_SIBLING, cursors.INTO_CHILDREN
 _TRANSPARENT = frozenset({UNEXPOSED_EXPR, PAREN_EXPR})
 
 
 class Node(Cursor):
     """A cursor that knows its children."""
 
+    __slots__ = ("children",)
     children: list["Node"]
 
 
 def _add_node(node: Node, parent: Cursor, children_of: dict[int, list[Node]]) -> int:
+    """It is written for speed, since a large file has a third of a million nodes."""
     kind = node.kind
-    if kind in _IGNORED:
-        return cursors.NEXT_SIBLING
-    # `Cursor.identity` is written out, for a large file has a third of a million nodes.
     above = parent._statement if parent.kind >= 100 else parent._declaration
+    if kind in _CHILDLESS:
+        if kind in _LEAVES:
+            node.children = []
+            children_of[above].append(node)
+        return _NEXT_SIBLING
     own = node._statement if kind >= 100 else node._declaration
     # libclang gives a constant expression the cursor of its operand, and then the operand again.
     if own != above:
         children_of[above].append(node)
         children_of[own] = node.children = []
-    return cursors.INTO_CHILDREN
+    return _INTO_CHILDREN
 
 
 _NodeVisitor = CFUNCTYPE(c_int, Node, Cursor, py_object)
@@ -56,8 +63,8 @@ _visit_nodes = function("visitChildren", c_uint, Cursor, _NodeVisitor, py_object
 def tree(cursor: Cursor) -> Node:
     """All below a cursor in one walk, less attributes and the mentions of types and namespaces."""
     root = Node.from_buffer_copy(cursor)
-    root.children = []
-    children_of = _Children({cursor.identity: root.children})
+    children_of = _Children()
+    children_of[cursor.identity] = root.children = []
     _visit_nodes(cursor, _collect_nodes, children_of)
     return root
 

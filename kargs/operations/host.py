@@ -1,10 +1,12 @@
 """`check --host`: the host files are read beside the kernels, and then held to them."""
 
+import gc
 import os
 import pickle
 import sys
 from collections.abc import Iterable, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from functools import partial
 
 from kargs import rules
@@ -181,18 +183,31 @@ def _read_file(described: Mapping[str, Wrapper], is_alone: bool, request: Reques
     from kargs.host.linking import link, wrapper_names
     from kargs.host.reading import read_module
 
-    sys.setrecursionlimit(_RECURSION_LIMIT)
-    try:
-        module = read_module(request.files[0], request.options, described)
-    except BuildError as error:
-        return _Read(error.diagnostics)
-    if is_alone:
-        return _Read(host=link([module]))
-    return _Read(module=pickle.dumps(module), wrappers=wrapper_names(module))
+    with _room_for_large_trees():
+        try:
+            module = read_module(request.files[0], request.options, described)
+        except BuildError as error:
+            return _Read(error.diagnostics)
+        if is_alone:
+            return _Read(host=link([module]))
+        return _Read(module=pickle.dumps(module), wrappers=wrapper_names(module))
 
 
 def _link(modules: list[bytes], _: Request) -> Host:
     from kargs.host.linking import link
 
+    with _room_for_large_trees():
+        return link([pickle.loads(each) for each in modules])
+
+
+@contextmanager
+def _room_for_large_trees() -> Iterator[None]:
+    """Collecting garbage would walk the trees again and again, and find none."""
+    limit = sys.getrecursionlimit()
     sys.setrecursionlimit(_RECURSION_LIMIT)
-    return link([pickle.loads(each) for each in modules])
+    gc.disable()
+    try:
+        yield
+    finally:
+        gc.enable()
+        sys.setrecursionlimit(limit)

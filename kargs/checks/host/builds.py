@@ -5,9 +5,9 @@ They are tried only for a call that is about to be reported, or for a name that 
 
 import os
 import re
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable
 from functools import cached_property
-from itertools import islice
+from itertools import islice, zip_longest
 
 from kargs.calls import GAP
 from kargs.checks.host.macros import ProgramText
@@ -47,9 +47,8 @@ class Definitions:
 
 
 class Variant(Frozen):
-    program: Program
     options: tuple[str, ...]
-    """Those that were added."""
+    """Those that are added."""
     is_mentioned: bool
     """Whether the host's strings give reason to think that it is built so."""
 
@@ -96,38 +95,38 @@ class Source:
 
     def as_the_host_builds(self, definitions: Definitions) -> Program:
         """With every macro that the host defines, which is what some programs need to parse."""
-        return self._build(self._all_defined(definitions))
+        return self.build(self._all_defined(definitions))
 
     def variants(
         self, words: set[str], definitions: Definitions, guesses: tuple[str, ...], is_generic: bool
-    ) -> Iterator[Variant]:
-        """Builds that differ in the macros among `words`.
+    ) -> list[Variant]:
+        """Builds that differ in the macros among `words`. The likeliest are first.
 
         `guesses` are values to try where the host's is not known. A macro that the user has
         fixed stays so, unless the host mentions it or `is_generic` says that it serves several.
         """
         everything = self._all_defined(definitions)
-        choices = []
+        mentioned, others = [], []
         for macro in sorted(words):
             is_tested, is_fixed = macro in self.text.tested, macro in self.fixed_macros
-            is_mentioned = macro in definitions.values or (
-                (is_tested or is_fixed) and (macro in definitions.words or is_generic)
-            )
             is_the_devices = self.request.device and macro.startswith(("cl_", "__", "CL_"))
-            if is_mentioned or (is_tested and not is_fixed and not is_the_devices):
-                options = self._options_for(macro, definitions, guesses)
-                choices += [(not is_mentioned, rank, each) for rank, each in enumerate(options)]
-        builds = dict.fromkeys(
-            ((*base, option), not is_a_guess)
-            for is_a_guess, _, option in sorted(choices)
-            for base in ((), everything)
-        )
-        for added, is_mentioned in islice(builds, _MOST_BUILDS):
-            yield Variant(self._build(added), added, is_mentioned)
-        together = tuple(option for _, rank, option in choices if rank == 0)
-        if len(together) > 1:
-            is_mentioned = not any(is_a_guess for is_a_guess, _, _ in choices)
-            yield Variant(self._build(everything + together), together, is_mentioned)
+            may_be_given = macro in definitions.words or is_generic
+            if macro in definitions.values or (may_be_given and (is_tested or is_fixed)):
+                mentioned.append(macro)
+            elif is_tested and not is_fixed and not is_the_devices:
+                others.append(macro)
+        # A branch of `#elif` needs the macros of the earlier ones to be undefined.
+        needed = everything if self.program.failed else ()
+        none_of_them = (*needed, *(f"-U{macro}" for macro in others))
+        found: dict[tuple[str, ...], bool] = {}
+        for macros, bases in ((mentioned, [(), everything]), (others, [none_of_them, needed])):
+            choices = [self._options_for(each, definitions, guesses) for each in macros]
+            together = tuple(each[0] for each in choices)
+            singly = [(option,) for rank in zip_longest(*choices) for option in rank if option]
+            for added in (*singly[: len(macros)], together, *singly[len(macros) :]):
+                for base in bases if added else ():
+                    found.setdefault((*base, *added), macros is mentioned)
+        return [Variant(*each) for each in islice(found.items(), _MOST_BUILDS)]
 
     def _options_for(
         self, macro: str, definitions: Definitions, guesses: Iterable[str]
@@ -147,7 +146,7 @@ class Source:
             if macro in self.text.words and macro not in self.fixed_macros
         )
 
-    def _build(self, added: tuple[str, ...]) -> Program:
+    def build(self, added: tuple[str, ...]) -> Program:
         if added not in self._built:
             options = (*self.request.options, "-w", *added)
             self._built[added] = self._rebuild(replace(self.request, options=options, bodies=False))

@@ -124,7 +124,8 @@ class Catalog:
             if name not in program and may_appear:
                 macros = naming & words or source.dependencies(name, None)
                 variants = source.variants(macros, definitions, (), is_generic=False)
-                program = next((v.program for v in variants if name in v.program), program)
+                builds = (source.build(each.options) for each in variants)
+                program = next((each for each in builds if name in each), program)
             if name in program:
                 yield Candidate(source, program, program[name], file)
 

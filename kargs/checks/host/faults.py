@@ -10,7 +10,12 @@ from kargs.frozen import replace
 from kargs.model import Argument, Kernel, Program, Type
 from kargs.text import counted
 
-_CL_MEM_READ_ONLY = 1 << 2
+_CL_MEM_WRITE_ONLY, _CL_MEM_READ_ONLY = 1 << 1, 1 << 2
+# The specification has these refused for an image, though many drivers let them pass.
+_REFUSED_FLAGS = {
+    "read_only": (_CL_MEM_WRITE_ONLY, "CL_MEM_WRITE_ONLY"),
+    "write_only": (_CL_MEM_READ_ONLY, "CL_MEM_READ_ONLY"),
+}
 _SCALARS = ("integer", "float")
 
 
@@ -51,6 +56,15 @@ def against_kernel(
     return Fault(rules.TYPE, f"{named(kernel, index)} {misread(wanted.type, held)}")
 
 
+def _unfit_image(kernel: Kernel, index: int, given: Given) -> Fault | None:
+    wanted = kernel.arguments[index]
+    flag, name = _REFUSED_FLAGS.get(wanted.access or "", (0, ""))
+    if wanted.kind != "image" or not (given.memory_flags or 0) & flag:
+        return None
+    message = f"{named(kernel, index)} is {wanted.access}, but {_object(given)} is {name}"
+    return Fault(rules.BUFFER_ACCESS, message, "CL_INVALID_ARG_VALUE", "warning")
+
+
 def _unwrapped(held: HostType) -> HostType:
     """A struct of one field is a wrapper of that field."""
     while held.kind == "struct" and len(held.fields) == 1:
@@ -71,6 +85,8 @@ def _is_of_other_kind(wanted: Type, given: HostType) -> bool:
 def doubts(kernel: Kernel, index: int, given: Given) -> Iterator[Fault]:
     """The warnings for an argument that has no error."""
     wanted, held = kernel.arguments[index], given.type
+    if unfit := _unfit_image(kernel, index, given):
+        yield unfit
     if wanted.kind != "value" or held is None or given.kind != "value" or not given.size:
         return
     if held.kind in (*_SCALARS, "vector", "pointer") and held.size and given.size < held.size:

@@ -51,7 +51,7 @@ class Settings:
         self, call: ArgumentCall, settings: Sequence[Setting], is_generic: bool
     ) -> Iterator[Group]:
         cases, location = self._cases(settings), call.location
-        trials = [self._trial(case, self._error) for case in cases]
+        trials = (self._trial(case, self._error) for case in cases)
         error = self._judge.verdict(trials, location, is_generic)
         if error and error[0].severity == "error":
             yield error
@@ -63,9 +63,10 @@ class Settings:
         elif error:
             yield error
         elif cases:
-            yield self._judge.verdict([self._trial(each, self._doubt) for each in cases], location)
+            yield self._judge.verdict((self._trial(each, self._doubt) for each in cases), location)
             yield from self._structs_in_buffer(cases, location)
-            yield self._judge.verdict(map(self._access_trial, cases), location)
+            if all(faults.is_read_only(given) for _, _, given in cases):
+                yield self._judge.verdict(map(self._access_trial, cases), location)
             if len(settings) == 1:
                 yield self._swap(call, settings[0], cases)
 
@@ -97,10 +98,12 @@ class Settings:
         candidate, index, given = case
 
         def test(_: Program, kernel: Kernel) -> Fault | None:
-            if not faults.is_read_only(given) or not 0 <= index < len(kernel.arguments):
+            if not 0 <= index < len(kernel.arguments):
                 return None
             wanted = kernel.arguments[index]
-            if wanted.address_space != "global" or "const" in (wanted.type_qualifiers or ()):
+            if wanted.kind != "buffer" or wanted.address_space != "global":
+                return None
+            if "const" in (wanted.type_qualifiers or ()):
                 return None
             walked = candidate.source.with_usage
             is_same = kernel.name in walked and candidate.program is candidate.source.program

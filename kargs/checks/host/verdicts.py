@@ -14,6 +14,8 @@ from kargs.model import Kernel, Program
 Test = Callable[[Program, Kernel], Fault | None]
 # The place of a struct's first difference follows its macros, so a guess at one proves nothing.
 _MUST_BE_ALIKE = (rules.LAYOUT, rules.BUFFER_LAYOUT)
+# These say that the call does something doubtful with the program as it was given.
+_IN_ANY_BUILD = (rules.PART, rules.PLATFORM, rules.BUFFER_ACCESS)
 
 
 class Trial(Frozen):
@@ -56,13 +58,12 @@ class Judge:
         if not failed:
             return []
         first, fault = min(failed, key=lambda pair: pair[1].rule == rules.INDEX)
-        for trial, its_fault in failed:
+        for trial, its_fault in failed if fault.rule not in _IN_ANY_BUILD else ():
             options = self._build_that_fits(trial, its_fault, is_generic)
             if options == () or (options and fault.severity != "error"):
                 return []
             if options:
-                shown = " ".join(options)
-                hint = f"it fits if the kernel is built with {shown}"
+                hint = f"it fits in another build of the kernel, such as one with {options[-1]}"
                 fault = replace(fault, severity="warning", hint=hint)
         names = {trial.candidate.kernel.name for trial, _ in failed}
         if len(names) > 1 and fault.severity == "error" and not fault.hint:
@@ -84,8 +85,9 @@ class Judge:
         definitions = self.catalog.definitions(trial.candidate.file.path)
         words = source.dependencies(kernel.name, kernel)
         for variant in source.variants(words, definitions, trial.guesses(), is_generic):
-            if kernel.name in variant.program:
-                there = trial.test(variant.program, variant.program[kernel.name])
+            program = source.build(variant.options)
+            if kernel.name in program:
+                there = trial.test(program, program[kernel.name])
                 if there is None or (
                     variant.is_mentioned and fault.rule in _MUST_BE_ALIKE and there != fault
                 ):
