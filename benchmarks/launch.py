@@ -1,16 +1,18 @@
-"""What a launch through the Python bindings costs, beside one through plain pyopencl.
+"""What a launch and a second build cost through kargs, beside plain pyopencl.
 
 Run it alone: python benchmarks/launch.py. It uses the device that PYOPENCL_CTX names.
 
 Each figure is the median over rounds, in which the contenders take turns. `launch` times a batch
 and the wait for it to finish. `host only` holds the queue behind a user event, so that it times
-just the Python and the enqueue: the hardest test of a wrapper. `plain` passes ready-made NumPy
+just the Python and the enqueue: the hardest test of a wrapper. `build` is a kernel of
+kargs.build, and `bindings` one of a generated module. `plain` passes ready-made NumPy
 scalars and Buffers; `tuned` has had set_scalar_arg_dtypes, which is pyopencl at its fastest.
 """
 
 import time
 from collections.abc import Callable
 from statistics import median
+from timeit import timeit
 from typing import NamedTuple
 
 import numpy as np
@@ -18,7 +20,6 @@ import pyopencl as cl
 import pyopencl.array
 
 import kargs
-from kargs import bind
 
 SOURCE = """
 kernel void copy(global const float *x, global float *y) { *y = *x; }
@@ -26,6 +27,14 @@ kernel void saxpy(global const float *x, global float *y, float a, int n) { *y =
 kernel void many(global const float *x, global float *y, int width, int height, float a, float b,
                  float4 tint, uint seed) { *y = tint.x * a + b + width + height + seed; }
 """
+SECOND_BUILDS = {
+    "3 kernels": SOURCE,
+    "with pyopencl-complex.h": "#include <pyopencl-complex.h>\nkernel void k(cfloat_t z) {}",
+    "200 kernels, each with a struct": "".join(
+        f"struct s{n} {{ char a; float4 b; }}; kernel void k{n}(global struct s{n} *p) {{}}\n"
+        for n in range(200)
+    ),
+}
 BATCH, ROUNDS = 500, 21
 Launch = Callable[[], object]
 
@@ -35,25 +44,28 @@ class Row(NamedTuple):
 
     kernel: str
     mode: str
-    wrapper: float
+    build: float
+    bindings: float
     plain: float
     tuned: float
 
 
 def contenders(queue: cl.CommandQueue) -> dict[str, list[Launch]]:
     program = cl.Program(queue.context, SOURCE).build()
-    kernels = bind(kargs.loads(SOURCE)).Kernels(program)
+    built = kargs.build(queue.context, SOURCE)
+    bound = kargs.bind(kargs.loads(SOURCE)).Kernels(program)
     x, y = (cl.array.zeros(queue, 1, np.float32) for _ in range(2))
     x.finish(), y.finish()
     f32, i32, tint = np.float32, np.int32, cl.cltypes.make_float4(1, 2, 3, 4)
 
-    def three(name: str, memory: tuple, values: list, types: list) -> list[Launch]:
-        wrapper, plain, tuned = getattr(kernels, name), *(cl.Kernel(program, name) for _ in "12")
+    def four(name: str, memory: tuple, values: list, types: list) -> list[Launch]:
+        plain, tuned = cl.Kernel(program, name), cl.Kernel(program, name)
         tuned.set_scalar_arg_dtypes([None, None, *types])
         typed = [v if v is tint else kind(v) for v, kind in zip(values, types, strict=True)]
         start, buffers = (queue, (1,), None), (x.data, y.data)
         calls = [
-            (wrapper, (*start, *memory, *values)),
+            (built[name], (*start, *memory, *values)),
+            (getattr(bound, name), (*start, *memory, *values)),
             (plain, (*start, *buffers, *typed)),
             (tuned, (*start, *buffers, *values)),
         ]
@@ -63,10 +75,10 @@ def contenders(queue: cl.CommandQueue) -> dict[str, list[Launch]]:
 
     many = [3, 4, 1.0, 2.0, tint, 7], [i32, i32, f32, f32, tint.dtype, np.uint32]
     return {
-        "2 Buffers": three("copy", (x.data, y.data), [], []),
-        "2 Buffers, 2 scalars": three("saxpy", (x.data, y.data), [2.0, 3], [f32, i32]),
-        "2 Arrays, 2 scalars": three("saxpy", (x, y), [2.0, 3], [f32, i32]),
-        "2 Buffers, 6 values": three("many", (x.data, y.data), *many),
+        "2 Buffers": four("copy", (x.data, y.data), [], []),
+        "2 Buffers, 2 scalars": four("saxpy", (x.data, y.data), [2.0, 3], [f32, i32]),
+        "2 Arrays, 2 scalars": four("saxpy", (x, y), [2.0, 3], [f32, i32]),
+        "2 Buffers, 6 values": four("many", (x.data, y.data), *many),
     }
 
 
@@ -96,15 +108,23 @@ def measure(queue: cl.CommandQueue) -> list[Row]:
     return rows
 
 
+def second_builds(context: cl.Context, source: str) -> list[float]:
+    """Milliseconds through kargs and through pyopencl, once each has built the source before."""
+    builds = (lambda: kargs.build(context, source), lambda: cl.Program(context, source).build())
+    rounds = [[timeit(build, number=1) * 1e3 for build in builds] for _ in range(ROUNDS + 1)]
+    return list(map(median, zip(*rounds[1:], strict=True)))
+
+
 def main() -> None:
     queue = cl.CommandQueue(cl.create_some_context(interactive=False))
     print(f"Microseconds a launch on {queue.device.name}, pyopencl {cl.VERSION_TEXT}\n")
-    print(
-        f"{'arguments':22}{'timed':10}{'wrapper':>8}{'plain':>8}{'ratio':>7}{'tuned':>8}{'ratio':>7}"
-    )
-    for kernel, mode, wrapper, *others in measure(queue):
-        beside = "".join(f"{other:8.2f}{wrapper / other:7.2f}" for other in others)
-        print(f"{kernel:22}{mode:10}{wrapper:8.2f}{beside}")
+    print(f"{'arguments':22}{'timed':10}" + "".join(f"{name:>10}" for name in Row._fields[2:]))
+    for kernel, mode, *times in measure(queue):
+        print(f"{kernel:22}{mode:10}" + "".join(f"{each:10.2f}" for each in times))
+    print(f"\nMilliseconds for a second build\n\n{'source':32}{'kargs':>10}{'pyopencl':>10}")
+    for name, source in SECOND_BUILDS.items():
+        times = second_builds(queue.context, source)
+        print(f"{name:32}" + "".join(f"{each:10.1f}" for each in times))
 
 
 if __name__ == "__main__":

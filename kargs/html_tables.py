@@ -5,7 +5,7 @@ from html import escape
 
 from kargs.text import printable
 
-# A notebook centres captions and aligns cells to the right, which suits only numbers.
+# A notebook centres captions and aligns cells to the right.
 _LEFT = 'style="text-align: left"'
 # Jupyter's MathJax would take the text between two dollar signs for a formula.
 _NO_FORMULAS = 'class="tex2jax_ignore mathjax_ignore"'
@@ -28,9 +28,7 @@ def section(title: str, tables: Iterable[str]) -> str:
 
 
 def _cell(value: Cell) -> str:
-    if isinstance(value, int):
-        return f'<td style="text-align: right">{value}</td>'
-    return f"<td {_LEFT}>{_text(value or '')}</td>"
+    return f"<td {_LEFT}>{_text('' if value is None else str(value))}</td>"
 
 
 def _text(text: str) -> str:

@@ -43,7 +43,8 @@ _DECLARED = r"""
     FILE clock index link read remove rename signal sync time tm write [jy][01n]
 """
 _anywhere = one_of(_ANYWHERE)
-LANGUAGE = Language(one_of(_ANYWHERE + _DECLARED), _anywhere, one_of(_ANYWHERE + " kernel failure"))
+_IN_SETTERS = " kernel failure clSetKernelArg"
+LANGUAGE = Language(one_of(_ANYWHERE + _DECLARED), _anywhere, one_of(_ANYWHERE + _IN_SETTERS))
 
 _USAGE = """\
 Structs have the device's layout on any host. Each kernel has a setter for all its arguments:
@@ -53,8 +54,12 @@ Structs have the device's layout on any host. Each kernel has a setter for all i
     if (error != CL_SUCCESS)
         fprintf(stderr, "%s: %s: error %d\\n", failure.kernel, failure.argument, error);
 
-The last argument may be NULL. A local pointer is given as its size in bytes. A kernel with a
-required work-group size has NAME_local_size too, for clEnqueueNDRangeKernel."""
+The last argument may be NULL. To set arguments in stages, each has a setter of its own:
+
+    error = NAME_set_ARGUMENT(kernel, value);
+
+A local pointer is given as its size in bytes. A kernel with a required work-group size has
+NAME_local_size too, for clEnqueueNDRangeKernel."""
 _HANDLES = {"local": "size_t", "sampler": "cl_sampler", "queue": "cl_command_queue"}
 _END = "#ifdef __GNUC__\n#pragma GCC diagnostic pop\n#endif"
 
@@ -147,12 +152,7 @@ def _declare(plan: Plan, form: Type, name: str, hidden: Container[str]) -> str:
 
 def _setter(plan: Plan, setter: Setter) -> str:
     names = {parameter.name for parameter in setter.parameters}
-    parameters = [
-        _declare(plan, each.form, each.name, names)
-        if each.form and each.argument.kind == "value"
-        else f"{_HANDLES.get(str(each.argument.kind), 'cl_mem')} {each.name}"
-        for each in setter.parameters
-    ]
+    parameters = [_parameter(plan, each, names) for each in setter.parameters]
     parameters = ["cl_kernel kernel", *parameters, "kargs_failure *failure"]
     rows = "".join(f"    {_row(parameter)},\n" for parameter in setter.parameters)
     table = f"const kargs_argument kargs_all[] = {{\n{rows}}};\n" if rows else ""
@@ -166,13 +166,29 @@ def _setter(plan: Plan, setter: Setter) -> str:
     ]
     if size := setter.kernel.attributes.reqd_work_group_size:
         lines.append(f"static const size_t {setter.local_size_name}[3] = {{{str(size)[1:-1]}}};")
+    for index, each in enumerate(setter.parameters):
+        own = ["cl_kernel kernel", _parameter(plan, each, {each.name})]
+        lines += [
+            "",
+            listed(f"static inline cl_int {each.setter_name}(", own, ")", last=""),
+            f"{{\n    return clSetKernelArg(kernel, {index}, {_size_and_value(each)});\n}}",
+        ]
     return "\n".join(lines)
 
 
-def _row(parameter: Parameter) -> str:
+def _parameter(plan: Plan, parameter: Parameter, hidden: Container[str]) -> str:
+    if parameter.form and parameter.argument.kind == "value":
+        return _declare(plan, parameter.form, parameter.name, hidden)
+    return f"{_HANDLES.get(str(parameter.argument.kind), 'cl_mem')} {parameter.name}"
+
+
+def _size_and_value(parameter: Parameter) -> str:
     name = parameter.name
-    passed = f"{name}, NULL" if parameter.argument.kind == "local" else f"sizeof {name}, &{name}"
-    return f"{{{_string(parameter.label)}, {passed}}}"
+    return f"{name}, NULL" if parameter.argument.kind == "local" else f"sizeof {name}, &{name}"
+
+
+def _row(parameter: Parameter) -> str:
+    return f"{{{_string(parameter.label)}, {_size_and_value(parameter)}}}"
 
 
 def _string(text: str) -> str:

@@ -69,6 +69,8 @@ class Parameter(NamedTuple):
     """A value's type, or what a pointer points to; None for void, the unknown, and handles."""
     declaration: str
     """As OpenCL C would have it, safe in a comment."""
+    setter_name: str = ""
+    """The function that sets this argument alone, in a language that has such."""
 
     @property
     def label(self) -> str:
@@ -227,13 +229,27 @@ class _Planner:
         else:
             names = self._global([f"{label}_set_args" for label in labels])
         sizes = [
-            kernel.attributes.reqd_work_group_size and self._global([f"{label}_local_size"])[0]
+            self._global([f"{label}_local_size"])[0]
+            if kernel.attributes.reqd_work_group_size
+            else None
             for label, kernel in self._kernels
         ]
-        return tuple(
-            Setter(name, kernel, self._parameters(kernel), size or None)
-            for name, (_, kernel), size in zip(names, self._kernels, sizes, strict=True)
-        )
+        lists = [self._parameters(kernel) for _, kernel in self._kernels]
+        if not self._language.kernels_are_methods:
+            lists = self._with_setter_names(labels, lists)
+        return tuple(map(Setter, names, (kernel for _, kernel in self._kernels), lists, sizes))
+
+    def _with_setter_names(
+        self, labels: list[str], lists: list[tuple[Parameter, ...]]
+    ) -> list[tuple[Parameter, ...]]:
+        """These are named last, so that one never takes the name of anything else."""
+        wanted = [
+            f"{label}_set_{each.argument.name or f'arg{index}'}"
+            for label, parameters in zip(labels, lists, strict=True)
+            for index, each in enumerate(parameters)
+        ]
+        given = iter(self._global(wanted))
+        return [tuple(p._replace(setter_name=next(given)) for p in each) for each in lists]
 
     def _parameters(self, kernel: Kernel) -> tuple[Parameter, ...]:
         language, arguments = self._language, kernel.arguments

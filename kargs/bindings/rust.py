@@ -41,6 +41,7 @@ arguments, which takes any crate's raw handles:
     let data = unsafe { Buffer::<f32>::from_raw(raw_mem) };
     NAME_set_args(kernel, data, 2.0)?;
 
+To set arguments in stages, each has a setter of its own: NAME_set_ARGUMENT(kernel, value).
 A local pointer is given as its size in bytes. A kernel with a required work-group size has
 NAME_local_size too, for clEnqueueNDRangeKernel."""
 _ALLOWED = (
@@ -165,6 +166,16 @@ def _setter(plan: Plan, setter: Setter) -> str:
     ]
     if size := setter.kernel.attributes.reqd_work_group_size:
         lines.append(f"pub const {setter.local_size_name}: [usize; 3] = {list(size)};")
+    for index, each in enumerate(setter.parameters):
+        own = ["kernel: Kernel", parameters[index]]
+        passed = [_string(setter.kernel.name), str(index), rows[index]]
+        lines += [
+            "",
+            f"/// Sets `{each.declaration}`.",
+            listed(f"pub fn {each.setter_name}(", own, end, 4),
+            indented(listed("kernel.set_one(", passed, ")", 8)),
+            "}",
+        ]
     return "\n".join(lines)
 
 

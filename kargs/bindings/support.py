@@ -107,11 +107,17 @@ def _packer(dtype: _DType) -> _t.Callable[[_t.Any], bytes]:
     return _record_packer(dtype)
 
 
+def _usual_numbers(dtype: _DType) -> tuple[set[type], _t.Callable[[_t.Any], bytes]]:
+    """The types that need no look before they are packed, and the function that packs them."""
+    code = {"l": "q", "L": "Q"}.get(dtype.char, dtype.char) if dtype.itemsize == 8 else dtype.char
+    usual: dict[str, set[type]] = {"b": {bool}, "f": {int, float, dtype.type}}
+    pack = _struct.Struct("=" + {"?": "B"}.get(code, code)).pack
+    return usual.get(dtype.kind, {int, dtype.type}), pack
+
+
 def _number_packer(dtype: _DType) -> _t.Callable[[_t.Any], bytes]:
     real = dtype.kind == "f"
-    code = {"l": "q", "L": "Q"}.get(dtype.char, dtype.char) if dtype.itemsize == 8 else dtype.char
-    pack = _struct.Struct("=" + {"?": "B"}.get(code, code)).pack
-    usual = {int, dtype.type, *([float] if real else [])} if dtype.kind != "b" else {bool}
+    usual, pack = _usual_numbers(dtype)
 
     def packed(value: _t.Any) -> bytes:
         if type(value) not in usual:
@@ -179,7 +185,7 @@ def _record_packer(dtype: _DType) -> _t.Callable[[_t.Any], bytes]:
         if _is_one(value, dtype):
             return bytes(value.tobytes())
         if isinstance(value, tuple):
-            names = getattr(value, "_fields", spans)  # a named tuple goes by its names
+            names = getattr(value, "_fields", spans)  # A named tuple goes by its names.
             if len(value) != len(names):
                 raise ValueError(f"expected values for {', '.join(spans)}, got {len(value)}")
             value = dict(zip(names, value, strict=True))
@@ -210,12 +216,16 @@ class _Argument(_t.NamedTuple):
     is_value: bool = False
     is_local: bool = False
     is_written: bool = False
-    as_it_is: type | None = None
-    """A type that needs no check."""
+    usual: _t.Container[type] = ()
+    """The types that need no check."""
+    pack: _t.Callable[[_t.Any], bytes] | None = None
+    """For a number of such a type. It raises if the number is out of range."""
 
 
 def _value(name: str, dtype: _t.Any) -> _Argument:
-    return _Argument(name, _packer(np.dtype(dtype)), is_value=True)
+    dtype = np.dtype(dtype)
+    usual, pack = _usual_numbers(dtype) if dtype.kind in "iuf" else ((), None)
+    return _Argument(name, _packer(dtype), is_value=True, usual=usual, pack=pack)
 
 
 def _buffer(name: str, element: _t.Any, const: bool = False) -> _Argument:
@@ -239,7 +249,7 @@ def _buffer(name: str, element: _t.Any, const: bool = False) -> _Argument:
         hint = "copy it with pyopencl.array.to_device" if isinstance(value, np.ndarray) else ""
         raise _refusal("a pyopencl Array, Buffer, SVM pointer or None", value, hint)
 
-    return _Argument(name, check, is_written=not const, as_it_is=cl.Buffer)
+    return _Argument(name, check, is_written=not const, usual={cl.Buffer})
 
 
 def _check_elements(array: _t.Any, dtype: _DType) -> None:
@@ -315,10 +325,12 @@ def _launcher(program: cl.Program, signature: _Signature) -> _t.Callable[..., cl
     # set_arg would do for bytes too, but takes microseconds to find out what they are.
     set_bytes = getattr(kernel, "_set_arg_buf", kernel.set_arg)
     steps: list[tuple[_t.Any, ...]] = [
-        (index, each.as_it_is, each.check, set_bytes if each.is_value else kernel.set_arg)
+        (index, each.usual, each.pack, each.check, set_bytes if each.is_value else kernel.set_arg)
         for index, each in enumerate(arguments)
     ]
     enqueue: _t.Callable[..., cl.Event] = cl.enqueue_nd_range_kernel
+    last_queue: cl.CommandQueue | None = None
+    is_in_order = False
 
     def launch(
         queue: cl.CommandQueue,
@@ -330,16 +342,20 @@ def _launcher(program: cl.Program, signature: _Signature) -> _t.Callable[..., cl
         g_times_l: bool,
         allow_empty: bool,
     ) -> cl.Event:
+        nonlocal last_queue, is_in_order
         arrays: tuple[int, ...] = ()
         try:
-            for index, as_it_is, check, set_arg in steps:
+            for index, usual, pack, check, set_arg in steps:
                 value = values[index]
-                if type(value) is as_it_is:
-                    set_arg(index, value)
-                    continue
+                if type(value) in usual:
+                    try:
+                        set_arg(index, pack(value) if pack else value)
+                        continue
+                    except (_struct.error, OverflowError):
+                        pass  # The check words the refusal.
                 checked = check(value)
                 set_arg(index, checked)
-                if type(checked) is not bytes and checked is not value:  # it was an Array
+                if type(checked) is not bytes and checked is not value:  # It was an Array.
                     arrays += (index,)
                     if value.events:
                         wait_for = [*(wait_for or ()), *value.events]
@@ -362,15 +378,18 @@ def _launcher(program: cl.Program, signature: _Signature) -> _t.Callable[..., cl
                 raise
             sizes = f"global size {global_size} in work-groups of {local_size}"
             raise ValueError(f"{name}: the device cannot run {sizes}") from error
-        except RuntimeError as error:  # pyopencl says no more than std::bad_cast
+        except RuntimeError as error:  # pyopencl says no more than std::bad_cast.
             for size in (*global_size, *(local_size or ()), *(offset or ())):
                 if not (isinstance(size, _numbers.Integral) and 0 <= int(size) < 1 << 64):
                     raise ValueError(f"{name}: a size or an offset cannot be {size!r}") from error
             raise
-        for index in arrays:  # what the array does next must wait, if its queue will not see to it
-            if arguments[index].is_written and (
-                values[index].queue is not queue or queue.properties & _OUT_OF_ORDER
-            ):
+        if not arrays:
+            return event
+        if queue is not last_queue:
+            last_queue, is_in_order = queue, not queue.properties & _OUT_OF_ORDER
+        # What a written array does next must wait, unless its queue sees to that.
+        for index in arrays:
+            if arguments[index].is_written and not (is_in_order and values[index].queue is queue):
                 values[index].add_event(event)
         return event
 

@@ -30,13 +30,15 @@ impl Kernel {
     }
 
     fn set_all(self, kernel: &'static str, all: &[RawArg]) -> Result<(), ArgError> {
-        for (index, &(argument, size, value)) in (0..).zip(all) {
-            let code = unsafe { (self.set_kernel_arg)(self.raw, index, size, value) };
-            if code != 0 {
-                return Err(ArgError { kernel, argument, index, code });
-            }
+        (0..).zip(all).try_for_each(|(index, &raw)| self.set_one(kernel, index, raw))
+    }
+
+    fn set_one(self, kernel: &'static str, index: u32, raw: RawArg) -> Result<(), ArgError> {
+        let (argument, size, value) = raw;
+        match unsafe { (self.set_kernel_arg)(self.raw, index, size, value) } {
+            0 => Ok(()),
+            code => Err(ArgError { kernel, argument, index, code }),
         }
-        Ok(())
     }
 }
 

@@ -14,12 +14,6 @@ from kargs.queries import TYPE_QUALIFIERS, Query
 
 cl: Any = pyopencl  # Its annotations differ from release to release.
 
-_LINE = rb"((?:\\\r?\n|[^\r\n])*)"
-_CONDITION = rb"#[ \t]*(?:el)?if(?:n?def)?\b" + _LINE
-_DEFINITION = rb"#[ \t]*define[ \t]+(\w+)" + _LINE
-_IDENTIFIER = rb"\b[A-Za-z_]\w*"
-# These are the preprocessor's own, and cannot be expanded alone or defined.
-_OPERATORS = r"defined|_Pragma|__(has|is|building)_\w+|__(LINE|FILE|COUNTER|VA_ARGS|DATE|TIME)__"
 _MACRO_REPORT = """
 #define KARGS_QUOTED(text) #text
 #define KARGS_EXPANDED(name) KARGS_QUOTED(name)
@@ -94,21 +88,6 @@ class Builder:
         cl.enqueue_nd_range_kernel(queue, kernel, (1,), None)
         cl.enqueue_copy(queue, text, out)
         return dict(re.findall(r"(?m)^(\w+) (.*)\n", text.decode(errors="surrogateescape")))
-
-
-def tested_macros(texts: Sequence[bytes]) -> set[str]:
-    """The names in conditions, and the names in the definitions of those."""
-    definitions: dict[bytes, list[bytes]] = {}
-    for text in texts:
-        for name, body in re.findall(_DEFINITION, text):
-            definitions.setdefault(name, []).append(body)
-    waiting = [line for text in texts for line in re.findall(_CONDITION, text)]
-    names: set[str] = set()
-    while waiting:
-        for name in re.findall(_IDENTIFIER, waiting.pop()):
-            names.add(name.decode())
-            waiting += definitions.pop(name, [])
-    return {name for name in names if not re.fullmatch(_OPERATORS, name)}
 
 
 def reports_the_same(built: Any, program: Program, devices: Sequence[Any]) -> bool:

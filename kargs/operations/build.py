@@ -19,12 +19,13 @@ from kargs.driver.assertions import Assertions, assertions_of
 from kargs.driver.build_log import errors_in
 from kargs.errors import BuildError, UsageError
 from kargs.frozen import Frozen, replace
+from kargs.inputs import macros
 from kargs.inputs.device import Device, language_name
 from kargs.inputs.files import File, Limits
 from kargs.inputs.includes import Includes
 from kargs.inputs.live_device import device_from_pyopencl
 from kargs.inputs.request import Request
-from kargs.model import Program
+from kargs.model import Program, Record
 from kargs.operations.batch import too_large
 from kargs.operations.reading import programs_of, read
 from kargs.recording.options import split_options
@@ -104,7 +105,7 @@ class _Build:
         includes = self._includes(programs)
         if program.errors:
             self._build_alone(includes)
-        elif _can_be_asserted(program) and not self._has_unknown_options and _are_alike(programs):
+        elif self._assertions_suffice(program, includes) and _are_alike(programs):
             text = self._text(assertions_of(program), includes)
             built = self.attempt(text)
             if not built:
@@ -112,6 +113,17 @@ class _Build:
             elif live.reports_the_same(built, program, self._builder.devices):
                 return _Confirmed(Bindings(program), text, includes), built
         return self._with_the_drivers_macros(programs)
+
+    def _assertions_suffice(self, program: Program, includes: Includes) -> bool:
+        """None would notice a field that only the driver sees, where kargs sees padding."""
+        if self._has_unknown_options or "++" in str(program.build.language):
+            return False
+        padded = list(filter(_has_padding, program.records.values()))
+        if not padded:
+            return True
+        texts = [file.data for file in (self._source, *includes.headers)]
+        foreign = macros.tested(texts) - macros.defined(texts) - self._given_macros
+        return not (foreign or any(record.unread_branch for record in padded))
 
     def _build_alone(self, includes: Includes) -> None:
         """Raises `BuildError` if the fault is in the source, and not in what kargs adds to it."""
@@ -145,7 +157,7 @@ class _Build:
         while True:
             includes = self._includes(programs)
             texts = [file.data for file in (self._source, *includes.headers)]
-            tested = (live.tested_macros(texts) - self._given_macros) | {_LANGUAGE_MACRO}
+            tested = (macros.tested(texts) - self._given_macros) | {_LANGUAGE_MACRO}
             if tested <= asked:
                 return requests, programs, includes
             asked |= tested
@@ -216,10 +228,9 @@ def _read_each(requests: list[Request]) -> list[Program]:
     return [programs[request] for request in requests]
 
 
-def _can_be_asserted(program: Program) -> bool:
-    """No assertion would notice a field that only the driver sees, where kargs sees padding."""
-    has_unread_fields = any(record.unread_branch for record in program.records.values())
-    return not (program.errors or has_unread_fields or "++" in str(program.build.language))
+def _has_padding(record: Record) -> bool:
+    used = sum(field.size or 0 for field in record.fields)
+    return record.kind == "struct" and used < (record.size or 0)
 
 
 def _are_alike(programs: list[Program]) -> bool:

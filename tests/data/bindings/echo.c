@@ -46,7 +46,11 @@ int main(int count, char **words)
     error = echo_set_args(kernel, value, pair_mem, out_mem, 0, -3, vector, SLOW, 0, &failure);
     printf("%s %s %u %d\n", failure.kernel, failure.argument, failure.index, error);
 
-    MUST(echo_set_args(kernel, value, pair_mem, out_mem, 8, -3, vector, SLOW, 1ull << 40, NULL));
+    /* The first stage sets all, some of them wrongly, and the second mends those. */
+    MUST(echo_set_args(kernel, pair[0], pair_mem, pair_mem, 8, 0, vector, SLOW, 1ull << 40, NULL));
+    MUST(echo_set_scratch(kernel, 0) == CL_SUCCESS || echo_set_scratch(kernel, 16));
+    MUST(echo_set_value(kernel, value) || echo_set_out(kernel, out_mem));
+    MUST(echo_set_small(kernel, -3));
     size_t global[3] = {2, 1, 1};
     MUST(clEnqueueNDRangeKernel(queue, kernel, 3, NULL, global, echo_local_size, 0, NULL, NULL));
     MUST(clEnqueueReadBuffer(queue, out_mem, CL_TRUE, 0, sizeof out, out, 0, NULL, NULL));

@@ -77,7 +77,13 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
         let refused = echo_set_args(kernel, filled(1), p, o, 0, -3, vector, SLOW, 0).unwrap_err();
         println!("{} {} {} {}", refused.kernel, refused.argument, refused.index, refused.code);
 
-        echo_set_args(kernel, filled(1), p, o, 8, -3, vector, SLOW, 1 << 40)?;
+        // The first stage sets all, some of them wrongly, and the second mends those.
+        echo_set_args(kernel, filled(9), p, o, 8, 0, vector, SLOW, 1 << 40)?;
+        assert_eq!(echo_set_scratch(kernel, 0), Err(refused));
+        echo_set_scratch(kernel, 16)?;
+        echo_set_value(kernel, filled(1))?;
+        echo_set_out(kernel, o)?;
+        echo_set_small(kernel, -3)?;
         let (global, local) = ([2, 1, 1], echo_local_size);
         let (global, local) = (global.as_ptr(), local.as_ptr());
         assert_eq!(clEnqueueNDRangeKernel(queue, raw, 3, null(), global, local, 0, no, no), 0);

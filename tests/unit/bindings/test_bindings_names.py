@@ -81,6 +81,15 @@ def test_a_changed_name_never_takes_one_that_was_fine(tmp_path):
     assert names[4:9] == ("r", "lambda_2", "lambda_", "queue_", "local_size_")
 
 
+def test_an_arguments_setter_never_takes_another_name(tmp_path):
+    compile_all(
+        kargs.loads("kernel void k(int args, int b_set_args) {} kernel void k_set_b() {}"), tmp_path
+    )
+    header = (tmp_path / "bindings.h").read_text()
+    assert "k_set_args_2(cl_kernel kernel, cl_int args)" in header
+    assert "k_set_b_set_args(cl_kernel kernel, kargs_failure *failure)" in header
+
+
 def test_fields_named_as_types_and_enumerators_that_collide(tmp_path):
     source = """
         enum class a { low }; enum class b { low = 3 };

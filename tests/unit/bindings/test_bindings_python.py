@@ -244,6 +244,9 @@ def test_wrong_sizes(global_size, local_size, message, kernels, queue):
     [
         ("kernel void k(int a) {}", "", "argument count is 2, but the bindings' is 1"),
         ("kernel void k(int b, int a) {}", "", "order of arguments"),
+        ("kernel void k(int a, float b) {}", "", "type of 'b' is int, but the bindings' is float"),
+        ("typedef uint T; kernel void k(T a, int b) {}", "", "type of 'a' is int"),
+        ("struct s { int n; }; kernel void k(struct s a, int b) {}", "", "type of 'a' is int"),
         ("kernel void gone(int a) {}", "", "no such kernel"),
         ("kernel void k(global size_t *a, int b) {}", "--target=spir", "address width is 64"),
         (
@@ -261,6 +264,25 @@ def test_bindings_for_another_program_are_refused(stale, options, message, queue
     launch = getattr(bind(described).Kernels(program), kernel.name)
     with pytest.raises(ValueError, match=message):
         launch(queue, 2, None, *[1] * len(kernel.arguments))
+
+
+def test_local_memory_is_not_taken_for_a_buffer(queue):
+    source = "kernel void k(SPACE int *p) {}"
+    program = cl.Program(queue.context, source).build("-DSPACE=local -cl-kernel-arg-info")
+    with pytest.raises(ValueError, match="the program's 'p' is in local memory"):
+        bind(kargs.loads(source, "-DSPACE=global")).Kernels(program).k(queue, 1, None, None)
+
+
+def test_other_spellings_of_the_same_types_are_taken(queue):
+    sources = [
+        "kernel void k(global uint *a, char b, global size_t *c, global int (*d)[2]) {}",
+        "typedef unsigned T; typedef int row[2];"
+        "kernel void k(global T *a, signed char b, global size_t *c, global row *d) {}",
+    ]
+    module = bind([kargs.loads(source) for source in sources])
+    for source in sources:
+        program = cl.Program(queue.context, source).build("-cl-kernel-arg-info")
+        module.Kernels(program).k(queue, 1, None, None, 1, None, None).wait()
 
 
 def test_half_and_bool_values():

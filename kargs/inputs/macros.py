@@ -1,0 +1,32 @@
+"""The macros that some texts mention. It scans and does not preprocess, so it may find too many."""
+
+import re
+from collections.abc import Sequence
+
+_REST_OF_LINE = rb"((?:\\\r?\n|[^\r\n])*)"
+_CONDITION = rb"#[ \t]*(?:el)?if(?:n?(?=def\b)|\b)" + _REST_OF_LINE
+_DEFINITION = rb"#[ \t]*define[ \t]+(\w+)" + _REST_OF_LINE
+_COMMENT = rb"/\*.*?\*/|//.*"
+# The first group is what is left of `#ifdef`, or `defined`: these do not expand the name.
+_NAME = rb"\b(def(?:ined)?\b[\s(]*)?([A-Za-z_]\w*)"
+# These are the preprocessor's own, and cannot be expanded alone or defined.
+_OPERATORS = r"defined|_Pragma|__(has|is|building)_\w+|__(LINE|FILE|COUNTER|VA_ARGS|DATE|TIME)__"
+
+
+def tested(texts: Sequence[bytes]) -> set[str]:
+    """The names in conditions, and the names in the definitions that those expand to."""
+    definitions: dict[bytes, list[bytes]] = {}
+    for text in texts:
+        for name, body in re.findall(_DEFINITION, text):
+            definitions.setdefault(name, []).append(body)
+    waiting = [line for text in texts for line in re.findall(_CONDITION, text)]
+    names: set[str] = set()
+    while waiting:
+        for unexpanded, name in re.findall(_NAME, re.sub(_COMMENT, b" ", waiting.pop())):
+            names.add(name.decode())
+            waiting += [] if unexpanded else definitions.pop(name, [])
+    return {name for name in names if not re.fullmatch(_OPERATORS, name)}
+
+
+def defined(texts: Sequence[bytes]) -> set[str]:
+    return {name.decode() for text in texts for name, _ in re.findall(_DEFINITION, text)}
