@@ -9,9 +9,11 @@ from collections.abc import Iterator
 
 from kargs.diagnostics import Location
 from kargs.frozen import Frozen
-from kargs.model import Field, Program, Type, built_in_type
+from kargs.model import Argument, Field, Program, Type, built_in_type
 
 _NAMED_TYPE = r"((?:struct |union |enum )?\w+)(\*?)"
+# A warning about them would reach the user, or fail a build under -Werror.
+_START = '\n\n#ifdef __has_builtin\n#pragma clang diagnostic ignored "-Weverything"'
 _LABEL = "kargs assertion"
 
 
@@ -29,6 +31,18 @@ class Assertions(Frozen):
         """The first that a build log names."""
         found = re.search(rf"{_LABEL} (\d+)", log)
         return self.claims[int(found[1])] if found else None
+
+
+def covers(program: Program) -> bool:
+    """Whether a driver's type names and these assertions leave no argument's type open."""
+
+    def is_covered(argument: Argument) -> bool:
+        if argument.kind in ("image", "pipe"):  # No assertion sees through a typedef of these.
+            return argument.type_name == argument.base_type
+        return bool(re.fullmatch(_NAMED_TYPE, argument.type_name or ""))
+
+    is_cxx = "++" in str(program.build.language)
+    return not is_cxx and all(is_covered(each) for kernel in program for each in kernel.arguments)
 
 
 def assertions_of(program: Program) -> Assertions:
@@ -80,7 +94,7 @@ class _Writer:
             self._add_record(self._waiting.pop())
         if not self._lines:
             return Assertions()
-        text = "\n".join(["\n\n#ifdef __has_builtin", *self._lines, "#endif\n"])
+        text = "\n".join([_START, *self._lines, "#endif\n"])
         return Assertions(text.encode(errors="surrogateescape"), tuple(self._claims))
 
     def _add_record(self, key: str) -> None:
@@ -112,6 +126,6 @@ class _Writer:
 def _has_type(value: str, name: str) -> str:
     """To the compiler `signed char` is not `char`, but to a host it is."""
     spellings = ("char", "signed char") if name == "char" else (name,)
-    return " || ".join(
+    return " + ".join(
         f"__builtin_types_compatible_p(__typeof__({value}), {each})" for each in spellings
     )

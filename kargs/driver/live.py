@@ -3,10 +3,12 @@
 import re
 import shlex
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import ExitStack
 from typing import Any
 
 import pyopencl
 
+from kargs.driver.building import search_option
 from kargs.driver.spelling import same_name, same_type
 from kargs.errors import UsageError
 from kargs.model import Kernel, Program
@@ -44,30 +46,31 @@ class Builder:
         source_folder: str,
     ) -> None:
         self._context, self._chosen, self._cache_dir = context, devices, cache_dir
+        self._source_folder = source_folder
         self.devices = list(devices or context.devices)
         try:
             self._options = shlex.split(options) if isinstance(options, str) else list(options)
         except ValueError as error:
             raise UsageError(f"cannot split the build options: {str(error).lower()}") from None
-        if source_folder:  # A driver is given no file, so it cannot look beside one.
-            quote = '"' * bool(re.search(r"\s", source_folder))
-            self._options[:0] = ["-I", quote + source_folder + quote]
         if not any(re.match(r"OpenCL 1\.[01]\b", each.version) for each in self.devices):
             self._options.append("-cl-kernel-arg-info")
         # pyopencl adds its own headers' folder, and PYOPENCL_BUILD_OPTIONS.
         text, _ = cl.Program._process_build_options(context, self._options)
         self.option_text: str = text.decode()
-        """What the driver gets."""
+        """What the driver gets, but for the source's folder."""
 
     def build(self, text: bytes) -> Any:
         """A built `pyopencl.Program`. Raises `RefusedError`."""
         # pyopencl can save only a str for its report of a failure, and pass on only UTF-8.
         source = text.decode(errors="replace")
         program = cl.Program(self._context, source if source.encode() == text else text)
-        try:
-            return program.build(self._options, self._chosen, self._cache_dir)
-        except cl.Error as error:
-            raise RefusedError(str(error)) from error
+        with ExitStack() as links:
+            # A driver is given no file, so it cannot look for headers beside one.
+            beside = [search_option(self._source_folder, links)] if self._source_folder else []
+            try:
+                return program.build([*beside, *self._options], self._chosen, self._cache_dir)
+            except cl.Error as error:
+                raise RefusedError(str(error)) from error
 
     def macros(self, names: Iterable[str]) -> list[dict[str, str]]:
         """For each device, those of the names that are macros there, and what they expand to.

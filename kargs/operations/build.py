@@ -15,7 +15,7 @@ from kargs import rules
 from kargs.bindings.kernels import Bindings, Kernels, interface_of
 from kargs.diagnostics import Diagnostic
 from kargs.driver import live
-from kargs.driver.assertions import Assertions, assertions_of
+from kargs.driver.assertions import Assertions, assertions_of, covers
 from kargs.driver.build_log import errors_in
 from kargs.errors import BuildError, UsageError
 from kargs.frozen import Frozen, replace
@@ -24,6 +24,7 @@ from kargs.inputs.device import Device, language_name
 from kargs.inputs.files import File, Limits
 from kargs.inputs.includes import Includes
 from kargs.inputs.live_device import device_from_pyopencl
+from kargs.inputs.options import LANGUAGES, last_value
 from kargs.inputs.request import Request
 from kargs.model import Program, Record
 from kargs.operations.batch import too_large
@@ -57,7 +58,8 @@ def build(
     limits: Limits,
 ) -> Kernels:
     """Raises `BuildError` if the driver refuses the source, or kargs cannot read it alike."""
-    builder = live.Builder(context, options, devices, cache_dir, os.path.dirname(source.path))
+    folder = os.path.dirname(source.path) if b"include" in source.data else ""
+    builder = live.Builder(context, options, devices, cache_dir, folder)
     profiles = tuple(map(device_from_pyopencl, builder.devices))
     key = (source, builder.option_text, profiles, os.getcwd(), limits)
     known = _confirmed.pop(key, None)
@@ -79,7 +81,7 @@ class _Build:
         self._builder, self._source, self._limits = builder, source, limits
         options = split_options(builder.option_text)
         # Drivers look for headers in the working folder too. Warnings are theirs to judge.
-        self._folders = (".", *options.search_folders)
+        self._folders = (".", os.path.dirname(source.path) or ".", *options.search_folders)
         words = (
             *(f"-I{folder}" for folder in self._folders),
             *(f"-include={path}" for path in options.forced_includes),
@@ -105,7 +107,7 @@ class _Build:
         includes = self._includes(programs)
         if program.errors:
             self._build_alone(includes)
-        elif self._assertions_suffice(program, includes) and _are_alike(programs):
+        elif self._assertions_suffice(program, includes):
             text = self._text(assertions_of(program), includes)
             built = self.attempt(text)
             if not built:
@@ -115,9 +117,10 @@ class _Build:
         return self._with_the_drivers_macros(programs)
 
     def _assertions_suffice(self, program: Program, includes: Includes) -> bool:
-        """None would notice a field that only the driver sees, where kargs sees padding."""
-        if self._has_unknown_options or "++" in str(program.build.language):
+        # A driver describes a kernel once, however many kinds of device it is built for.
+        if len(set(self._requests)) > 1 or self._has_unknown_options or not covers(program):
             return False
+        # No assertion would notice a field that only the driver sees, where kargs sees padding.
         padded = list(filter(_has_padding, program.records.values()))
         if not padded:
             return True
@@ -189,8 +192,11 @@ class _Build:
         return Assertions() if failed else assertions
 
     def _refuse_different(self, programs: list[Program]) -> None:
+        if len(programs) == 1:
+            return
+        first = interface_of(programs[0])
         for device, program in zip(self._builder.devices, programs, strict=True):
-            if not _are_alike([programs[0], program]):
+            if interface_of(program) != first:
                 names = f"{self._builder.devices[0].name.strip()} and {device.name.strip()}"
                 raise UsageError(
                     f"the kernels of {program.path} take different arguments on {names}; "
@@ -233,21 +239,15 @@ def _has_padding(record: Record) -> bool:
     return record.kind == "struct" and used < (record.size or 0)
 
 
-def _are_alike(programs: list[Program]) -> bool:
-    """Whether one set of bindings serves them all."""
-    return len(programs) == 1 or all(
-        not each.errors and interface_of(each) == interface_of(programs[0]) for each in programs
-    )
-
-
 def _with_macros(request: Request, names: list[str], defined: dict[str, str]) -> Request:
     """The request, with these names defined or not as they are for the driver."""
     options = list(request.options)
     for name in names:
         value = defined.get(name)
         if name == _LANGUAGE_MACRO:
-            if value and not any(each.startswith("-cl-std=") for each in options):
-                options.append(f"-cl-std={language_name(int(value))}")
+            language = language_name(int(value)) if value and value.isdigit() else None
+            if language in LANGUAGES and not last_value(options, "-cl-std="):
+                options.append(f"-cl-std={language}")
         elif value != name:  # A macro with parameters expands to its own name.
             options += [f"-U{name}"] if value is None else [f"-U{name}", f"-D{name}={value}"]
             is_listed = bool(request.device and name in request.device.extensions)

@@ -9,6 +9,7 @@ import pyopencl as cl
 import pyopencl.array as cla
 import pytest
 from hosts import DATA, run
+from test_bindings_layouts import random_records
 
 import kargs
 from kargs.driver.build_log import errors_in
@@ -18,7 +19,7 @@ from kargs.operations import build as operation
 
 from support import opencl
 
-pytestmark = pytest.mark.filterwarnings("ignore::pyopencl.CompilerWarning")
+pytestmark = pytest.mark.filterwarnings("error::pyopencl.CompilerWarning")
 FILL = "kernel void fill(global T *out, T value) { *out = value; }\n"
 SHAPES = """
 typedef struct spot { char tag; float3 at; } spot_t;
@@ -88,6 +89,14 @@ def test_a_type_is_the_one_that_the_driver_chose(condition, form, queue):
     assert filled(kargs.build(queue.context, source), queue, np.int32 if holds else np.float32) == 3
 
 
+def test_a_typedef_inside_a_larger_type(queue):
+    source = either("defined POCL_DEVICE_ADDRESS_BITS", "typedef int T;", "typedef float T;")
+    kernels = kargs.build(queue.context, source + "kernel void k(global T g[][2]) { **g = 3; }")
+    grid = cla.zeros(queue, (1, 2), np.int32)
+    kernels.k(queue, 1, None, grid)
+    assert grid.get()[0, 0] == 3
+
+
 @pytest.mark.parametrize(
     ("theirs", "other", "field"),
     [
@@ -132,9 +141,15 @@ def test_a_driver_without_argument_information_is_asked_for_its_macros(queue, mo
 
 
 def test_the_assertions_hold_for_awkward_records_at_the_first_try(queue, reads):
-    kernels = kargs.build(queue.context, DATA / "awkward.cl")
+    kernels = kargs.build(queue.context, DATA / "awkward.cl", "-Werror")
     assert len(reads) == 1
     assert kernels.cl_program.source.count("offsetof") > 25
+
+
+def test_the_assertions_hold_for_random_records(queue, reads):
+    source, records = random_records(3, 60)
+    kernels = kargs.build(queue.context, source.replace("half", "short").replace("fp16", "fp64"))
+    assert len(reads) == 1 and set(records) < set(kernels.dtypes)
 
 
 def test_a_later_macro_with_a_fields_name_raises_no_alarm(queue):
@@ -221,10 +236,12 @@ def test_a_mask_passes_for_bytes_only(queue):
 
 
 def test_a_file_as_people_save_it(queue, tmp_path):
-    (tmp_path / "t.h").write_text("typedef short T;")
+    folder = tmp_path / "my kernels"
+    folder.mkdir()
+    (folder / "t.h").write_text("typedef short T;")
     text = '/* \xe9 */\n#include "t.h"\n' + FILL + "// no line end \\"
-    (tmp_path / "k.cl").write_bytes(b"\xef\xbb\xbf" + text.replace("\n", "\r\n").encode("latin-1"))
-    assert filled(kargs.build(queue.context, tmp_path / "k.cl"), queue, np.int16) == 3
+    (folder / "k.cl").write_bytes(b"\xef\xbb\xbf" + text.replace("\n", "\r\n").encode("latin-1"))
+    assert filled(kargs.build(queue.context, folder / "k.cl"), queue, np.int16) == 3
 
 
 @pytest.mark.parametrize(
