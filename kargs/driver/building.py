@@ -72,7 +72,7 @@ def _text_and_options(
     session.note_options(words)
     if directives:
         text = os.fsencode("\n".join([*directives, "#line 1\n"])) + text
-    words = [_search_option(w[2:], links) if w.startswith("-I") else w for w in words]
+    words = [search_option(w[2:], links) if w.startswith("-I") else w for w in words]
     return text, os.fsencode(" ".join(words))
 
 
@@ -102,7 +102,7 @@ def _translated(options: list[str]) -> tuple[list[str], list[str]]:
     return words + system_folders, macros + includes
 
 
-def _search_option(folder: str, links: ExitStack) -> str:
+def search_option(folder: str, links: ExitStack) -> str:
     folder = os.path.abspath(folder)  # a driver's compiler may work in another folder
     if re.fullmatch(_PLAIN, folder):
         return f"-I{folder}"
