@@ -2,12 +2,13 @@
 
 from collections.abc import Iterator, Sequence
 
-from kargs.bodies import Bodies, Call, Constant, Definition, Function
+from kargs.bodies import Bodies, Call, Definition, Function
 from kargs.frontend.layouts import address_space
 from kargs.frontend.parsed import Parsed
 from kargs.frontend.walk import arms
 from kargs.frontend.walk.built_ins import is_built_in, may_be_in_driver
-from kargs.frontend.walk.file_scope import Declarations, constant_of
+from kargs.frontend.walk.constants import Constants, is_folded
+from kargs.frontend.walk.file_scope import Declarations
 from kargs.libclang import cursors, syntax, types
 from kargs.libclang.handles import Cursor
 
@@ -20,7 +21,6 @@ _WANTED = (
     syntax.DECL_REF_EXPR, cursors.VAR_DECL, syntax.CXX_UNARY_EXPR, *_BRANCHING,
     syntax.ARRAY_SUBSCRIPT_EXPR, syntax.UNARY_OPERATOR,
 )  # fmt: skip
-_AGGREGATES = (*types.ARRAYS, types.RECORD)
 
 
 class Graph:
@@ -33,14 +33,10 @@ class Graph:
         self._local_bytes: list[int] = []
         self._declarations = Declarations(parsed)
         # Most calls are of built-ins. Where every other function is listed, that is quick to see.
-        self._is_listed = not (cxx or parsed.precompiled)
+        self._are_all_listed = not (cxx or parsed.precompiled)
         self._listed = {each.identity for each in self._declarations.functions}
-        self._constants: dict[Constant, int] = {}
-        for constant in self._declarations.external_constants():
-            self._constants.setdefault(constant, len(self._constants))
-        # Both are by the identity of a declaration.
-        self._function_indices: dict[int, int | None] = {}
-        self._constant_indices: dict[int, tuple[int, ...]] = {}
+        self._constants = Constants(parsed, self._declarations.external_constants())
+        self._function_indices: dict[int, int | None] = {}  # By the identity of a declaration.
         self.cursors: list[Cursor] = []
         self.functions: list[Function] = []
         for root in (*kernels, *self._declarations.exported_besides(kernels)):
@@ -50,12 +46,12 @@ class Graph:
 
     def bodies(self, kernel_names: Sequence[str]) -> Bodies:
         kernels = {name: index for index, name in enumerate(kernel_names)}
-        return Bodies(tuple(self.functions), tuple(self._constants), kernels)
+        return Bodies(tuple(self.functions), tuple(self._constants.indices), kernels)
 
     def index_of(self, declaration: Cursor) -> int | None:
         """None for a built-in. A function that is new gets the next index."""
         identity = declaration.identity
-        if self._is_listed and identity not in self._listed:
+        if self._are_all_listed and identity not in self._listed:
             return None
         if identity not in self._function_indices:
             self._function_indices[identity] = self._new_index(declaration)
@@ -105,8 +101,8 @@ class Graph:
                 continue
             named = cursors.referenced(node)
             if named.kind == cursors.VAR_DECL:
-                indices = self._constants_behind(named)
-                if indices and indices[0] not in constants and not _is_folded(nodes, position):
+                indices = self._constants.behind(named)
+                if indices and indices[0] not in constants and not is_folded(nodes, position):
                     constants.update(dict.fromkeys(indices))
             elif named.kind in CALLABLE:
                 callee = self.index_of(named)
@@ -146,41 +142,6 @@ class Graph:
             return "present"
         printed = cursors.pretty_printed(function)
         return "present" if "always_inline" in printed or "gnu_inline" in printed else "inline-only"
-
-    def _constants_behind(self, variable: Cursor) -> tuple[int, ...]:
-        """A constant array or struct itself, and then the constants that a variable points to."""
-        if variable.identity in self._constant_indices:
-            return self._constant_indices[variable.identity]
-        self._constant_indices[variable.identity] = ()
-        defined = cursors.definition(variable)
-        constant = constant_of(self._parsed, defined) if defined.kind == variable.kind else None
-        if constant is None:
-            return ()
-        held, found = types.canonical(cursors.type_of(defined)), []
-        if held.kind in _AGGREGATES:
-            found.append(self._constants.setdefault(constant, len(self._constants)))
-        while held.kind in types.ARRAYS:
-            held = types.element(held)
-        if held.kind in (types.POINTER, types.RECORD):
-            for named in cursors.declarations_used(defined):
-                found += self._constants_behind(named) if named.kind == cursors.VAR_DECL else ()
-        self._constant_indices[variable.identity] = tuple(dict.fromkeys(found))
-        return self._constant_indices[variable.identity]
-
-
-def _is_folded(nodes: Sequence[Cursor], position: int) -> bool:
-    """Whether the array that is named there gives only an element at a fixed index."""
-    start = position
-    while start and nodes[start - 1].kind == syntax.ARRAY_SUBSCRIPT_EXPR:
-        start -= 1
-        if syntax.integer_value(cursors.children(nodes[start])[-1]) is None:
-            return False
-    if types.canonical(cursors.type_of(nodes[start])).kind in (*_AGGREGATES, types.POINTER):
-        return False
-    before = nodes[start - 1]
-    return not (
-        start and before.kind == syntax.UNARY_OPERATOR and syntax.unary_operator(before) == "&"
-    )
 
 
 def _local_bytes(nodes: Sequence[Cursor]) -> int:

@@ -72,9 +72,10 @@ def _split(data: bytes) -> Iterator[str]:
     start = 0
     while start < len(data):
         end = data.find(b"\n", 4 * start + 256) + 1 or len(data)
-        yield from [
-            line.decode("utf-8", "surrogateescape") for line in data[start:end].splitlines()
-        ]
+        text = data[start:end].decode("utf-8", "surrogateescape")
+        if "\r" in text:
+            text = text.replace("\r\n", "\n").replace("\r", "\n")
+        yield from text.removesuffix("\n").split("\n")
         start = end
 
 
