@@ -1,6 +1,7 @@
 """Piglit's program tests, held to the kernels that they launch."""
 
 from collections.abc import Iterator
+from operator import attrgetter
 from typing import TYPE_CHECKING
 
 from kargs.calls import Given, HostType
@@ -46,7 +47,7 @@ def launches(header: "Header", program: Program) -> tuple[Launch, ...]:
             for sizes in (test.global_size, test.local_size, test.global_offset)
         ]
         own = [test.lines.get(key) for key in ("dimensions", "global_size", "local_size")]
-        location = max((line.location for line in own if line), default=test.line().location)
+        location = max(filter(None, own), key=attrgetter("number"), default=test.line()).location
         local_bytes = sum(
             given.size
             for given in test.args_in
@@ -141,7 +142,7 @@ def _arguments(subject: Subject) -> Iterator[Finding]:
             yield from _mismatch(kernel, given, pointer_size)
 
         # Tests that take their kernel from [config] share it, and what is no object stays set.
-        is_shared = test.line("kernel_name").location < test.line().location
+        is_shared = test.line("kernel_name").number < test.line().number
         positions = {given.position for given in all_given}
         for position in range(len(kernel.arguments)):
             if position not in positions:
