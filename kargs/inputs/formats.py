@@ -72,6 +72,8 @@ def host_language(path: str, data: bytes) -> HostLanguage | None:
 
 def may_hold_kernels(data: bytes) -> bool:
     """A cheap test of a host file: `kernel` and `void` stand together, attributes aside."""
+    if re.search(rb"""["'(]\s*#\s*include\b""", data):  # A string may include its kernels.
+        return True
     if b"void" not in data:
         return False
     # Between the two there may be the end of one literal and the start of the next.
@@ -80,6 +82,11 @@ def may_hold_kernels(data: bytes) -> bool:
         re.search(word + after, data) or re.search(rb"void\s+(?:__)?%s\s" % word, data)
         for word in (b"kernel", b"KERNEL")
     )
+
+
+def is_bindings(data: bytes) -> bool:
+    """Whether `bindgen` wrote it. Its comments quote kernels, and the next run may replace it."""
+    return b"Host bindings for" in data[:100] and b"bindgen;" in data
 
 
 def is_program_test(path: str) -> bool:

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 from kargs.errors import UsageError
 from kargs.frozen import Frozen, replace
 from kargs.inputs.files import MIB, Limits, files_below, read_file
-from kargs.inputs.formats import HOSTS, may_hold_kernels
+from kargs.inputs.formats import HOSTS, is_bindings, may_hold_kernels
 from kargs.inputs.path_globs import is_excluded
 from kargs.inputs.request import Request
 from kargs.inputs.settings_search import settings_finder
@@ -40,7 +40,7 @@ class Group(Frozen):
     problem: str | None = None
     """Why its path gives no program."""
     joins_strings: bool = False
-    only_strings: bool = False
+    only_strings: tuple[str, ...] = ()
 
     def request(self, template: Request) -> Request:
         """Raises `UsageError` if a file cannot be read."""
@@ -69,10 +69,6 @@ def find_programs(inputs: Inputs, paths: tuple[str, ...], suffixes: tuple[str, .
     groups: list[Group] = []
     excluded: list[str] = []
     without_kernels: list[str] = []
-
-    def wants_strings(file: str) -> bool:
-        return inputs.strings or bool((settings := settings_of(file)) and settings.strings)
-
     for path in paths:
         if path == "-" or not os.path.isdir(path):
             if inputs.exclude and is_excluded(path, inputs.exclude):
@@ -80,47 +76,54 @@ def find_programs(inputs: Inputs, paths: tuple[str, ...], suffixes: tuple[str, .
             else:
                 groups.append(Group((path,), settings_of(path)))
             continue
-        files, unsearched = [], 0
+        count, unsearched = len(groups) + len(excluded), False
         for file in files_below(path, suffixes + HOSTS):
-            if not file.lower().endswith(HOSTS):
-                files.append(file)
-            elif not wants_strings(file):
-                unsearched += 1
+            is_host = file.lower().endswith(HOSTS)
+            is_left_out = is_excluded(file, inputs.exclude, path)
+            settings = None if is_left_out else settings_of(file)
+            if is_host and not (inputs.strings or (settings and settings.strings)):
+                unsearched = True
+            elif is_host and not _is_worth_searching(file, inputs.limits, without_kernels):
+                continue
+            elif is_left_out or (settings and settings.excludes(file)):
+                excluded.append(file)
+            elif settings and not inputs.concat and (named := settings.programs_with(file)):
+                groups += [Group(each.files, settings, each) for each in named]
             else:
-                (files if _may_hold_kernels(file, inputs.limits) else without_kernels).append(file)
-        if not files:
+                groups.append(Group((file,), settings, only_strings=(file,) if is_host else ()))
+        if len(groups) + len(excluded) == count:
             problem = f"no {', '.join(suffixes)} files to read in {path}"
             if unsearched:
                 problem += "; --strings looks for kernels in its Python, C and C++ files"
             elif without_kernels:
                 problem += ", and no kernel strings"
             groups.append(Group((path,), problem=problem))
-        for file in files:
-            if is_excluded(file, inputs.exclude, path) or (
-                (settings := settings_of(file)) and settings.excludes(file)
-            ):
-                excluded.append(file)
-            elif settings and not inputs.concat and (named := settings.programs_with(file)):
-                groups += [Group(each.files, settings, each) for each in named]
-            else:
-                groups.append(Group((file,), settings, only_strings=file.lower().endswith(HOSTS)))
     programs = _joined(groups) if inputs.concat else _named_once(groups)
     return Search(programs, tuple(excluded), tuple(without_kernels))
 
 
-def _may_hold_kernels(path: str, limits: Limits) -> bool:
+def _is_worth_searching(path: str, limits: Limits, without_kernels: list[str]) -> bool:
+    """If not, the file is added to the list, unless it is bindings that a run may replace."""
     try:
         data = read_file(path, limits).data
     except UsageError:
         return True  # Reading it again gives the error, in its place among the results.
-    return len(data) > limits.size_mib * MIB or may_hold_kernels(data)
+    if is_bindings(data):
+        return False
+    if len(data) > limits.size_mib * MIB or may_hold_kernels(data):
+        return True
+    without_kernels.append(path)
+    return False
 
 
 def _joined(groups: list[Group]) -> tuple[Group, ...]:
     if problems := [group for group in groups if group.problem]:
         return tuple(problems)
     paths = tuple(group.paths[0] for group in groups)
-    return (Group(paths, groups[0].settings, joins_strings=True),) if groups else ()
+    hosts = tuple(path for group in groups for path in group.only_strings)
+    if not groups:
+        return ()
+    return (Group(paths, groups[0].settings, joins_strings=True, only_strings=hosts),)
 
 
 def _named_once(groups: list[Group]) -> tuple[Group, ...]:

@@ -53,17 +53,6 @@ def programs_of(request: Request, result: tuple[Program, ...] | Failure) -> tupl
 
 def read_source(request: Request) -> Program:
     """Of a request that needs no splitting. Positions in a string are given as its host file's."""
-    program = _parse(request)
-    for file in request.files:
-        if file.origin:
-            from kargs.strings.relocation import relocated
-
-            program = relocated(program, file.path, file.origin)
-            program = replace(program, diagnostics=(*program.diagnostics, *file.origin.notes))
-    return program
-
-
-def _parse(request: Request) -> Program:
     from kargs.inputs.prepare import prepare
     from kargs.parse import parse
 
@@ -82,6 +71,12 @@ def _parse(request: Request) -> Program:
         if isinstance(error, RefusedTargetError) and last_value(own_options, "--target="):
             raise UsageError(error.diagnostics[0].message) from None  # It would fail every file.
         return Program(request.path, (), {}, error.diagnostics)
+    for file in request.files:
+        if file.origin:
+            from kargs.strings.relocation import relocated
+
+            program = relocated(program, file.path, file.origin)
+            notes += file.origin.notes
     found = program.diagnostics
     if request.device:
         found = tuple(map(request.device.explained, found))

@@ -23,7 +23,7 @@ class Split(Frozen):
 
 
 def split(read_source: ReadSource, request: Request) -> Split:
-    """A file that turns out to be OpenCL source stays as it is, unless `only_strings` is set."""
+    """A file that turns out to be OpenCL source stays as it is, unless it is in `only_strings`."""
     request = replace(request, is_split=True)
     is_joined = len(request.files) > 1 or request.name is not None or request.joins_strings
     found: list[Found] = []
@@ -42,13 +42,12 @@ def split(read_source: ReadSource, request: Request) -> Split:
         return Split(tuple(_of_string(request, each, is_error) for each in strings), files_read)
     if unread:
         return Split(((request, _failure(replace(unread[0], severity="error"))),), files_read)
-    if request.only_strings and not strings:
-        return Split((), files_read)
     files = tuple(
         _text_of(file, each, read_source, request)
         for file, each in zip(request.files, found, strict=True)
+        if each.strings or file.path not in request.only_strings
     )
-    return Split(((replace(request, files=files), None),), files_read)
+    return Split(((replace(request, files=files), None),) if files else (), files_read)
 
 
 def _is_source(file: File) -> bool:

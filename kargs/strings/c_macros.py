@@ -1,17 +1,37 @@
 """Expanding macros. Clang would give the strings that they make, but not where each byte was."""
 
+import re
 from collections.abc import Iterable, Iterator, Sequence
 
 from kargs.frozen import Frozen
-from kargs.strings.c_tokens import NAME, STRING, UNDEFINED_MACRO, Token, stringified
+from kargs.strings.c_tokens import (
+    NAME,
+    OTHER,
+    STRING,
+    UNDEFINED_MACRO,
+    Token,
+    made_string,
+    stringified,
+    undefined,
+)
+from kargs.strings.parts import Assumption
 
 _VARIADIC = b"__VA_ARGS__"
+_SAYS_IT_STRINGIFIES = re.compile(rb"[A-Z_]*STRINGI(FY|ZE|SE)[A-Z_\d]*")
 
 
 class Macro(Frozen):
     parameters: tuple[bytes, ...] | None
     is_variadic: bool
     body: tuple[Token, ...]
+
+    @property
+    def texts(self) -> list[bytes]:
+        return [token.text for token in self.body]
+
+
+_STRINGIFY = Macro((_VARIADIC,), True, (Token(OTHER, b"#", 0), Token(NAME, _VARIADIC, 0)))
+"""Stands for a macro whose header is missing, and whose name says what it does."""
 
 
 def defined_by(tokens: Sequence[Token]) -> Macro:
@@ -31,6 +51,8 @@ class Expander:
     def __init__(self) -> None:
         self.macros: dict[bytes, Macro] = {}
         self.used: set[bytes] = set()
+        self.skipped: dict[bytes, tuple[int, Macro]] = {}
+        """The definitions in branches that were not taken, with their offsets."""
         self._active: set[bytes] = set()
 
     def expanded(self, tokens: Iterable[Token]) -> Iterator[Token]:
@@ -49,6 +71,8 @@ class Expander:
 
         while token := take():
             macro = self.macros.get(token.text)
+            if macro is None and b"STRINGI" in token.text:
+                macro = _STRINGIFY if _SAYS_IT_STRINGIFIES.fullmatch(token.text) else None
             if macro is None or token.text in self._active:
                 yield token
                 continue
@@ -61,6 +85,12 @@ class Expander:
                     continue
                 arguments = _arguments(iter(take, None), macro)
             body = self._substituted(macro, arguments)
+            if macro is _STRINGIFY and len(arguments[0]) == 1:
+                # Whether the missing macro expands its argument first cannot be told.
+                body = [made_string(undefined(token))]
+            offset, other = self.skipped.get(token.text, (0, macro))
+            if other is not macro and other.texts != macro.texts and _is_a_value(macro):
+                body.insert(0, made_string(Assumption(offset)))
             if body:
                 body[0] = body[0]._replace(follows_space=token.follows_space)
             self.used.add(token.text)
@@ -71,7 +101,7 @@ class Expander:
         given: dict[bytes, list[Token]] = {name: [] for name in macro.parameters or ()}
         given.update(zip(macro.parameters or (), arguments, strict=False))
         result: list[Token] = []
-        texts = [b"", *(token.text for token in macro.body), b""]
+        texts = [b"", *macro.texts, b""]
         for before, token, after in zip(texts, macro.body, texts[2:], strict=False):
             if token.text == b"##" or (token.text == b"#" and after in given):
                 continue
@@ -98,6 +128,10 @@ class Expander:
         if len(tokens) == 1 and tokens[0].kind == NAME and _looks_like_a_macro(tokens[0].text):
             return [tokens[0]._replace(kind=UNDEFINED_MACRO)]
         return tokens
+
+
+def _is_a_value(macro: Macro) -> bool:
+    return len(macro.body) == 1 or any(token.kind == STRING for token in macro.body[:1])
 
 
 def _looks_like_a_macro(name: bytes) -> bool:

@@ -68,8 +68,6 @@ class Preprocessor:
                 self._bases[header] = host_files.add(path, self._data[header])
         self._expander, self._numbers = Expander(), count(-1, -1)
         self._branches, self._open_files = [_Branch()], list[FileHandle]()
-        self._alternatives: dict[bytes, int] = {}
-        """Where a skipped branch has defined each macro."""
         self._own_strings: list[tuple[Token, Macro]] = []
         """The file's own macros that stand for a string."""
         self._depth, self._in_expression, self._previous = 0, False, b""
@@ -105,11 +103,9 @@ class Preprocessor:
             elif len(line) > 1 and line[1].text in (*_OPENS, *_GOES_ON, b"endif"):
                 following = lines[min(index + 1, len(lines) - 1)][0].offset
                 # Starts and ends alternate, so an odd count of them is inside a range.
-                yield from self._conditional(
-                    line,
-                    bisect_right(skipped, following) % 2 == 1
-                    and bisect_right(skipped, line[-1].offset) % 2 == 1,
-                )
+                ends = (line[-1].offset, following)
+                is_skipped = all(bisect_right(skipped, each) % 2 for each in ends)
+                yield from self._conditional(line, is_skipped)
             elif len(line) > 2 and self._branches[-1].is_kept:
                 yield from self._directive(file, line)
         self._open_files.pop()
@@ -172,5 +168,7 @@ class Preprocessor:
 
     def _define(self, name: Token, macro: Macro) -> None:
         self._expander.macros[name.text] = macro
+        if self._branches[-1].is_skipped:
+            self._expander.skipped[name.text] = name.offset, macro
         if macro.parameters is None and macro.body and len(self._open_files) == 1:
             self._own_strings.append((name, macro))

@@ -60,7 +60,9 @@ class _Group:
     def __init__(self, text: bytes, place: Place | None = None) -> None:
         self.text, self.place = text, place
         self.items: list[_Item] = []
+        self.has_semicolon = False
         self.has_statements = False
+        """Whether it has a `;`, or braces in it do."""
 
 
 _Item = Token | _Group
@@ -90,7 +92,7 @@ def _nested(preprocessor: Preprocessor) -> _Group:
                 groups[-1].has_statements |= closed.has_statements and closed.text == b"{"
         elif token.text == b";":
             groups[-1].items.append(_Group(b";", preprocessor.place))
-            groups[-1].has_statements = True
+            groups[-1].has_semicolon = groups[-1].has_statements = True
         else:
             groups[-1].items.append(token)
     return groups[0]
@@ -102,8 +104,8 @@ class _Reader:
         self._numbers = count(1)
         self._place, self._function = Place(), ""
         self._scopes: list[dict[str, Variable]] = [{}]
-        self._lent: set[Variable] = set()
-        """Those that were passed to a function, which may have added to them."""
+        self._constants: set[Variable] = set()
+        self._in_class = False
         self._block(file.items)
 
     def _add(self, value: Expression, target: Variable | None = None, builds: bool = False) -> None:
@@ -137,6 +139,7 @@ class _Reader:
             self._block(body.items)
             return
         self._scopes.append({})
+        is_class = b"(" not in texts and (b"class" in texts or b"struct" in texts)
         if b"(" in texts[1:] and texts[0] not in _CONTROLS and b"=" not in texts:
             at, number = texts.index(b"(", 1), next(self._numbers)
             self._function = _name(head[at - 1])
@@ -147,9 +150,10 @@ class _Reader:
             self._expression(head[at + 1 :])
         else:
             self._statement(head)
+        was_in_class, self._in_class = self._in_class, is_class
         self._block(body.items)
         self._scopes.pop()
-        self._function = function
+        self._function, self._in_class = function, was_in_class
 
     def _statement(self, items: _Items) -> None:
         while items and items[0].text in _CONTROLS:
@@ -183,6 +187,10 @@ class _Reader:
         """One declarator, assignment or expression. Returns whether it declares."""
         texts = [each.text for each in items]
         at = next((i for i, text in enumerate(texts) if text in (b"=", b"+=", b"<<")), None)
+        if at is None and b">>" in texts and b"<" not in texts:
+            for each in filter(None, map(self._target, _split(items, b">>")[1:])):
+                self._may_change(each)
+            return False
         if at is None:
             group = items[-1] if items and items[-1].text in (b"(", b"{") else None
             declared = self._declared(items[:-1] if group else items, has_type)
@@ -215,16 +223,15 @@ class _Reader:
         """`Type name(arguments)`, which outside a function may also be a prototype."""
         type_name = _name(of_type[-1]) if of_type else ""
         if group.text == b"{" and not _BUILDS.fullmatch(type_name):
-            values = self._values(_arguments(group))
-            self._add(values[0] if len(values) == 1 else Listed(values), variable)
+            self._add(self._bracketed(group), variable)
         else:
             self._add(self._call(type_name, None, group), variable)
 
     def _append(self, target: Variable | None, *values: Expression) -> None:
-        start: Expression = target or UNKNOWN
-        if target in self._lent:
-            start = OneOf((start,))
-        self._add(Joined((start, *values)), target)
+        self._add(Joined((target or UNKNOWN, *values)), target)
+
+    def _may_change(self, variable: Variable) -> None:
+        self._add(OneOf((variable,)), variable)
 
     def _declared(self, items: _Items, has_type: bool = False) -> Variable | None:
         while items and items[-1].text == b"[":
@@ -237,8 +244,13 @@ class _Reader:
             return None
         name = _name(items[-1])
         scope = (self._place.function, len(self._scopes)) if self._function else _MEMBERS
-        self._scopes[-1][name] = Variable(name, scope)
-        return self._scopes[-1][name]
+        variable = self._scopes[-1][name] = Variable(name, scope)
+        texts = {each.text for each in before}
+        if texts & {b"const", b"constexpr"}:
+            self._constants.add(variable)
+        if self._in_class and not texts & {b"static", b"constexpr"}:
+            self._add(UNKNOWN, variable)  # A constructor may give it another value.
+        return variable
 
     def _variable(self, name: str) -> Variable:
         declared = (scope[name] for scope in reversed(self._scopes) if name in scope)
@@ -285,6 +297,8 @@ class _Reader:
             if isinstance(item, _Group):
                 if item.text == b"[":
                     values[-1:] = [OneOf(tuple(values[-1:]))]
+                elif item.text == b"{" and previous in (b"(", b"["):
+                    self._lambda(item)
                 elif not (item.text == b"(" and following and _is_type(item)):
                     values.append(self._bracketed(item))
             elif item.kind == STRING or item.text.startswith(b"'"):
@@ -309,17 +323,23 @@ class _Reader:
             return values[0]
         return Joined(tuple(values)) if values else UNKNOWN
 
+    def _lambda(self, body: _Group) -> None:
+        place = self._place
+        self._place = place.inside(next(self._numbers), is_loop=True)
+        self._body((), body)
+        self._place = place
+
     def _bracketed(self, group: _Group) -> Expression:
-        if group.text == b"{" and group.has_statements:  # It is a lambda's body.
-            place = self._place
-            self._place = place.inside(next(self._numbers), is_loop=True)
-            self._body((), group)
-            self._place = place
+        if group.text == b"{" and group.has_semicolon:
+            self._lambda(group)
             return UNKNOWN
-        values = self._values(_arguments(group))
+        arguments = _arguments(group)
+        if arguments and [each.text for each in arguments[-1]] in ([b"NULL"], [b"nullptr"], [b"0"]):
+            arguments.pop()
+        values = self._values(arguments)
         if len(values) == 1:
             return values[0]
-        return Listed(values) if group.text == b"{" else OneOf(values)
+        return Listed(values, may_be_lines=True) if group.text == b"{" else OneOf(values)
 
     def _unknown_macro(self, name: Token, group: _Group) -> Expression | None:
         """A kernel as an argument can only be meant for a macro that makes a string of it."""
@@ -370,14 +390,15 @@ class _Reader:
     ) -> None:
         builds = _BUILDS.fullmatch(function) is not None
         for index, (items, value) in enumerate(zip(arguments, values, strict=True)):
-            is_name = len(items) == 1 and isinstance(value, Variable)
             if function == "clCreateProgramWithSource" and index == 2:
                 is_one = [each.text for each in arguments[1]] == [b"1"]
                 value = value if is_one else Interleaved(None, value)
-            elif isinstance(value, Variable) and is_name and not builds:
-                self._lent.add(value)
             if value is not UNKNOWN:
                 self._add(value, argument_of(function, index), builds)
+            if isinstance(value, Variable) and not builds:
+                is_reference = len(items) == 1 and value not in self._constants
+                if is_reference or items[0].text == b"&":
+                    self._may_change(value)
 
 
 def _name(item: _Item) -> str:
@@ -386,8 +407,10 @@ def _name(item: _Item) -> str:
 
 def _ends_statement(group: _Group, head: _Items) -> bool:
     """Whether it is a `;` or a body, rather than an initialiser."""
-    if group.text == b";" or group.has_statements:
+    if group.text == b";" or group.has_semicolon:
         return True
+    if group.has_statements:  # A table may hold lambdas.
+        return not head or head[-1].text != b"="
     return (
         not head
         or head[-1].text in (b"(", b"const", b"override", b"else")
@@ -396,7 +419,7 @@ def _ends_statement(group: _Group, head: _Items) -> bool:
 
 
 def _holds_arguments(group: _Group) -> bool:
-    return group.text == b"(" or (group.text == b"{" and not group.has_statements)
+    return group.text == b"(" or (group.text == b"{" and not group.has_semicolon)
 
 
 def _is_operator(item: _Item) -> bool:

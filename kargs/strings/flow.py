@@ -1,7 +1,8 @@
 """From statements to the whole strings that they make."""
 
+import re
 from bisect import bisect_left
-from collections import defaultdict
+from collections import defaultdict, deque
 from collections.abc import Iterator, Sequence
 
 from kargs.frozen import Frozen
@@ -18,6 +19,8 @@ from kargs.strings.statements import (
     Statement,
     Variable,
 )
+
+_MENTION = re.compile(rb"kernel|KERNEL|#\s*include")
 
 
 class WholeString(Frozen):
@@ -44,7 +47,7 @@ class _Value:
         self.parts, self.children, self.is_choice = parts, children, is_choice
         text = text_of(parts)
         self.size: int = len(text) + 1 + sum(child.size for child in children)
-        self.mentions_kernel: bool = b"kernel" in text.lower() or any(
+        self.mentions_kernel: bool = _MENTION.search(text) is not None or any(
             child.mentions_kernel for child in children
         )
         self.has_holes: bool = (
@@ -55,7 +58,9 @@ class _Value:
         self.items: Sequence[_Value] | None = None
         """Those of an array."""
         self.variable: str | None = None
-        self.is_part = self.is_built = self.is_own = False
+        self.sources = children
+        """What it was made from."""
+        self.is_part = self.is_built = self.may_be_built = self.is_own = False
 
     def flattened(self) -> list[Part]:
         parts: list[Part] = []
@@ -66,8 +71,7 @@ class _Value:
             if isinstance(value, Hole):
                 parts.append(value)
             elif value.is_choice:
-                known = f"'{value.variable}'" if value.variable else "a part of it"
-                gap = Hole(f"{known} is known only at run time")
+                gap = value.as_hole()
                 parts.append(gap)
                 if value not in seen:
                     kernels = [child for child in value.children if child.mentions_kernel]
@@ -78,6 +82,11 @@ class _Value:
                 parts += value.parts
                 waiting += reversed(value.children)
         return parts
+
+    def as_hole(self) -> Hole:
+        if self.variable and not self.mentions_kernel:
+            return Hole(f"'{self.variable}' is known only at run time")
+        return Hole("it is put together at run time", is_vague=True)
 
     def possibilities(self) -> Iterator["_Value"]:
         """Itself, or the strings that it chooses among."""
@@ -95,11 +104,39 @@ def whole_strings(statements: Sequence[Statement], most_bytes: int) -> list[Whol
     flow = _Flow(statements, most_bytes)
     for index in range(len(statements)):
         flow.value_of(index)
-    return [
-        WholeString(tuple(value.flattened()), value.variable, value.is_built)
-        for value in flow.strings
-        if value.is_built or (value.is_own and not value.is_part)
-    ]
+    found: list[WholeString] = []
+    seen: set[_Value] = set()
+    prose: list[_Value] = []
+
+    def take(value: _Value, is_built: bool) -> bool:
+        parts = tuple(value.flattened())
+        if not recognition.kernels_in(text_of(parts), is_built):
+            return False
+        found.append(WholeString(parts, value.variable, is_built))
+        deque(_unseen_sources(value, seen), maxlen=0)
+        return True
+
+    for value in flow.strings:
+        is_built = value.is_built or (value.may_be_built and not value.is_part)
+        if (is_built or (value.is_own and not value.is_part)) and not take(value, is_built):
+            prose.append(value)
+    # A message that quotes a kernel's variable must not hide that kernel.
+    for value in prose:
+        for source in _unseen_sources(value, seen):
+            if source.variable and source.is_own:
+                take(source, source.may_be_built)
+    return found
+
+
+def _unseen_sources(value: _Value, seen: set[_Value]) -> Iterator[_Value]:
+    """What it was made from, at any depth and outermost first. They are added to `seen`."""
+    waiting = list(value.sources)
+    while waiting:
+        source = waiting.pop()
+        if source.mentions_kernel and source not in seen:
+            seen.add(source)
+            yield source
+            waiting += source.sources
 
 
 class _Flow:
@@ -127,8 +164,9 @@ class _Flow:
             if statement.target:
                 value.variable = value.variable or statement.target.name or None
             if statement.builds and not statement.place.in_header:
+                value.is_built = True
                 for each in value.possibilities():
-                    each.is_built = True
+                    each.may_be_built = True
         return self._values[index]
 
     def _evaluate(self, expression: Expression, at: int) -> _Value:
@@ -148,7 +186,8 @@ class _Flow:
         if isinstance(expression, OneOf):
             return _choice(operands)
         if isinstance(expression, Listed):
-            value = self._string(at, (), operands) if _are_lines(operands) else _choice(operands)
+            is_joined = expression.may_be_lines and _are_lines(operands)
+            value = self._string(at, (), operands) if is_joined else _choice(operands)
             value.items = operands
             return value
         return self._string(at, (), operands)
@@ -176,7 +215,8 @@ class _Flow:
         if value.mentions_kernel:
             self.strings.append(value)
             value.is_own = not self._statements[at].place.in_header
-            for source in (*children, *filter(None, [replaces])) if value.is_own else ():
+            value.sources = [*children, replaces] if replaces else children
+            for source in value.sources if value.is_own else ():
                 for each in source.possibilities():
                     each.is_part = True
         return value

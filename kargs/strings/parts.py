@@ -20,6 +20,7 @@ class Hole(Frozen):
     """Text that only a run would show."""
 
     reason: str
+    is_vague: bool = False
 
 
 class Assumption(Frozen):

@@ -145,6 +145,9 @@ class _Reader:
             case ast.For() | ast.AsyncFor() | ast.comprehension():
                 self._store(node.target, OneOf((self._value(node.iter),)))
                 self._children(node, but=("target", "iter"))
+            case ast.withitem() if node.optional_vars:
+                self._visit(node.context_expr)
+                self._store(node.optional_vars, UNKNOWN)
             case ast.expr():
                 self._add(self._value(node))
             case _:
@@ -186,6 +189,8 @@ class _Reader:
                     self._add(value, items)
                     for each in target.elts:
                         self._store(each, OneOf((items,)))
+            case ast.Starred():
+                self._store(target.value, value)
             case ast.Subscript() if table := self._variable(target.value):
                 self._add(OneOf((table, value)), table)
             case _:
@@ -206,8 +211,6 @@ class _Reader:
         match node:
             case ast.Constant(value=str() | bytes() as value):
                 return Literal(tuple(self._literals.parts_of(node, value)))
-            case ast.Name(ctx=ast.Store()):
-                self._store(node, UNKNOWN)
             case ast.Name() | ast.Attribute() if variable := self._variable(node):
                 return variable
             case ast.JoinedStr():

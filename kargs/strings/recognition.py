@@ -6,11 +6,12 @@ from collections.abc import Sequence
 from kargs.frozen import Frozen
 
 _NOT_CODE = re.compile(
-    rb"""//(?:\\\r?\n|[^\r\n\0])*|/\*.*?\*/|R"([^\s()\\]{0,16})\(.*?\)\1"|"""
-    rb""""(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n]){1,4}'""",
+    rb"""//(?:\\\r?\n|[^\r\n\0])*|/\*.*?(?:\*/|\Z)|"""
+    rb"""R"([^\s()\\]{0,16})\(.*?(?:\)\1"|\Z)|"""
+    rb""""(?:\\\r\n|\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n]){1,4}'""",
     re.DOTALL,
 )
-_DIRECTIVE = re.compile(rb"(?m)^[ \t]*#(?:\\\r?\n|.)*")
+_DIRECTIVE = re.compile(rb"(?m)^[ \t\0]*#(?:\\\r?\n|.)*")
 _PARENTHESES = rb"\((?:[^()]|\((?:[^()]|\((?:[^()]|\([^()]*\))*\))*\))*\)"
 # In a template, a placeholder may stand wherever a name or an attribute does.
 _PLACEHOLDER = rb"\0|%\(\w+\)\w|%[\d.]*\w|\$?\{+[^{}\n;]*\}+|\$\w|@\w+@|<\w+>"
@@ -23,10 +24,15 @@ _KEYWORD = (
 )
 _HEAD = re.compile(
     rb"(?<!\w)(?:%s(?!\w)[\s\\]*(?:%s){0,8}void|void\s+%s)(?!\w)[\s\\]*(?:__attribute__\s*%s\s*)*"
-    rb"(?P<name>(?:\w|\s*##\s*|%s)*)[\s\\]*(?P<open>\(|\Z|(?<=\0))"
+    rb"(?P<name>(?:\w|\s*##\s*|%s)*)[\s\\]*(?P<open>\(|(?=[%%<{])|(?<=\0))"
     % (_KEYWORD, _ATTRIBUTE, _KEYWORD, _PARENTHESES, _PLACEHOLDER)
 )
-_AFTER_HEAD = re.compile(rb"%s[\s\\]*(?:%s){0,8}" % (_PARENTHESES, _ATTRIBUTE))
+_SIGNATURE = re.compile(
+    rb"%s(?:[\s\\]*(?:__attribute__|[A-Z_][A-Z_\d]+\b)(?:\s*%s)?)*" % ((_PARENTHESES,) * 2)
+)
+_STARTS_BODY = re.compile(rb"[\s\\]*(?:\{(?!\s*\.\.\.\s*\})|[#%$@<\0])|[ \t]*\r?\n\s*\Z")
+_SENTENCE = re.compile(rb"[\s,.`'\"]*(?:[A-Za-z]+ ){2}[^;{}]*")
+_INCLUDE = re.compile(rb"(?m)^[ \t\0]*#[ \t]*include\b")
 _ENDS_AS_CODE = re.compile(rb"(?:[;{})>\]\0]|\b(?:[A-Z_][A-Z_\d]+|extern|inline|static))\Z")
 _HAS_CODE = re.compile(rb"(?m)[$%]|;[ \t]*\r?$|^\s*(?:typedef|struct|(?:__)?constant)\b")
 _METAL = re.compile(rb"<metal_stdlib>|\[\[\s*(?:buffer|texture|thread\w+)\b|namespace\s+metal\b")
@@ -59,32 +65,41 @@ def kernels_in(text: bytes, is_built: bool = False) -> Kernels | None:
     """None unless the text defines a kernel, or starts to. What is built is never prose."""
     code = code_of(text)
     heads = [head for head in _HEAD.finditer(code) if is_built or _has_body(code, head)]
-    if not heads or _METAL.search(code) or not (is_built or _is_code(code[: heads[0].start()])):
+    if not heads:
+        include = _INCLUDE.search(code) if is_built else None
+        return Kernels(None, include.start(), True) if include else None
+    if _METAL.search(code):
         return None
-    name = heads[0]["name"].decode()
-    is_whole = is_built or b"}" in code[heads[-1].end() :]
+    before, after = code[: heads[0].start()], code[heads[-1].end() :]
+    if not is_built and (_leads_in_as_prose(before) or _trails_off_as_prose(after)):
+        return None
+    name = heads[0]["name"].decode(errors="replace")
+    is_whole = is_built or b"}" in after
     return Kernels(name if name.isidentifier() else None, heads[0].start(), is_whole)
 
 
 def _has_body(code: bytes, head: re.Match[bytes]) -> bool:
     """Whether a body follows the signature, or may follow in a part that is missing."""
     if head["open"] != b"(":
-        return not head["name"] or b"\0" in head["name"]
-    signature = _AFTER_HEAD.match(code, head.start("open"))
+        return re.match(rb"[\s\0]*[({%<]", code[head.end() : head.end() + 80]) is not None
+    signature = _SIGNATURE.match(code, head.start("open"))
     if not signature:
-        return True
-    following = code[signature.end() : signature.end() + 1]
-    ending = signature[0][signature[0].rfind(b")") :]
-    if not following:
-        return b"\n" in ending or b"\0" in ending
-    return following in (b"{", b"#", b"%") or b"{" in ending
+        return head.end() < len(code)
+    return _STARTS_BODY.match(code, signature.end()) is not None
 
 
-def _is_code(before: bytes) -> bool:
-    """Whether what stands before the first kernel is code, and not the start of a sentence."""
+def _leads_in_as_prose(before: bytes) -> bool:
     rest = _DIRECTIVE.sub(b"", before).rstrip()
-    last_line = rest[rest.rfind(b"\n") + 1 :]
-    return not rest or bool(_ENDS_AS_CODE.search(last_line) or _HAS_CODE.search(rest))
+    if not rest or _ENDS_AS_CODE.search(rest[-80:]):
+        return False
+    is_template = rest[rest.rfind(b"\n") + 1 :].lstrip().startswith(b"%")
+    is_sentence = rest.endswith((b":", b".", b"`", b"'", b'"')) and not is_template
+    return is_sentence or not _HAS_CODE.search(rest)
+
+
+def _trails_off_as_prose(after: bytes) -> bool:
+    _, brace, rest = after.rpartition(b"}")
+    return bool(brace) and _SENTENCE.fullmatch(rest) is not None
 
 
 def placeholder_in(text: bytes) -> str | None:
@@ -95,14 +110,13 @@ def placeholder_in(text: bytes) -> str | None:
 
 def belong_together(texts: Sequence[bytes]) -> bool:
     """Whether an array's strings are pieces of one program, rather than programs or names."""
-    others = []
     for text in texts:
-        kernels = kernels_in(text, is_built=True)
-        if kernels and b"}" not in text[kernels.offset :]:
+        head = _HEAD.search(code_of(text))
+        if head and b"}" not in text[head.end() :]:
             return True
-        if not kernels:
-            others.append(text)
-    return any(re.search(rb";\s*\Z|\}\s*\Z|\A\s*#\s*[a-z]+\s", text) for text in others)
+        if not head and re.search(rb"[;{}]\s*\Z|\A\s*#\s*[a-z]+\s", text):
+            return True
+    return False
 
 
 def is_opencl_source(data: bytes) -> bool:

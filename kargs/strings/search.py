@@ -82,7 +82,8 @@ def _judged(string: WholeString) -> _Judged | None:
     kernels = recognition.kernels_in(text, string.is_built)
     if kernels is None:
         return None
-    problem = next((part.reason for part in parts if isinstance(part, Hole)), None)
+    holes = [part for part in parts if isinstance(part, Hole)]
+    problem = min(holes, key=lambda hole: hole.is_vague).reason if holes else None
     if not (problem or string.is_built) and (placeholder := recognition.placeholder_in(text)):
         problem = f"it is a template, with the placeholder '{placeholder}'"
     if not (problem or kernels.is_whole):

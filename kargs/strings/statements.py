@@ -28,9 +28,11 @@ class OneOf(Frozen):
 
 
 class Listed(Frozen):
-    """An array, which may hold whole programs or the lines of one."""
+    """A list or an array."""
 
     operands: "tuple[Expression, ...]"
+    may_be_lines: bool = False
+    """Whether it may be given to OpenCL as it is, which joins the strings of a C array."""
 
 
 class Interleaved(Frozen):

@@ -1,0 +1,205 @@
+"""Which strings are read, which are reported as unread, and which are no kernels at all."""
+
+import pytest
+
+import kargs
+
+from support.strings import sources
+
+KERNEL = "kernel void k(global T *a) { }"
+
+UNREAD_PYTHON = [
+    'T = "int"\nS = f"kernel void k(global {T} *a) {{ }}"',
+    'S = f"kernel void {name}(int a) {{ }}"',
+    'S = "kernel void k(global %s *a) { }" % t',
+    'K = "kernel void k(int a) { a = %(n)d; }"\ndef f(n):\n    return K % {"n": n}',
+    'S = "kernel void k(global {t} *a) {{ }}".format(t=t)',
+    'K = "@"\nS = "{}\\n{}".format(header, K)',
+    'K = "@"\nS = f"#define T {t}\\n{K}"',
+    'S = Template("@").substitute(values)',
+    'S = """\n% for i in range(2):\nkernel void k${i}(int a) { }\n% endfor\n"""',
+    'S = "kernel void k(global {{ type }} *a) { }"',
+    'S = "kernel void k(global $type *a) { }"',
+    'S = "kernel void k(global %s *a) { }"',
+    'S = "@".replace("T", "int")',
+    'from other import H\nS = H + "@"',
+    'def f(t):\n    return "kernel void k(global " + t + " *a) { }"',
+    'T = "int"\ndef f(T):\n    return "kernel void k(" + T + " a) { }"',
+    'T = "int"\nif wide:\n    T = "long"\nS = "kernel void k(" + T + " a) { }"',
+    'T = "int"\ndef widen():\n    global T\n    T = "long"\nS = "kernel void k(" + T + " a) { }"',
+    'T = "int"\nfor _ in x:\n    f("kernel void k(" + T + " a) { }")\n    T = "long"',
+    'for T in ("int", "long"):\n    f("kernel void k(" + T + " a) { }")',
+    'S = "@"\nif wide:\n    S = "#define T long\\n" + S\ncl.Program(c, S)',
+    'S = "kernel void k(int a"\nfor _ in x:\n    S += ", int b"\nS += ") { }"',
+    'L = ["@"]\nL.append(more)\nS = "\\n".join(L)',
+    'def build(s):\n    cl.Program(c, "#define T long\\n" + s)\nbuild("@")',
+    'D = {"a": "@"}\nS = header + D[key]',
+    'class C:\n    K = "@"\n    def m(self):\n        return self.header + self.K',
+    'emit("kernel void k(int a) {")',
+]
+
+UNREAD_CXX = [
+    'void f() { sprintf(b, "kernel void k(global %s *a) { }", t); }',
+    'const char *K = "@"; void f() { snprintf(b, n, "%s\\n%s", h, K); }',
+    'const char *K = "kernel void %s(int a) { }";',
+    'auto s = fmt::format("kernel void k({} a) {{ }}", t);',
+    'const char *t = "int"; auto f(std::string t) { return "kernel void k(" + t + " a) { }"; }',
+    'void f() { std::string t = "int"; if (w) t = "long"; g("kernel void k(" + t + " a) { }"); }',
+    'void f() { std::string t = "int"; pick(t); g("kernel void k(" + t + " a) { }"); }',
+    'void f() { std::string t = "int"; std::cin >> t; g("kernel void k(" + t + " a) { }"); }',
+    'struct C { std::string t = "int"; auto m() { return "kernel void k(" + t + " a) { }"; } };',
+    'void f() { std::string s = "@"; if (w) { s += "//"; } g(s); }',
+    'void f() { std::string s = "@"; s.replace(1, 2, t); }',
+    'void f() { s << "kernel void " << name << "(int a) { }"; }',
+    'void f() { char b[99]; strcpy(b, h); strcat(b, "@"); }',
+    'void f(char *h) { const char *s[] = {h, "@"}; clCreateProgramWithSource(c, 2, s, 0, 0); }',
+    'const char *s = MISSING "@";',
+    '#define S(x) #x\n#define X(x) S(x)\nconst char *s = "#define N " X(MISSING) "\\n@";',
+    "const char *s = MISSING(@);",
+    'const char *s =\n#include "missing.h"\n"@";',
+]
+
+PROSE_PYTHON = [
+    '"""@"""\ndef f():\n    """\n    @\n    """',
+    'print("@")\nlog.info("@" + x)\nraise ValueError("@" % x)',
+    'p.add_argument("-k", help="@")',
+    'HELP = "Write a kernel like this: @"',
+    'HELP = """Example:\n\n    @\n"""',
+    'HELP = "@ is how a kernel looks"',
+    'HELP = "kernel void name(args) { ... }"',
+    'M = "kernel void k(int a) was not found"',
+    'M = f"kernel void {name} was not found"',
+    'M = "the kernel returns void (always)"',
+    'NEEDLE = "__kernel void k("\nif "@" in text: pass',
+    'P = re.compile(r"__kernel\\s+void\\s+(\\w+)\\(")\nQ = re.compile(r"kernel void (\\w+)\\(")',
+    'S = "// @"',
+    'S = "kernel void k(device float *a [[buffer(0)]]) { }"',
+    '# "@"\nx = 1',
+]
+
+PROSE_CXX = [
+    '// "@"\n/* "@" */',
+    'void f() { printf("@"); fprintf(stderr, "@"); std::cerr << "@" << x; throw E("@"); }',
+    'const char *usage = "For example:\\n" "  @\\n";',
+    'void f() { if (strstr(s, "kernel void k(int")) g(); }',
+    '#if 0\nconst char *s = "@";\n#endif',
+]
+
+
+def found(name, code):
+    return sources(name, code.replace("@", KERNEL))
+
+
+@pytest.mark.parametrize(
+    ("name", "code"), [*(("a.py", c) for c in UNREAD_PYTHON), *(("a.cpp", c) for c in UNREAD_CXX)]
+)
+def test_a_string_with_holes_is_unread(name, code):
+    assert list(found(name, code).values()) == [None]
+
+
+@pytest.mark.parametrize(
+    ("name", "code"), [*(("a.py", c) for c in PROSE_PYTHON), *(("a.cpp", c) for c in PROSE_CXX)]
+)
+def test_prose_is_no_kernel(name, code):
+    assert found(name, code) == {}
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "kernel void k(){}",
+        "void kernel k(int a) { }",
+        "__kernel\nvoid\nk\n(int a)\n{ }",
+        "__kernel __attribute__((reqd_work_group_size(1, 1, 1))) void k(int a) { }",
+        "__attribute__((vec_type_hint(int))) kernel void k(int a) { }",
+        "// It's a sum: a + b.\nkernel void k(int a) { }",
+        'kernel void k(int i, int d) { printf("%d %s $x", i%d, "{}"); int a[1][1] = {{i}}; }',
+        "#define K(n) kernel void n(int a) { }\nK(k)",
+        "#define KERNEL kernel\nKERNEL void k(int a) { }",
+        "kernel void k(int a\n#ifdef B\n, int b\n#endif\n) { }",
+    ],
+)
+def test_each_way_to_write_a_kernel(text):
+    assert "k" in kargs.loads(f"S = {text!r}", path="a.py")
+
+
+@pytest.mark.parametrize(
+    ("name", "code", "names"),
+    [
+        ("a.py", 'K = "@"\nALL = "typedef int T;" + K\ncl.Program(c, ALL)', ["ALL"]),
+        ("a.py", 'K = "@"\nALL = "typedef int T;" + K\ncl.Program(c, K)', ["K", "ALL"]),
+        ("a.py", 'K = "@"\nA = "#define T int\\n" + K\nB = "#define T long\\n" + K', ["A", "B"]),
+        ("a.py", 'K = "@"\nprint("source: " + K)\nnote = "It failed: " + K', ["K"]),
+        ("a.py", 'if a:\n    s = "@"\nelse:\n    s = "@ "\ncl.Program(c, s)', ["k", "k-2"]),
+        ("a.py", 'def f():\n    s = "@"\ndef g():\n    s = "kernel void j() {}"', ["k", "j"]),
+        (
+            "a.py",
+            "cl.Program(c, '#include \"kernels.cl\"')\nOTHER = '#include \"x.h\"'",
+            ["string"],
+        ),
+        ("a.c", '#define K "@"\nvoid f() { g(K, strlen(K)); h(K); }', ["k"]),
+        ("a.h", '#define SOURCE "@"', ["SOURCE"]),
+        ("a.c", '#ifdef HAVE_OPENCL\nconst char *s = "@";\n#endif', ["s"]),
+        ("a.c", 'const char *s[] = {"kernel void k(int a)\\n", "{\\n", "}\\n", NULL};', ["s"]),
+        ("a.c", 'struct T t[] = {{"k", "@"}, {"j", "kernel void j() {}"}};', ["k", "j"]),
+        ("a.c", 'char *s[] = {"@", "@"}; f() { clCreateProgramWithSource(c, 2, s, 0, 0); }', ["s"]),
+        ("a.cpp", 'T t[] = {{"@", [](int a) { return a; }}};', ["k"]),
+        ("a.cpp", 'void f() { run([&] { const char *s = "@"; g(s); }); }', ["s"]),
+        ("a.cpp", 'void f() { cl::Program p(context, "@", true); }', ["k"]),
+        ("a.cpp", '#include "missing.h"\nconst char *s = MY_STRINGIFY(@);', ["s"]),
+    ],
+)
+def test_each_program_is_read_once(name, code, names):
+    strings = found(name, code)
+    assert sorted(strings) == sorted(names)
+    assert None not in strings.values()
+
+
+def test_a_directive_between_stringified_pieces_gets_its_own_line():
+    code = (
+        '#define R(...) string(" "#__VA_ARGS__" ")\n'
+        'string f() { return R(kernel void k)+"("+R(int a)+'
+        '"#ifdef B"+R(, int b)+"#endif"+R()+") {}"; }'
+    )
+    assert kargs.loads(code, path="a.cpp")["k"].num_args == 1
+    assert kargs.loads(code, "-DB", path="a.cpp")["k"].num_args == 2
+
+
+@pytest.mark.parametrize(
+    "code",
+    [
+        'char *s = "kernel void k("\n#ifdef WIDE\n"long"\n#else\n"int"\n#endif\n" a) {}";',
+        '#ifdef WIDE\n#define T "long"\n#else\n#define T "int"\n#endif\n'
+        'char *s = "kernel void k(" T " a) {}";',
+    ],
+)
+def test_the_hosts_branch_follows_the_options_and_is_noted(code):
+    for options, size in (("", 4), ("-DWIDE", 8)):
+        program = kargs.loads(code, options, path="a.c")
+        assert program["k"].arguments[0].size == size
+        assert [each.rule for each in program.diagnostics] == ["host-branch"]
+
+
+@pytest.mark.parametrize("name", ["k.h", "k.c", "k.hpp"])
+@pytest.mark.parametrize(
+    "code",
+    [
+        'kernel void k(int a) { printf("kernel void j() {}"); }',
+        'R"(kernel void k(int a) {})"',
+        "#ifndef __OPENCL_VERSION__\n#include <stdint.h>\n#endif\n"
+        "#define K(n) kernel void n(int a) {}\nK(k)",
+    ],
+)
+def test_opencl_source_with_a_hosts_name(name, code):
+    program = kargs.loads(code, path=name)
+    assert ([kernel.name for kernel in program], program.string) == (["k"], None)
+
+
+@pytest.mark.parametrize("code", ["typedef wrong T;", "kernel void k(wrong a) {}"])
+def test_errors_in_opencl_source_with_a_hosts_name(code):
+    with pytest.raises(kargs.BuildError, match="wrong"):
+        kargs.loads(code, path="k.h")
+
+
+def test_a_string_that_doubles_itself_is_refused_quickly():
+    assert list(found("a.py", 'S = "@"\n' + "S += S\n" * 60).values()) == [None]
