@@ -71,17 +71,19 @@ def host_language(path: str, data: bytes) -> HostLanguage | None:
 
 
 def may_hold_kernels(data: bytes) -> bool:
-    """A cheap test of a host file: `kernel` and `void` stand together, attributes aside."""
-    if re.search(rb"""["'(]\s*#\s*include\b""", data):  # A string may include its kernels.
-        return True
-    if b"void" not in data:
-        return False
-    # Between the two there may be the end of one literal and the start of the next.
-    after = rb"(?:_exec|_[A-Z]+)?\b(?:[^;]{0,300}?(?:\b|\\[nt])void\b)"
-    return any(
-        re.search(word + after, data) or re.search(rb"void\s+(?:__)?%s\s" % word, data)
-        for word in (b"kernel", b"KERNEL")
+    """A cheap test of a host file. Each pattern starts with a literal, which is quick to find."""
+    # The words may be in two literals, and an attribute, a macro or a hole may be between them.
+    then_void = (
+        rb"""\b(?:[\s"'\\]|(?<=\\)[nrt])*(?:void|(?:[_A-Z$%{+</#]|inline)[^;]{0,300}?void)"""
     )
+    patterns = (
+        rb"kernel(?:" + then_void + rb"|_exec\b)",
+        rb"KERNEL(?:_[A-Z]+)?" + then_void,
+        rb"void\s+(?:__)?kernel\s",
+        rb"""#include(?<=["'(]#include)""",  # A string may include its kernels.
+        rb'"""\s*#include',
+    )
+    return any(re.search(pattern, data) for pattern in patterns)
 
 
 def is_bindings(data: bytes) -> bool:

@@ -39,6 +39,7 @@ _MEMBER = (b".", b"->")
 _IN_OPERAND = (b"::", *_MEMBER, b"(", b"[", b"{", b"&", b"*")
 _MEMBERS = "member"  # Which class a member is of is not known, so they all share a scope.
 
+_CHARACTER = re.compile(rb"'.+'")
 _BUILDS = re.compile(r"clCreateProgramWithSource|Program|(create|build)_with_source")
 _KEEPS_THE_TEXT = re.compile(
     r"(basic_)?string(_view)?|String|QString(Literal)?|QByteArray|\w+_cast|move|strdup|_T|TEXT"
@@ -301,7 +302,7 @@ class _Reader:
                     self._lambda(item)
                 elif not (item.text == b"(" and following and _is_type(item)):
                     values.append(self._bracketed(item))
-            elif item.kind == STRING or item.text.startswith(b"'"):
+            elif item.kind == STRING or _CHARACTER.fullmatch(item.text):
                 values.append(Literal(c_tokens.value_of(item)))
             elif item.text in _IN_OPERAND or (following and following.text == b"::"):
                 continue

@@ -138,6 +138,7 @@ def test_each_way_to_write_a_kernel(text):
             ["string"],
         ),
         ("a.c", '#define K "@"\nvoid f() { g(K, strlen(K)); h(K); }', ["k"]),
+        ("a.c", '#ifdef X\nIt\'s "no C\n\'\n#endif\n; char *s = "@";', ["s"]),
         ("a.h", '#define SOURCE "@"', ["SOURCE"]),
         ("a.c", '#ifdef HAVE_OPENCL\nconst char *s = "@";\n#endif', ["s"]),
         ("a.c", 'const char *s[] = {"kernel void k(int a)\\n", "{\\n", "}\\n", NULL};', ["s"]),
