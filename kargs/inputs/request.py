@@ -50,8 +50,8 @@ class Request(Frozen):
     """Whether its files have been searched for strings."""
     joins_strings: bool = False
     """Whether all the strings of a host file are one program."""
-    only_strings: bool = False
-    """Whether its file counts only if it has kernel strings, as one found in a folder does."""
+    only_strings: tuple[str, ...] = ()
+    """The host files that were found in a folder, which count only if they have kernel strings."""
 
     @property
     def needs_splitting(self) -> bool:

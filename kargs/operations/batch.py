@@ -77,7 +77,7 @@ class Batch:
             if group.settings:
                 self.note_read(group.settings.files_read)
         for path in search.without_kernels:
-            self.outputs.refuse_to_replace_host_file(path)
+            self.outputs.refuse_to_replace(path)
         results = self._results(job, search.groups, template)
         yield from self._progress(results, len(search.groups)) if self._progress else results
 
@@ -140,13 +140,20 @@ class Batch:
         self, groups: tuple[Group, ...], template: Request
     ) -> Iterator[tuple[Request, Failure | None]]:
         """One for each group, or for each kernel string of a host file."""
-        count = 0
+        count, seen = 0, set[object]()
         for group in groups:
             request, failure = self._read(group, template)
             is_whole = failure or not request.needs_splitting
             requests = ((request, failure),) if is_whole else self._strings_of(request)
-            count += len(requests)
-            yield from requests
+            for each, failure in requests:
+                # A header's string is also found through each file that builds it.
+                if each.only_strings and (origin := each.files[0].origin):
+                    identity = origin.runs[-1], each.files[0].data, each.options
+                    if identity in seen:
+                        continue
+                    seen.add(identity)
+                count += 1
+                yield each, failure
         if groups and not count:
             failure = Failure(rules.NO_INPUT, "no files to read, and no kernel strings")
             yield self._bad_path(template, os.path.dirname(groups[0].paths[0]) or ".", failure)

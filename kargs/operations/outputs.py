@@ -11,7 +11,6 @@ from kargs.inputs import formats
 
 # A line that starts so defines a kernel. What kargs writes has such words only in quotations.
 _KERNEL = rb"(?m)^[ \t]*(__attribute__.*)?(__)?kernel\s+(__attribute__.*\s+)*void\s+\w+\s*\("
-_BINDINGS = rb"\A\W*Host bindings for (?s:.*?)Generated\W+by\W+kargs\W+bindgen"
 _MOST_BYTES_SEARCHED = 1 << 20
 
 
@@ -43,15 +42,6 @@ class Outputs:
                 status = os.fstat(0) if input_path == "-" else os.stat(input_path)
                 if os.path.samestat(status, os.stat(output)):
                     raise UsageError(f"{option} would overwrite the input {output}")
-
-    def refuse_to_replace_host_file(self, path: str) -> None:
-        """For one that a search of a folder opened. Bindings from an earlier run may be there."""
-        try:
-            self.refuse_to_replace(path)
-        except UsageError:
-            with open(path, "rb") as file:
-                if not re.search(_BINDINGS, file.read(_MOST_BYTES_SEARCHED)):
-                    raise
 
     def write(self, path: str, result: str | bytes) -> None:
         data = result.encode(errors="backslashreplace") if isinstance(result, str) else result

@@ -19,7 +19,7 @@ class Line(NamedTuple):
 
     key: str | None
     value: str
-    path: str
+    file: File
     number: int
     text: str
     """Its first line, as written."""
@@ -29,12 +29,15 @@ class Line(NamedTuple):
     @property
     def location(self) -> Location:
         before = self.text[: self.start].encode(errors="surrogateescape")
-        return Location(self.path, self.number, len(before) + 1)
+        if self.file.origin:
+            line, column = self.file.origin.locate(self.number, len(before) + 1)
+            return Location(line.path, line.number, column)
+        return Location(self.file.path, self.number, len(before) + 1)
 
     def finding(self, rule: Rule, message: str) -> Diagnostic:
-        return Diagnostic(rule.severity, rule.name, message, source_line=self.text).at(
-            self.location
-        )
+        return Diagnostic(
+            rule.severity, rule.name, message, source_line=None if self.file.origin else self.text
+        ).at(self.location)
 
     def error(self, message: str) -> BuildError:
         return BuildError([self.finding(PIGLIT_HEADER, message)])
@@ -44,12 +47,12 @@ def read_lines(file: File) -> Iterator[Line]:
     """Nothing if the file has no header. The lines of `[program source]` are passed over."""
     data = file.data.removeprefix(BYTE_ORDER_MARK)
     if is_program_test(file.path):
-        return _lines(file.path, data, 0, len(data))
+        return _lines(file, data, 0, len(data))
     end = 0
     while (start := data.find(b"/*!", end)) >= 0 and (end := data.find(b"*/", start + 3)) >= 0:
         closed = data[end - 1 : end] == b"!"
         if _is_header(data[start + 3 : end - closed], closed):
-            lines = _lines(file.path, data, start + 3, end - closed)
+            lines = _lines(file, data, start + 3, end - closed)
             if not closed:
                 raise next(lines).error("this header ends in '*/'; piglit reads it only with '!*/'")
             return lines
@@ -83,7 +86,7 @@ def _section(content: str) -> str | None:
     return content[1:-1].strip() if content.startswith("[") and content.endswith("]") else None
 
 
-def _lines(path: str, data: bytes, start: int, end: int) -> Iterator[Line]:
+def _lines(file: File, data: bytes, start: int, end: int) -> Iterator[Line]:
     before = (data[:start] + b".").splitlines()
     opening = before[-1][:-1].decode(errors="surrogateescape")
     numbered, in_source = enumerate(_split(data[start:end]), len(before)), False
@@ -98,13 +101,13 @@ def _lines(path: str, data: bytes, start: int, end: int) -> Iterator[Line]:
         if colon and not in_source and key.isidentifier():
             value = value.lstrip()
             whole = _continued(value, numbered) if value.endswith("\\") else value
-            yield Line(key, whole, path, number, text, content_end - len(value))
+            yield Line(key, whole, file, number, text, content_end - len(value))
             continue
         content = content.lstrip()
         section = _section(content)
         if in_source and section not in _SECTIONS:
             continue
-        line = Line(None, section or "", path, number, text, content_end - len(content))
+        line = Line(None, section or "", file, number, text, content_end - len(content))
         if section is None:
             raise line.error("expected '[section]' or 'key: value'; a value continues after '\\'")
         if section not in _SECTIONS:
