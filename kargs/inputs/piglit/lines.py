@@ -6,6 +6,7 @@ from typing import NamedTuple
 from kargs.errors import BuildError
 from kargs.inputs.files import File
 from kargs.inputs.formats import BYTE_ORDER_MARK, is_program_test
+from kargs.inputs.origin import Origin
 from kargs.model import Diagnostic, Location
 from kargs.rules import PIGLIT_HEADER, Rule
 from kargs.text import did_you_mean
@@ -19,24 +20,26 @@ class Line(NamedTuple):
 
     key: str | None
     value: str
-    file: File
+    path: str
     number: int
     text: str
     """Its first line, as written."""
     start: int
     """Where in `text` the value starts, or the section's bracket."""
+    origin: Origin | None = None
+    """If the header is in a string, where that stands in the host file."""
 
     @property
     def location(self) -> Location:
         before = self.text[: self.start].encode(errors="surrogateescape")
-        if self.file.origin:
-            line, column = self.file.origin.locate(self.number, len(before) + 1)
+        if self.origin:
+            line, column = self.origin.locate(self.number, len(before) + 1)
             return Location(line.path, line.number, column)
-        return Location(self.file.path, self.number, len(before) + 1)
+        return Location(self.path, self.number, len(before) + 1)
 
     def finding(self, rule: Rule, message: str) -> Diagnostic:
         return Diagnostic(
-            rule.severity, rule.name, message, source_line=None if self.file.origin else self.text
+            rule.severity, rule.name, message, source_line=None if self.origin else self.text
         ).at(self.location)
 
     def error(self, message: str) -> BuildError:
@@ -87,6 +90,7 @@ def _section(content: str) -> str | None:
 
 
 def _lines(file: File, data: bytes, start: int, end: int) -> Iterator[Line]:
+    path, origin = file.path, file.origin
     before = (data[:start] + b".").splitlines()
     opening = before[-1][:-1].decode(errors="surrogateescape")
     numbered, in_source = enumerate(_split(data[start:end]), len(before)), False
@@ -101,13 +105,13 @@ def _lines(file: File, data: bytes, start: int, end: int) -> Iterator[Line]:
         if colon and not in_source and key.isidentifier():
             value = value.lstrip()
             whole = _continued(value, numbered) if value.endswith("\\") else value
-            yield Line(key, whole, file, number, text, content_end - len(value))
+            yield Line(key, whole, path, number, text, content_end - len(value), origin)
             continue
         content = content.lstrip()
         section = _section(content)
         if in_source and section not in _SECTIONS:
             continue
-        line = Line(None, section or "", file, number, text, content_end - len(content))
+        line = Line(None, section or "", path, number, text, content_end - len(content), origin)
         if section is None:
             raise line.error("expected '[section]' or 'key: value'; a value continues after '\\'")
         if section not in _SECTIONS:
