@@ -24,6 +24,8 @@ _WITHOUT_EFFECT_OF_THEIR_OWN = frozenset(
 )
 _STEPS = {"x++": "+", "++x": "+", "x--": "-", "--x": "-"}
 _LONGEST_LIST = 512  # A longer initialiser list is data, not a table of kernels.
+LENGTH = ".length"
+"""The key of a field that stands for the size of a container."""
 ZERO, ONE = code.Constant(0), code.Constant(1)
 
 
@@ -116,6 +118,8 @@ class Expressions(ABC):
         """Of an object, or of a temporary that holds a value."""
         target = self.value(node)
         inner = syntax.unwrapped(node)
+        if target is None and inner.kind == syntax.DECL_REF_EXPR:
+            target = self._named(inner).float_parameter
         if isinstance(target, code.Address) and target.is_array and self._is_array(node):
             return target
         self.exposed += _variable_under(target)
@@ -199,6 +203,8 @@ class Expressions(ABC):
             found = code.Member(self.object_of(node), found.field)
         elif found is code.THIS:
             found = self.object_of(node)
+        elif named.is_template_parameter and node.kind == syntax.DECL_REF_EXPR:
+            return self._constant(node)
         elif found is None and node.children:
             return unknown_after(self.all_effects(node.children))
         if named.is_reference:

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from kargs.host import code
 from kargs.host.calls import Calls, Invocation
 from kargs.host.code import Code
-from kargs.host.expressions import ZERO, sequence, unknown_after
+from kargs.host.expressions import LENGTH, ONE, ZERO, sequence, unknown_after
 from kargs.libclang import cursors, syntax, types
 from kargs.libclang.handles import CXType
 from kargs.libclang.syntax import Node
@@ -77,7 +77,7 @@ class LibraryCalls(Calls):
             return code.Builtin("join", tuple(map(self.value, arguments)))
         if name == "operator<<" and len(arguments) == 2 and "ostream" in _type_name(call.node):
             return self._appended(self.value(arguments[0]), arguments[1])
-        if name == "__builtin_va_start":
+        if name in ("__builtin_va_start", "__builtin_c23_va_start"):
             return code.Builtin("va_start", (self.va_list(arguments[0]),))
         if name in _HARMLESS:
             return unknown_after(self.all_effects(arguments))
@@ -96,7 +96,10 @@ class LibraryCalls(Calls):
             return code.Builtin("join", tuple(map(self.value, arguments)))
         if owner in _CONTAINERS:
             is_listed = arguments and _class_name(arguments[0]) == "initializer_list"
-            return self.value(arguments[0]) if is_listed else code.Aggregate(())
+            listed = self.value(arguments[0]) if is_listed else None
+            if isinstance(listed, code.Aggregate) and "map" not in owner:
+                return code.Aggregate((*listed.parts, (LENGTH, code.Constant(len(listed.parts)))))
+            return self.unknown_call(call) if arguments else code.Aggregate(((LENGTH, ZERO),))
         if owner == "pair" and len(arguments) == 2:
             return code.Block((self.effects(arguments[0]), self.value(arguments[1])))
         return self.value(arguments[0]) if arguments else ZERO
@@ -217,8 +220,18 @@ class LibraryCalls(Calls):
                 return elements
             if name in ("begin", "find", "cbegin"):
                 return code.Address(code.Element(elements, None))
-            if name in ("push_back", "emplace_back", "emplace", "insert", "insert_or_assign"):
-                return self.assign(code.Element(elements, None), self._inserted(call))
+            length = code.Member(receiver, LENGTH)
+            if name == "size":
+                return length
+            if name in ("push_back", "emplace_back"):
+                last = self.assign(length, ONE, "+", gives_old_value=True)
+                return self.assign(code.Element(elements, last), self._inserted(call))
+            if name in ("emplace", "insert", "insert_or_assign"):
+                key = self.value(arguments[0]) if "map" in owner and len(arguments) == 2 else None
+                stored = self.assign(code.Element(elements, key), self._inserted(call))
+                return sequence([stored, self.assign(length, None)])
+            if name in _HARMLESS - {"reserve", "end"}:
+                return self.assign(length, ZERO if name == "clear" else None)
         elif name == "reset":
             return self.assign(receiver, self.value(arguments[0]) if _written(arguments) else ZERO)
         elif name in ("get", "operator->", "operator*", "value") and not arguments:

@@ -33,7 +33,7 @@ def read_module(file: File, options: Sequence[str], wrappers: Mapping[str, Wrapp
     """Raises `BuildError` if the file does not parse."""
     unit = _parse(file, options)
     symbols = Symbols(unit, file.path, wrappers)
-    errors = list(_errors(unit, symbols, file.path))
+    errors = list(_errors(unit, symbols, file.path, options))
     if errors:
         raise BuildError(errors)
     outline = _Outline(symbols, file.path)
@@ -62,19 +62,23 @@ def _parse(file: File, options: Sequence[str]) -> Unit:
     return unit
 
 
-def _errors(unit: Unit, symbols: Symbols, path: str) -> Iterator[Diagnostic]:
+def _errors(
+    unit: Unit, symbols: Symbols, path: str, options: Sequence[str]
+) -> Iterator[Diagnostic]:
     found = [n for n in diagnostics.of_unit(unit) if diagnostics.severity(n) >= diagnostics.ERROR]
     for each in found[:_MOST_ERRORS]:
         message, place = diagnostics.message(each), symbols.location(diagnostics.location(each))
-        hint = _hint(message) if each == found[0] else None
+        hint = _hint(message, options) if each == found[0] else None
         message = f"{message}, so the calls in {path} were not checked"
         yield HOST_COMPILE.finding(message, place if place.line else path, hint=hint)
 
 
-def _hint(message: str) -> str:
+def _hint(message: str, options: Sequence[str]) -> str:
     missing = re.match(r"'(.+)' file not found", message)
     if missing and is_khronos_header(missing[1]):
         return "install Khronos's OpenCL headers, or give their folder with --host-options -I"
+    if missing and missing[1].isalpha() and "-xc" in options:
+        return "if it is C++ in spite of its name, say so with --host-options -xc++"
     if missing and _STANDARD_HEADER.fullmatch(missing[1]):
         return "host code needs the system's C and C++ headers, which come with its compiler"
     return "give the flags with which it is compiled, by -p BUILD_FOLDER or --host-options"

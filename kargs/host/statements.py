@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from kargs.host import code
 from kargs.host.code import Code
-from kargs.host.expressions import ONE, ZERO, sequence, unknown_after
+from kargs.host.expressions import LENGTH, ONE, ZERO, sequence, unknown_after
 from kargs.host.libraries import LibraryCalls
 from kargs.host.symbols import METHODS, Symbols
 from kargs.host.types import field_key
@@ -197,16 +197,18 @@ class _Statements(LibraryCalls):
         return code.Block((before, loop), is_scope=True)
 
     def _range_loop(self, children: Sequence[Node]) -> Code:
-        """It becomes a loop that counts, if the range is an array."""
+        """It becomes a loop that counts."""
         *_, variable, container, body = children
         marks = len(self.assigned), len(self.exposed)
         elements = self.value(container)
+        size = types.length(types.canonical(cursors.type_of(container)))
+        size = len(elements.parts) if isinstance(elements, code.Aggregate) else size
+        length = code.Member(elements, LENGTH) if size is None else code.Constant(size)
         if not (isinstance(elements, code.Address) and elements.is_array):
             elements = code.Address(elements, is_array=True)
         del self.exposed[marks[1] :]
         counter = code.Variable(f"counter {variable.identity}")
-        length = types.length(types.canonical(cursors.type_of(container)))
-        test = None if length is None else code.Operation("<", (counter, code.Constant(length)))
+        test = code.Operation("<", (counter, length))
         element: Code = code.Element(elements, counter)
         named, steps = self.symbols.named(variable), []
         if isinstance(named.meaning, code.Variable):

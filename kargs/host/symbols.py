@@ -27,6 +27,9 @@ class Named(Frozen):
     name: str
     is_reference: bool = False
     is_array: bool = False
+    float_parameter: code.Code = None
+    """The values of floats are not followed, but it matters where a wrapper's came from."""
+    is_template_parameter: bool = False
 
 
 class Callee(Frozen):
@@ -104,14 +107,17 @@ class Symbols:
             key = self.callee(declaration).key
             return Named(code.FunctionValue(key) if key else None, name)
         if kind not in (cursors.VAR_DECL, cursors.PARM_DECL, cursors.FIELD_DECL):
-            return Named(None, name)
+            # In an instance, the name of a template's parameter refers to no declaration.
+            return Named(None, name, is_template_parameter=kind in syntax.INVALID)
         written = cursors.type_of(declaration)
         actual = types.canonical(written)
         is_reference = actual.kind in types.REFERENCES
         held = types.pointee(actual) if is_reference else actual
         is_array = held.kind in types.ARRAYS and (is_reference or kind != cursors.PARM_DECL)
         if held.kind in (types.FLOAT, types.DOUBLE):
-            return Named(None, name)
+            parameter = self.variable(declaration) if kind == cursors.PARM_DECL else None
+            place = code.Target(parameter) if parameter and is_reference else parameter
+            return Named(None, name, float_parameter=place)
         if kind == cursors.FIELD_DECL:
             if name == "second" and namespace_of(declaration) == "std":
                 return Named(code.THIS, name)  # An entry of a map stands for its value.
@@ -150,6 +156,7 @@ class Symbols:
         file = locations.expansion_position(cursors.location(declaration))[0]
         is_library = (
             file is None
+            or name.startswith("__builtin")
             or is_khronos_header(self.path_of(file))
             or (_is_in_system_header(declaration) and not self.has_opencl_calls(file))
         )
