@@ -32,6 +32,7 @@ class Definitions:
         self.words: set[str] = set()
         """Strings of one word, which may be put after a `-D`."""
         self.languages: set[str] = set()
+        templates: set[str] = set()
         for text in strings:
             if text.isidentifier():
                 self.words.add(text)
@@ -40,7 +41,12 @@ class Definitions:
             for found in _DEFINITION.finditer(text):
                 value = (found[2] or "=1")[1:] if found[1] else found[4].strip()
                 known = value if _PLAIN_VALUE.fullmatch(value) and GAP not in value else None
-                self.values.setdefault(found[1] or found[3], {})[known] = None
+                if value.startswith("%"):
+                    templates.add(found[1] or found[3])
+                else:
+                    self.values.setdefault(found[1] or found[3], {})[known] = None
+        # A format of printf's says nothing more than the strings that were made from it.
+        self.values |= {macro: {None: None} for macro in sorted(templates - self.values.keys())}
 
     def macros_given(self, value: str) -> set[str]:
         return {macro for macro, values in self.values.items() if value in values}

@@ -20,7 +20,9 @@ void sizes(cl_program p, cl_mem buffer, int count, float factor, double wide, in
     clSetKernelArg(k, 2, sizeof(int), &large);         // warning argument-part
     clSetKernelArg(k, 3, sizeof(cl_long), &count);     // error argument-overread
     clSetKernelArg(k, 3, sizeof large, &large);
+#ifndef __cplusplus
     clSetKernelArg(k, 3, sizeof(cl_long), &(cl_long){7});
+#endif
     clSetKernelArg(k, 4, sizeof count, &count);        // error argument-index
     clCreateKernel(p, "shfit", NULL);                  // error kernel-name
 }

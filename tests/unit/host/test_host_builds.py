@@ -76,7 +76,7 @@ def test_kernels_in_a_branch_that_was_not_read_or_named_by_a_macro(tmp_path):
     host = """
     void run(cl_program p, float x) {
         clSetKernelArg(clCreateKernel(p, "extra", NULL), 0, sizeof x, &x); // error argument-type
-        clSetKernelArg(clCreateKernel(p, "fill_float", NULL), 0, sizeof x, &x); // note host-unresolved
+        clSetKernelArg(clCreateKernel(p, "fill_float", NULL), 0, 4, &x); // note host-unresolved
         clCreateKernel(p, "helper", NULL); // error kernel-name
     }"""
     check_marked(tmp_path, kernel, host, "-DTYPE=int")

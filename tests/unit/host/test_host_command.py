@@ -87,7 +87,8 @@ def test_options_come_from_the_database_and_only_harmless_ones_count(project):
 
 def test_a_file_that_the_database_does_not_build_is_named(project):
     write_database(project, caller="cc -I../include -DVALUE=int -c x.c")
-    assert "left 1 file unchecked: src/setter.c" in check(project, "--host=src", "-pbuild").stderr
+    done = check(project, "--host", "src", "-p", "build")
+    assert "left 1 file unchecked: src/setter.c" in done.stderr
 
 
 def test_options_come_from_the_settings(project):
@@ -112,7 +113,8 @@ def test_missing_system_headers_are_named(project):
     "text", ["\ufeff{}".encode(), b"/* caf\xe9 */{}", b"{}\r\n"], ids=["BOM", "Latin-1", "CRLF"]
 )
 def test_files_as_people_save_them(project, text):
-    code = b'#include <CL/cl.h>\nvoid f(float x) { clSetKernelArg(clCreateKernel(0, "k", 0), 0, 4, &x); }'
+    code = b"""#include <CL/cl.h>
+    void f(float x) { clSetKernelArg(clCreateKernel(0, "k", 0), 0, 4, &x); }"""
     (project / "a b.c").write_bytes(text.replace(b"{}", code))
     assert report(project, "--host", "a b.c")[1] == [("a b.c", 2, "argument-type")]
 
