@@ -74,7 +74,9 @@ def with_notes(diagnostics: Iterable[Diagnostic]) -> list[list[Diagnostic]]:
     """Each diagnostic, with the located notes that follow it and belong to it."""
     groups: list[list[Diagnostic]] = []
     for each in diagnostics:
-        if groups and each.severity == "note" and each.line and is_from_clang(each):
+        first = groups[-1][0] if groups else None
+        explains = first and first.rule == each.rule and first.severity != "note"
+        if first and each.severity == "note" and each.line and (is_from_clang(each) or explains):
             groups[-1].append(each)
         else:
             groups.append([each])
