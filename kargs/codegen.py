@@ -9,6 +9,15 @@ from typing import Annotated, Literal
 from kargs.diagnostics import SPARSE
 from kargs.frozen import Frozen
 
+AMDGPU_ATTRIBUTES = {
+    "amdgpu_flat_work_group_size": "amdgpu-flat-work-group-size",
+    "amdgpu_waves_per_eu": "amdgpu-waves-per-eu",
+    "amdgpu_num_sgpr": "amdgpu-num-sgpr",
+    "amdgpu_num_vgpr": "amdgpu-num-vgpr",
+    "amdgpu_max_num_work_groups": "amdgpu-max-num-workgroups",
+}
+"""Each attribute's name in a source, and its name in LLVM."""
+
 
 class ArgumentCodegen(Frozen):
     """What a source's attributes promise of a pointer, or how an LLVM module declares it."""

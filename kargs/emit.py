@@ -17,12 +17,13 @@ from kargs.targets import Target
 
 _NOTICE = f"kargs {__version__}: signatures only, bodies are not compiled"
 _CXX_VERSIONS = {"CLC++1.0": (1, 0), "CLC++2021": (2021, 0)}
-_PLAIN = KernelCodegen()
+_NO_CODEGEN = KernelCodegen()
 
 
 def emit_ir(programs: Program | Iterable[Program], arg_names: bool = True) -> str:
     """One module for all the programs. Raises `KargsError` if they cannot share one."""
-    programs = _checked([programs] if isinstance(programs, Program) else list(programs))
+    programs = [programs] if isinstance(programs, Program) else list(programs)
+    _check_kernels(programs, "for a module each, write to a folder with -o FOLDER/")
     triple = _shared_triple(programs)
     target = targets.require(triple)
     module = Module(programs[0].path, _NOTICE)
@@ -31,7 +32,7 @@ def emit_ir(programs: Program | Iterable[Program], arg_names: bool = True) -> st
     for program in programs:
         parameters = Parameters(module, program, target)
         for kernel in program.kernels:
-            with _naming(program, kernel):
+            with _named_in_errors(program, kernel):
                 module.add_empty_kernel(
                     _prefix(kernel, target),
                     kernel.name,
@@ -46,10 +47,11 @@ def with_metadata(module: str, programs: Sequence[Program], arg_names: bool = Tr
     """A module's text, with the programs' metadata on its functions of the same names."""
     from kargs.ir.attach import attach
 
+    _check_kernels(programs, "give only the source that the module was made from")
     kernels = {}
-    for program in _checked(programs):
+    for program in programs:
         for kernel in program.kernels:
-            with _naming(program, kernel):
+            with _named_in_errors(program, kernel):
                 kernels[kernel.name] = _metadata(kernel, arg_names)
     return attach(module, kernels)
 
@@ -61,23 +63,21 @@ def bitcode(text: str) -> bytes:
     return native.bitcode(text.encode(errors="surrogateescape"))
 
 
-def _checked(programs: Sequence[Program]) -> Sequence[Program]:
+def _check_kernels(programs: Sequence[Program], cure: str) -> None:
+    """Raise if a program's kernels are not known, or with `cure` if two have one name."""
     if errors := [found for each in programs if each.failed for found in each.errors]:
         raise BuildError(errors)
     defined_in: dict[str, str] = {}
     for program in programs:
         for kernel in program.kernels:
             if kernel.name in defined_in:
-                raise KargsError(
-                    f"kernel '{kernel.name}' is in both {defined_in[kernel.name]} and "
-                    f"{program.path}; for a module each, write to a folder with -o FOLDER/"
-                )
+                paths = f"{defined_in[kernel.name]} and {program.path}"
+                raise KargsError(f"kernel '{kernel.name}' is in both {paths}; {cure}")
             defined_in[kernel.name] = program.path
-    return programs
 
 
 @contextmanager
-def _naming(program: Program, kernel: Kernel) -> Iterator[None]:
+def _named_in_errors(program: Program, kernel: Kernel) -> Iterator[None]:
     """Say in an error which kernel it is about."""
     try:
         yield
@@ -111,7 +111,8 @@ def _add_versions(module: Module, programs: Sequence[Program], target: Target) -
 
 
 def _prefix(kernel: Kernel, target: Target) -> str:
-    codegen, visibility = kernel.codegen or _PLAIN, target.visibility
+    """Its linkage, visibility and calling convention."""
+    codegen, visibility = kernel.codegen or _NO_CODEGEN, target.visibility
     if codegen.visibility == "default":
         visibility = "" if visibility == "protected" else visibility
     elif codegen.visibility:  # AMD's loader must see every kernel, so none is hidden.
@@ -120,13 +121,13 @@ def _prefix(kernel: Kernel, target: Target) -> str:
 
 
 def _attributes(kernel: Kernel, build: Build, target: Target) -> str:
-    """Those that bear on a launch. The rest of Clang's are about compiling the body."""
+    """The function attributes that bear on a launch. Clang's others are about the body."""
     values: dict[str, str] = {}
     if target.is_amdgpu:
         required = kernel.attributes.reqd_work_group_size
         sizes = f"{prod(required)},{prod(required)}" if required else "1,256"
         values["amdgpu-flat-work-group-size"] = sizes
-        values.update((kernel.codegen or _PLAIN).amdgpu)
+        values.update((kernel.codegen or _NO_CODEGEN).amdgpu)
     if (uniform := _is_uniform(kernel, build)) is not None:
         values["uniform-work-group-size"] = str(uniform).lower()
     pairs = [f"{quoted(name)}={quoted(value)}" for name, value in sorted(values.items()) if value]
@@ -142,4 +143,4 @@ def _is_uniform(kernel: Kernel, build: Build) -> bool | None:
 
 
 def _metadata(kernel: Kernel, arg_names: bool) -> Metadata:
-    return argument_lists(kernel, arg_names) | attribute_nodes(kernel.attributes)
+    return argument_lists(kernel, arg_names) | attribute_nodes(kernel)

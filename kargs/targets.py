@@ -7,7 +7,9 @@ from kargs.errors import KargsError
 from kargs.frozen import Frozen, replace
 from kargs.model import ADDRESS_SPACES, AddressSpace, ArgumentKind
 
-DEFAULT = "spir64"
+SPIR = {32: "spir", 64: "spir64"}
+"""The portable target for each width of an address, in bits."""
+DEFAULT = SPIR[64]
 
 
 class Target(Frozen):
@@ -93,8 +95,10 @@ TARGETS = {
 }
 _OTHER_NAMES = {"amd64": "x86_64", "arm64": "aarch64"}
 
-_APPLE = ("darwin", "macos", "ios")
+_APPLE = ("darwin", "macos", "ios", "tvos", "watchos", "xros", "driverkit")
 _WINDOWS = ("windows", "win32", "mingw", "cygwin")
+# These change the width of pointers, the address spaces, the data layout or the visibility.
+_WITHOUT_ROWS = ("gnux32", "muslx32", "gnu_ilp32", "vulkan", "uefi", "ps4", "ps5", "macho", "coff")
 # The data layout depends on the format of the system's object files.
 _APPLE_LAYOUTS = {
     "x86_64": TARGETS["x86_64"].data_layout.replace("m:e", "m:o"),
@@ -114,28 +118,33 @@ def find(triple: str | None) -> Target | None:
     if architecture.startswith("spirv"):
         architecture = architecture.partition("v1.")[0]  # It may end in a version of SPIR-V.
 
-    def names(*systems: str) -> bool:
+    def mentions(*systems: str) -> bool:
         return any(part.startswith(systems) for part in parts)
 
     target = TARGETS.get(architecture)
-    # These change the width of pointers, or the numbers of the address spaces.
-    if target is None or names("gnux32", "muslx32", "gnu_ilp32", "vulkan"):
+    if target is None or mentions(*_WITHOUT_ROWS) or (mentions(*_WINDOWS) and mentions("elf")):
         return None
-    if architecture.startswith("spirv") and names("amdhsa", "intel"):
+    if architecture.startswith("spirv") and mentions("amdhsa", "intel"):
         return None
-    if target.is_amdgpu and names("amdhsa", "amdpal", "mesa3d"):
+    if target.is_amdgpu and mentions("amdhsa", "amdpal", "mesa3d"):
         return replace(target, visibility="protected")
-    if architecture in _APPLE_LAYOUTS and names(*_APPLE):
+    if architecture in _APPLE_LAYOUTS and mentions(*_APPLE):
         layout = _APPLE_LAYOUTS[architecture]
         return replace(
             target, data_layout=layout, visibility="", max_vector_align=16, has_signed_wchar=True
         )
-    if architecture in _WINDOWS_LAYOUTS and names(*_WINDOWS):
+    if architecture in _WINDOWS_LAYOUTS and mentions(*_WINDOWS):
         layout = _WINDOWS_LAYOUTS[architecture]
         return replace(
             target, data_layout=layout, has_microsoft_layout=True, has_signed_wchar=False
         )
     return target
+
+
+def of_calling_convention(convention: str) -> Target | None:
+    """The usual target whose kernels have it, for a module that names no target."""
+    rows = (TARGETS[DEFAULT], *TARGETS.values())
+    return next((row for row in rows if row.calling_convention == convention), None)
 
 
 def require(triple: str) -> Target:

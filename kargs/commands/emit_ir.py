@@ -39,7 +39,10 @@ def command(
     """
     findings, arg_names = Findings(console.show), not no_arg_names
     to_folder = output and (output.endswith(("/", os.sep)) or os.path.isdir(output))
-    as_bitcode = str(output).endswith(".bc")
+    suffix = os.path.splitext(output or "")[1].lower()
+    if suffix == ".spv" and not to_folder:
+        raise UsageError("emit-ir writes LLVM IR, not SPIR-V; name the output .ll or .bc")
+    as_bitcode = suffix == ".bc"
     module: str | bytes | None = None
     if into is not None:
         from kargs.operations.add_metadata import add_metadata
@@ -48,7 +51,9 @@ def command(
             raise UsageError("--into writes one module, so -o must name a file")
         if into == "-" and "-" in paths:
             raise UsageError("the source and the module cannot both come from stdin")
-        module = add_metadata(batch, paths, into, findings, arg_names, as_bitcode)
+        keeps_form = shared.is_file(output) and suffix not in (".ll", ".bc")
+        form = None if keeps_form else as_bitcode
+        module = add_metadata(batch, paths, into, findings, arg_names, as_bitcode=form)
     else:
         from kargs.operations.emit_ir import emit_each, emit_module
 

@@ -5,11 +5,10 @@ from collections.abc import Mapping
 
 from kargs.ir.metadata import Metadata
 from kargs.ir.syntax import MetadataKinds, node_text
-from kargs.llvm.text import BODY_PREFIX, COMMENT, definitions
+from kargs.llvm.text import ARGUMENT_LISTS, BODY_PREFIX, COMMENT, definitions
 
 _NODE = r"(?m)^[ \t]*!(\d+)\s*=[ \t]*(.*?)\r?$"
 _ATTACHMENT = rf'"[^"]*"|{COMMENT}|[ \t]*!(?P<kind>[-\w$.]+)\s*!(?:\d+|\{{(?:"[^"]*"|[^"}}])*\}})'
-_ARGUMENT_LISTS = ("addr_space", "access_qual", "type", "base_type", "type_qual", "name")
 
 
 def attach(module: str, kernels: Mapping[str, Metadata]) -> str:
@@ -45,7 +44,8 @@ class _Nodes:
 
 
 def _suffix(written: str, metadata: Metadata, nodes: _Nodes) -> str:
-    replaced = {f"kernel_arg_{suffix}" for suffix in _ARGUMENT_LISTS}
+    """What stands between a function's parameters and its body, with the metadata added."""
+    replaced = {f"kernel_arg_{suffix}" for suffix in ARGUMENT_LISTS}
     rest = re.sub(_ATTACHMENT, lambda each: "" if each["kind"] in replaced else each[0], written)
     others = [each for each in re.finditer(_ATTACHMENT, rest) if each["kind"]]
     kept = {each["kind"] for each in others}
@@ -54,6 +54,6 @@ def _suffix(written: str, metadata: Metadata, nodes: _Nodes) -> str:
         for kind, operands in metadata.items()
         if kind not in kept
     )
-    # Clang puts them after `!dbg`, and before all else.
+    # Clang puts a kernel's metadata after `!dbg`, and before any other attachment.
     place = next((each.start() for each in others if each["kind"] != "dbg"), len(rest.rstrip(" ")))
     return rest[:place] + added + rest[place:]

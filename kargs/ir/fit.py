@@ -1,4 +1,8 @@
-"""Whether a module's kernel is that of a source, in what metadata alone cannot contradict."""
+"""Where a module's kernel does not fit its source.
+
+The reader of modules has held the new metadata to the parameters already. What is left is what
+metadata does not record, such as the size of a struct.
+"""
 
 import re
 from collections.abc import Iterator
@@ -41,5 +45,5 @@ def _can_pass(wanted: Argument, parameter: str, program: Program) -> bool:
         return re.match(r"i\d+\b", parameter) is not None
     record, target = program.records.get(wanted.type.record), targets.find(program.build.target)
     is_transparent = record and record.codegen and record.codegen.is_transparent
-    may_be_opened = is_transparent or not target or target.is_amdgpu
-    return bool(may_be_opened or re.search(_HOLDS_A_RECORD, parameter))
+    may_be_one_member = is_transparent or not target or target.is_amdgpu
+    return bool(may_be_one_member or re.search(_HOLDS_A_RECORD, parameter))

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from kargs.errors import KargsError
 from kargs.ir.syntax import Operand, Poison
 from kargs.ir.types import scalar_or_vector
-from kargs.model import ADDRESS_SPACES, Attributes, Kernel, built_in_type
+from kargs.model import ADDRESS_SPACES, Kernel, built_in_type
 from kargs.targets import DEFAULT, TARGETS
 
 Metadata = dict[str, Sequence[Operand]]
@@ -29,13 +29,18 @@ def argument_lists(kernel: Kernel, arg_names: bool) -> Metadata:
     for suffix, values in lists.items():
         known = [value for value in values if value is not None]
         if len(known) < len(values):
-            cure = "; --no-arg-names leaves it out" if suffix == "name" else ""
-            raise KargsError(f"the input does not record what !kernel_arg_{suffix} needs{cure}")
+            cure = "--no-arg-names leaves it out" if suffix == "name" else "give kargs the source"
+            raise KargsError(f"the input does not record what !kernel_arg_{suffix} needs; {cure}")
         metadata[f"kernel_arg_{suffix}"] = known
     return metadata
 
 
-def attribute_nodes(attributes: Attributes) -> Metadata:
+def attribute_nodes(kernel: Kernel) -> Metadata:
+    """A hint whose value is unknown is left out. A requirement cannot be."""
+    for name in kernel.unknown_attributes:
+        if not name.endswith("_hint"):
+            raise KargsError(f"the input does not record the value of its {name}")
+    attributes = kernel.attributes
     metadata: Metadata = {}
     if attributes.vec_type_hint:
         if (hint := built_in_type(attributes.vec_type_hint)) is None:

@@ -15,7 +15,7 @@ from kargs.type_names import split_list
 
 _ACCESS = {"read_only": 0, "write_only": 1, "read_write": 2}
 _FINITE_MATH = {"-cl-finite-math-only", "-cl-fast-relaxed-math"}
-_NO_PROMISES, _PLAIN = ArgumentCodegen(), RecordCodegen()
+_ORDINARY_POINTER, _ORDINARY_RECORD = ArgumentCodegen(), RecordCodegen()
 
 
 class Parameters:
@@ -60,26 +60,26 @@ class Parameters:
 
     def _pointer(self, argument: Argument, pointer: Type) -> str:
         number = self._target.address_spaces[argument.address_space or "private"]
-        promised, pointee = argument.codegen or _NO_PROMISES, pointer.element
-        align, bytes_known, nonnull = 0, None, promised.nonnull
+        declared, pointee = argument.codegen or _ORDINARY_POINTER, pointer.element
+        align, bytes_known, nonnull = 0, None, declared.nonnull
         if pointee and pointee.size is not None:
             align = self._natural_align(pointee) or 0
             if pointer.kind == "reference":
                 bytes_known = self._types.size_without_tail(pointee)
                 nonnull = nonnull or number == 0
-            elif promised.static_length is not None:
-                align, bytes_known = pointee.align or 0, promised.static_length * pointee.size
+            elif declared.static_length is not None:
+                align, bytes_known = pointee.align or 0, declared.static_length * pointee.size
                 # On AMDGPU, 0 is an address like any other in local memory.
                 null_is_zero = not (self._target.is_amdgpu and argument.kind == "local")
-                nonnull = nonnull or (promised.static_length == 0 and null_is_zero)
-        if (promised.align_value or 0) > max(align, 1):
-            align = promised.align_value or 0
+                nonnull = nonnull or (declared.static_length == 0 and null_is_zero)
+        if (declared.align_value or 0) > max(align, 1):
+            align = declared.align_value or 0
         attributes = {
-            "noalias": "restrict" in (argument.type_qualifiers or ()) or promised.restrict,
+            "noalias": "restrict" in (argument.type_qualifiers or ()) or declared.restrict,
             "noundef": True,
             "nonnull": nonnull,
             f"align {align}": align,
-            "captures(none)": promised.noescape,
+            "captures(none)": declared.noescape,
             f"dereferenceable({bytes_known})": bytes_known,
         }
         words = [word for word, holds in attributes.items() if holds]
@@ -136,13 +136,15 @@ class Parameters:
         return None
 
     def _aggregate(self, described: Type, name: str | None) -> Parameter:
+        """A record is passed by its address, unless the target passes one member in its place."""
         target, record = self._target, self._record(described)
-        codegen = (record and record.codegen) or _PLAIN
+        codegen = (record and record.codegen) or _ORDINARY_RECORD
         is_spir_abi = target.calling_convention == "spir_kernel"
-        if is_spir_abi and any(e.is_copied_by_code for e in self._types.records_within(described)):
+        within = self._types.records_within(described)
+        if is_spir_abi and any(each.is_copied_by_code for each in within):
             raise KargsError(f"'{described}' is copied by C++ code, so no host can pass it")
-        opens_unions = is_spir_abi or target.is_amdgpu
-        if record and record.fields and codegen.is_transparent and opens_unions:
+        has_transparent_unions = is_spir_abi or target.is_amdgpu
+        if record and record.fields and codegen.is_transparent and has_transparent_unions:
             described = record.fields[0].type
         if target.is_amdgpu:
             described = self._only_member(described) or described

@@ -19,7 +19,7 @@ _FLOATS = {"half": ir.HalfType(), "float": ir.FloatType(), "double": ir.DoubleTy
 # Clang accepts these in OpenCL, which has no names for them.
 _OTHER_FLOATS = {"long double": "fp128", "__float128": "fp128", "__bf16": "bfloat"}
 OTHER_INTEGER = r"(unsigned )?(long long|__int128|_BitInt\((?P<bits>\d+)\))|wchar_t|char\d+_t"
-_PLAIN = RecordCodegen()
+_ORDINARY_RECORD = RecordCodegen()
 
 Member = tuple[int, Storage]
 """An offset, and what is kept there."""
@@ -78,7 +78,7 @@ class Types:
         reuses_tail = any(each.reuses_tail for each in self.records_within(described))
         if not (record and record.fields and reuses_tail) or self._target.has_microsoft_layout:
             return described.size
-        bases = (record.codegen or _PLAIN).bases
+        bases = (record.codegen or _ORDINARY_RECORD).bases
         return max(
             field.offset + ((self.size_without_tail(field.type) if n < bases else field.size) or 0)
             for n, field in enumerate(record.fields)
@@ -95,7 +95,7 @@ class Types:
                 seen.add(held.record)
                 record = self._records[str(held.record)]
                 waiting += [field.type for field in record.fields]
-                yield record.codegen or _PLAIN
+                yield record.codegen or _ORDINARY_RECORD
 
     def is_empty(self, described: Type) -> bool:
         """Whether it is a record that holds no data, which gets no member of its own."""
@@ -108,13 +108,14 @@ class Types:
         return field.bits[1] > 0 if field.bits else not self.is_empty(field.type)
 
     def _struct(self, key: str, as_base: bool = False) -> Storage:
+        """As a base class, a record whose tail may be reused is a second, shorter struct."""
         record = self._records[key]
         if record.size is None:
             raise KargsError(f"the layout of '{key}' is not recorded")
         used = self.size_without_tail(Type("struct", key, record.size)) or 0
         as_base = as_base and used != record.size
         if (key, as_base) not in self._structs:
-            keyword = "class" if (record.codegen or _PLAIN).is_class else record.kind
+            keyword = "class" if (record.codegen or _ORDINARY_RECORD).is_class else record.kind
             name = "anon" if "." in key else _without_template_arguments(key)
             reference = self._module.new_struct(f"{keyword}.{name}{'.base' * as_base}")
             members = _without_overlaps(list(self._members(record, used)), record.size)
@@ -130,10 +131,11 @@ class Types:
         return self._structs[key, as_base]
 
     def _members(self, record: Record, used: int) -> Iterator[Member]:
+        """`used` is the record's size without its reusable tail."""
         if record.kind == "union":
             yield from self._union_member(record)
             return
-        bases = (record.codegen or _PLAIN).bases
+        bases = (record.codegen or _ORDINARY_RECORD).bases
         for base in record.fields[:bases]:
             if self._holds_data(base):
                 yield base.offset, self._struct(str(base.type.name), as_base=True)

@@ -10,6 +10,8 @@ from kargs.frozen import Frozen
 NAME = r'"[^"]*"|[-\w$.]+'
 """The pattern for what follows a `%`, an `@` or a `!`."""
 COMMENT = r";[^\n]*|/\*(?s:.*?)\*/"
+ARGUMENT_LISTS = ("addr_space", "access_qual", "type", "base_type", "type_qual", "name")
+"""What follows `!kernel_arg_` in the name of each list."""
 # Clang 21 and later move a kernel's body to an ordinary function, which has its metadata too.
 BODY_PREFIX = "__clang_ocl_kern_imp_"
 

@@ -4,13 +4,13 @@ from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
 from typing import TYPE_CHECKING
 
-from kargs import rules
+from kargs import rules, targets
 from kargs.diagnostics import Diagnostic
 from kargs.errors import KargsError
 from kargs.frozen import Frozen, replace
 from kargs.inputs import formats, options
 from kargs.inputs.files import read_file
-from kargs.inputs.request import Failure, Request
+from kargs.inputs.request import Failure, File, Request
 from kargs.model import Build, Program
 from kargs.operations.batch import Batch, too_large
 from kargs.operations.findings import Findings
@@ -35,14 +35,21 @@ def add_metadata(
     module_path: str,
     findings: Findings,
     arg_names: bool,
-    as_bitcode: bool,
+    as_bitcode: bool | None,
 ) -> bytes | None:
-    """The module with the metadata, or None if the findings have errors."""
-    request = replace(batch.template, files=(read_file(module_path, batch.template.limits),))
+    """The module with the metadata, or None if the findings have errors.
+
+    If `as_bitcode` is None, bitcode stays bitcode and text stays text.
+    """
+    file = read_file(module_path, batch.template.limits)
+    if as_bitcode is None:
+        as_bitcode = file.data.startswith(formats.BITCODE_MAGIC)
+    request = replace(batch.template, files=(file,))
     build = pool.run(_build_of, request)
     if isinstance(build, Failure):
         findings.add([build.diagnostic(request.path)])
         return None
+    _check_target(options.last_value(batch.inputs.options, "--target="), build, request.path)
     programs = []
     for source, read_result in batch.run(partial(_read_for, build), paths):
         for program in programs_of(source, read_result):
@@ -58,6 +65,15 @@ def add_metadata(
     return result.module
 
 
+def _check_target(asked: str | None, build: Build, path: str) -> None:
+    """`--target` may stand in for a triple that Clang does not know, but not for another device."""
+    if asked in (None, build.target) or (own := targets.find(build.target)) is None:
+        return
+    other = targets.require(str(asked))
+    if (own.address_bits, own.address_spaces) != (other.address_bits, other.address_spaces):
+        raise KargsError(f"{path} is for {build.target}, not for {asked}; leave out the target")
+
+
 # The rest runs in workers, and imports LLVM only there.
 
 
@@ -68,17 +84,35 @@ def _build_of(request: Request) -> Build | Failure:
     [file] = request.files
     if failure := too_large(request):
         return failure
-    if file.format in ("spirv", "manifest", "foreign") or not file.data:
-        return Failure(rules.UNREADABLE, "--into takes a module of LLVM IR or bitcode")
+    if what := _other_than_ir(file):
+        return Failure(
+            rules.UNREADABLE, f"it is {what}; --into takes a module of LLVM IR or bitcode"
+        )
     try:
         return Module(native.Module(file.data)).build
     except KargsError as error:
         return Failure(rules.UNREADABLE, str(error))
 
 
+def _other_than_ir(file: File) -> str | None:
+    """What the file is, if it is plainly not LLVM's. Text of any other name may be."""
+    from kargs.readers.binaries import name_of
+
+    if not file.data:
+        return "empty"
+    if file.format == "foreign":
+        return name_of(file.data)
+    if file.is_source and file.path.lower().endswith(formats.SOURCES):
+        return "source"
+    return {"spirv": "SPIR-V", "manifest": "a manifest"}.get(file.format)
+
+
 def _read_for(build: Build, request: Request) -> tuple[Program, ...]:
     """Read a source for the module's target and language, unless its own options name others."""
-    defaults = [f"--target={build.target}"] if build.target else []
+    target = build.target
+    if target and (architecture := target.partition("-")[0]) in targets.SPIR.values():
+        target = architecture  # Other front ends name a system after it, which Clang refuses.
+    defaults = [f"--target={target}"] if target else []
     language = build.language or ""
     if language in options.LANGUAGES and ("++" in language or not formats.is_cxx(request.path)):
         defaults.append(f"-cl-std={language}")
@@ -104,7 +138,7 @@ def _add(
             return _Result(native.bitcode(data), findings)
     except KargsError as error:
         return _Result(None, (MISFIT.finding(str(error), request.path),))
-    # Text that LLVM printed, and that holds nothing more, gets LLVM's numbers for its nodes.
+    # If the input was just as LLVM prints it, so is the result, with its nodes renumbered.
     module_id, rest = split_module_id(before.written or "")
     if before.written is None or rest == split_module_id(before.printed)[1]:
         data = (module_id + split_module_id(after.printed)[1]).encode()

@@ -1,4 +1,4 @@
-"""`emit-ir`
+"""`emit-ir`: one module for all the programs, or one for each.
 
 `kargs.emit` is imported where it is used, so that only one process pays for llvmlite.
 """
@@ -22,6 +22,8 @@ from kargs.workers import pool
 
 
 class _Module(Frozen):
+    """One program's module, with the facts of the program that name its file."""
+
     source: str
     program_name: str | None
     string: str | None
@@ -63,7 +65,8 @@ def _of_several(
     programs = []
     for request, program in batch.programs(paths):
         findings.add(program.diagnostics, request)
-        programs += [] if program.failed else [program]
+        if not program.failed:
+            programs.append(program)
     if findings.has_errors:
         return None
     findings.add(rules.no_kernels(program.path) for program in programs if not program.kernels)

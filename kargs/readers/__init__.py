@@ -6,6 +6,11 @@ so these programs have no `records`. Each reader raises `KargsError` for a file 
 
 import re
 
+from kargs.model import ArgumentKind
+
+HANDLE_KINDS: tuple[ArgumentKind, ...] = ("image", "sampler", "pipe", "queue")
+"""The arguments that are opaque objects, and neither values nor pointers to data."""
+
 
 def is_block_kernel(name: str) -> bool:
     """Clang wraps each block given to `enqueue_kernel` in a kernel that the source lacks."""

@@ -2,6 +2,8 @@
 
 import re
 
+from kargs.inputs.formats import BYTE_ORDER_MARK, TELLING_BYTES
+
 _ELF_MACHINES = {
     190: "an NVIDIA cubin",
     205: "an Intel GPU driver's binary",
@@ -22,20 +24,32 @@ _STARTS = {
 _LINES = {
     rb"\.version\s+\d": "PTX",
     rb"\.(amdgcn_target|amdhsa_|amdgpu_|section\s+\.AMDGPU)": "AMDGPU assembly",
+    rb"OpCapability\s": "SPIR-V assembly",
+    rb"119734787 ": "SPIR-V in llvm-spirv's text form",
 }
-_READ = "give kargs its source, LLVM IR or SPIR-V"
+_CURES = {
+    "SPIR-V assembly": "make a module of it with spirv-as",
+    "SPIR-V in llvm-spirv's text form": "make a module of it with llvm-spirv -to-binary",
+}
 
 
 def refusal(data: bytes) -> str:
-    """Why a file of the format `foreign` cannot be read."""
-    start = data[:4096]
-    if start.startswith(b"\x7fELF"):
-        machine = int.from_bytes(start[18:20], "big" if start[5:6] == b"\2" else "little")
+    """Why a file of the format `foreign` cannot be read, and what to do."""
+    name = name_of(data)
+    return f"it is {name}; {_CURES.get(name, 'give kargs its source, LLVM IR or SPIR-V')}"
+
+
+def name_of(data: bytes) -> str:
+    """What a file of the format `foreign` is, as in "an NVIDIA cubin"."""
+    if data.startswith(b"\x7fELF"):
+        machine = int.from_bytes(data[18:20], "big" if data[5:6] == b"\2" else "little")
         if machine in _ELF_MACHINES:
-            return f"it is {_ELF_MACHINES[machine]}; {_READ}"
-    if re.search(rb"(?m)^\s*OpCapability\s", start):
-        return "it is SPIR-V assembly; make a module of it with spirv-as"
-    names = [name for magic, name in _STARTS.items() if start.startswith(magic)]
-    names += [name for line, name in _LINES.items() if re.search(rb"(?m)^\s*" + line, start)]
-    unnamed = "a binary file, such as a driver's" if b"\0" in start else "assembly"
-    return f"it is {names[0] if names else unnamed}; {_READ}"
+            return _ELF_MACHINES[machine]
+    for magic, name in _STARTS.items():
+        if data.startswith(magic):
+            return name
+    start = data[:TELLING_BYTES].removeprefix(BYTE_ORDER_MARK)
+    for line, name in _LINES.items():
+        if re.search(rb"(?m)^[ \t]*" + line, start):
+            return name
+    return "a binary file, such as a driver's" if b"\0" in start else "assembly"

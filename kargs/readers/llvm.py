@@ -3,13 +3,15 @@
 from functools import cache
 from typing import Any
 
+from kargs.codegen import AMDGPU_ATTRIBUTES, KernelCodegen
 from kargs.errors import KargsError
-from kargs.frozen import replace
+from kargs.frozen import fields_of, replace
 from kargs.inputs.request import File
 from kargs.llvm import native
+from kargs.llvm.text import ARGUMENT_LISTS
 from kargs.model import Argument, Attributes, Kernel, Program
 from kargs.readers import llvm_metadata
-from kargs.readers.llvm_metadata import Contradiction, Told
+from kargs.readers.llvm_metadata import Contradiction, Entries
 from kargs.readers.llvm_module import Function, Module, integer
 from kargs.readers.llvm_parameters import LANES, number_type, read_parameter
 from kargs.rules import CONTRADICTORY_METADATA
@@ -45,7 +47,7 @@ class KernelReader:
     def read(self, function: Function) -> tuple[Kernel, list[str]]:
         """The kernel, and what is wrong with its metadata."""
         nodes = _Nodes(function)
-        lists = [nodes.argument_list(suffix) for suffix in llvm_metadata.LISTS]
+        lists = [nodes.argument_list(suffix) for suffix in ARGUMENT_LISTS]
         written = function.written_parameters or [""] * len(function.parameters)
         arguments, faults = [], []
         for index, facts in enumerate(zip(function.parameters, written, *lists, strict=True)):
@@ -54,20 +56,38 @@ class KernelReader:
             if fault:
                 name = f" '{argument.name}'" if argument.name else ""
                 faults.append(f"argument {index}{name} {fault}")
-        attributes, uniform = nodes.attributes(), function.uniform_work_groups
-        kernel = Kernel(function.name, tuple(arguments), attributes, uniform_work_groups=uniform)
+        uniform = function.attributes.get("uniform-work-group-size")
+        attributes = nodes.attributes()
+        kernel = Kernel(
+            function.name,
+            tuple(arguments),
+            attributes,
+            uniform_work_groups=None if uniform is None else uniform != "false",
+            codegen=self._codegen(function),
+            unknown_attributes=tuple(
+                name
+                for name, value in fields_of(attributes).items()
+                if value is None and name in function.metadata
+            ),
+        )
         return kernel, nodes.faults + faults
 
+    def _codegen(self, function: Function) -> KernelCodegen | None:
+        """On AMDGPU, an attribute that the module lacks is kept as turned off."""
+        names = AMDGPU_ATTRIBUTES.values() if self._module.is_amdgpu else ()
+        amdgpu = tuple((name, function.attributes.get(name, "")) for name in names)
+        return KernelCodegen(function.is_weak, None, amdgpu) if amdgpu or function.is_weak else None
+
     def _read_argument(
-        self, printed: str, written: str, *entries: Any
+        self, printed: str, written: str, *values: Any
     ) -> tuple[Argument, str | None]:
         parameter = read_parameter(printed, written, self._module)
-        told = Told(**dict(zip(llvm_metadata.LISTS, entries, strict=True)))
+        entries = Entries(**dict(zip(ARGUMENT_LISTS, values, strict=True)))
         try:
-            return llvm_metadata.describe(told, parameter, self._module), None
+            return llvm_metadata.describe(entries, parameter, self._module), None
         except Contradiction as claim:
             fault = f"{claim} in {self._origin}, but its parameter is {parameter.type_text}"
-            return replace(parameter.shown, name=told.name), fault
+            return replace(parameter.shown, name=entries.name), fault
 
 
 class _Nodes:

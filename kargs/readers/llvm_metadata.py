@@ -16,13 +16,12 @@ from kargs.model import (
     Type,
     TypeQualifier,
 )
+from kargs.readers import HANDLE_KINDS
 from kargs.readers.llvm_module import Module, integer, string
-from kargs.readers.llvm_parameters import Parameter, address_space, number_type
-
-LISTS = ("addr_space", "access_qual", "type", "base_type", "type_qual", "name")
+from kargs.readers.llvm_parameters import Parameter, address_space, number_type, pointer_kind
 
 
-class Told(Frozen):
+class Entries(Frozen):
     """One argument's entry in each list, or None where there is none."""
 
     addr_space: AddressSpace | None = None
@@ -52,35 +51,47 @@ def entry(suffix: str, operand: str) -> Any:
     return text
 
 
-def describe(told: Told, parameter: Parameter, module: Module) -> Argument:
+def describe(entries: Entries, parameter: Parameter, module: Module) -> Argument:
     """Raises `Contradiction` if no compiler would have written the two together."""
+    argument = _describe(entries, parameter, module)
+    name = _unless_typedef(entries.type)
+    # Where a target lacks double or half, a source may define `double4` as it likes.
+    if name and entries.base_type not in (None, name) and not re.match(r"(double|half)\d", name):
+        # The base type has been held to the parameter, and the type's own name must fit it too.
+        _describe(replace(entries, base_type=None), parameter, module)
+    return argument
+
+
+def _describe(entries: Entries, parameter: Parameter, module: Module) -> Argument:
     shown = parameter.shown
     # Without a base type, only a name that is no typedef says what the type is.
-    resolved = told.base_type or _unless_typedef(told.type)
-    space = told.addr_space
+    resolved = entries.base_type or _unless_typedef(entries.type)
+    space = entries.addr_space
     if resolved and type_names.is_reference(resolved):  # Clang's metadata calls it private.
         space = type_names.space_referred_to(resolved)
-    kind = _kind(told, resolved, space, parameter)
+    kind = _kind(entries, resolved, space, parameter)
     if kind in ("buffer", "local"):
         space = space or shown.address_space
-        kind = None if space is None else "local" if space == "local" else "buffer"
-        described = _pointer_type(told, resolved, space, parameter, module)
+        kind = pointer_kind(space)
+        described = _pointer_type(entries, resolved, space, parameter, module)
     elif kind == "value":
-        described = _value_type(told, resolved, parameter, module)
+        described = _value_type(entries, resolved, parameter, module)
     elif kind:
+        if space == "local":
+            raise Contradiction("is local")
         described = _handle_type(kind, resolved, parameter, module)
     else:
         described = shown.type
     if kind in ("value", "sampler", "queue"):
         space = space or "private"
-    qualifiers = shown.type_qualifiers if told.type_qual is None else told.type_qual
+    qualifiers = shown.type_qualifiers if entries.type_qual is None else entries.type_qual
     return Argument(
-        told.name,
+        entries.name,
         kind,
         space or shown.address_space,
-        _access(told, kind, parameter, module),
-        told.type,
-        told.base_type or shown.base_type,
+        _access(entries, kind, parameter, module),
+        entries.type,
+        entries.base_type or shown.base_type,
         qualifiers,
         described.size if described and kind == "value" else None,
         described,
@@ -89,6 +100,7 @@ def describe(told: Told, parameter: Parameter, module: Module) -> Argument:
 
 
 def _unless_typedef(name: str | None) -> str | None:
+    """The name, or None if it may be a typedef of any kind of argument."""
     if not name or name.endswith("*"):
         return name
     described = type_names.argument_type(name, "value", "private", None)
@@ -96,16 +108,16 @@ def _unless_typedef(name: str | None) -> str | None:
 
 
 def _kind(
-    told: Told, resolved: str | None, space: AddressSpace | None, parameter: Parameter
+    entries: Entries, resolved: str | None, space: AddressSpace | None, parameter: Parameter
 ) -> ArgumentKind | None:
-    """`buffer` stands for any pointer."""
+    """Any pointer to data is a `buffer` here, whatever its address space."""
     shown = parameter.shown
-    if "pipe" in (told.type_qual or ()) or (shown.kind == "pipe" and told.type_qual is None):
+    if "pipe" in (entries.type_qual or ()) or (shown.kind == "pipe" and entries.type_qual is None):
         return "pipe"
     is_pointer = shown.type and shown.type.kind == "pointer"
     if not resolved:
         # Of the arguments in global memory, only a buffer has no access qualifier.
-        is_buffer = space not in (None, "private") and told.access_qual == "none"
+        is_buffer = space not in (None, "private") and entries.access_qual == "none"
         return "buffer" if is_pointer or (is_buffer and not shown.kind) else shown.kind
     if resolved.endswith("*") or type_names.is_reference(resolved):
         return "buffer"
@@ -115,7 +127,7 @@ def _kind(
     if described and described.kind != "other":
         return "value"
     # Another front end's name may be that of anything.
-    if shown.kind in ("image", "sampler", "pipe", "queue"):
+    if shown.kind in HANDLE_KINDS:
         return shown.kind
     if parameter.pointer_space is not None and space != "private":
         return "buffer" if is_pointer else None
@@ -123,68 +135,71 @@ def _kind(
 
 
 def _pointer_type(
-    told: Told,
+    entries: Entries,
     resolved: str | None,
     space: AddressSpace | None,
     parameter: Parameter,
     module: Module,
 ) -> Type | None:
     number, target = parameter.pointer_space, module.target
-    if number is None or parameter.shown.kind in ("image", "sampler", "pipe", "queue"):
+    if number is None or parameter.shown.kind in HANDLE_KINDS:
         raise Contradiction(f"has the type '{resolved}'")
     # A CPU has one address space, unless its driver asks Clang to make up numbers for the others.
     has_spaces = target and address_space(target.address_spaces["global"], target)
     if target and has_spaces and space and target.address_spaces[space] != number:
         raise Contradiction(f"points to {space} memory")
-    bits = module.pointer_bits(number)
-    pointer = Type("pointer", None, bits and bits // 8, bits and bits // 8, address_space=space)
     if not resolved or not (resolved.endswith("*") or type_names.is_reference(resolved)):
-        return pointer
-    named = _named_type(told, resolved, "buffer", space, module)
+        return module.pointer_type(number, space)
+    named = _named_type(entries, resolved, "buffer", space, module)
     return named and _with_pointer_sizes(named, module)
 
 
 def _with_pointer_sizes(described: Type, module: Module) -> Type:
     """On AMDGPU, a pointer to local memory is narrower than the others."""
-    if not (module.target and module.target.is_amdgpu and described.kind == "pointer"):
+    if not (module.target and module.is_amdgpu and described.kind == "pointer"):
         return described
-    bits = module.pointer_bits(module.target.address_spaces[described.address_space or "generic"])
+    number = module.target.address_spaces[described.address_space or "generic"]
+    size = module.pointer_type(number).size
     element = described.element and _with_pointer_sizes(described.element, module)
-    return replace(described, size=bits and bits // 8, align=bits and bits // 8, element=element)
+    return replace(described, size=size, align=size, element=element)
 
 
-def _value_type(told: Told, resolved: str | None, parameter: Parameter, module: Module) -> Type:
+def _value_type(
+    entries: Entries, resolved: str | None, parameter: Parameter, module: Module
+) -> Type:
     shown = parameter.shown.type or Type("other")
-    named = _named_type(told, resolved, "value", "private", module) or Type("other")
+    named = _named_type(entries, resolved, "value", "private", module) or Type("other")
     number = number_type(parameter.declaration)
-    is_amdgpu = bool(module.target and module.target.is_amdgpu)
-    if not _may_hold(named, shown, number, parameter, is_amdgpu):
+    if not _may_hold(named, parameter, module):
         raise Contradiction(f"has the type '{type_names.with_short_vectors(str(resolved))}'")
-    if told.addr_space not in (None, "private"):
-        raise Contradiction(f"is {told.addr_space}")
+    if entries.addr_space not in (None, "private"):
+        raise Contradiction(f"is {entries.addr_space}")
+    if number and "restrict" in (entries.type_qual or ()):
+        raise Contradiction("is restrict")
     if named.size or not resolved:
         return named if resolved else shown
     if shown.kind in ("struct", "union"):
         return replace(shown, name=named.name)
     if parameter.pointer_space is not None:
-        bits = module.pointer_bits(parameter.pointer_space)
-        return replace(named, size=bits and bits // 8)
+        return replace(named, size=module.pointer_type(parameter.pointer_space).size)
     if number and number.kind == "integer" and named.kind in ("enum", "other"):
         # Clang marks an integer `noundef`, and not a record that is passed as its one member.
         is_marked = " noundef" in parameter.declaration
-        if named.kind == "enum" or is_marked or not (is_amdgpu or module.producer):
+        if named.kind == "enum" or is_marked or not (module.is_amdgpu or module.producer):
             return Type("enum", named.name, number.size, number.align, element=number)
     return replace(named, size=shown.size)
 
 
-def _may_hold(
-    named: Type, shown: Type, number: Type | None, parameter: Parameter, is_amdgpu: bool
-) -> bool:
+def _may_hold(named: Type, parameter: Parameter, module: Module) -> bool:
     """Whether a value of the named type can be passed as this parameter."""
-    if shown.kind in ("image", "sampler", "pipe", "queue"):
+    number = number_type(parameter.declaration)
+    if parameter.shown.kind in HANDLE_KINDS:
         return False
     if named.kind in ("integer", "float", "vector"):
         if number is None or (named.kind, named.length) != (number.kind, number.length):
+            return False
+        # Plain `char` is unsigned on some CPUs.
+        if named.name != "char" and {named.signed, number.signed} == {True, False}:
             return False
         lanes = named.element or named, number.element or number
         return lanes[0].kind == lanes[1].kind and named.size in (None, number.size)
@@ -192,7 +207,7 @@ def _may_hold(
         return re.match(r"i\d+\b", parameter.declaration) is not None
     # AMDGPU passes a struct of one member as that member, and Clang any transparent union.
     is_plain = number is not None or parameter.pointer_space is not None
-    return not (named.kind == "struct" and is_plain and not is_amdgpu)
+    return not (named.kind == "struct" and is_plain and not module.is_amdgpu)
 
 
 def _handle_type(
@@ -203,7 +218,7 @@ def _handle_type(
     named = named if named and named.kind == kind else shown.type
     if kind == "sampler" and re.match(r"i(32|64)\b", parameter.declaration):
         return named  # SPIR 1.2 passes a sampler as an integer.
-    is_other = shown.kind in {"value", "image", "sampler", "pipe", "queue"} - {kind}
+    is_other = shown.kind in {"value", *HANDLE_KINDS} - {kind}
     if is_other or " align " in parameter.declaration:  # Only a pointer to data has an alignment.
         raise Contradiction("is a pipe" if kind == "pipe" else f"has the type '{resolved}'")
     if shown.kind == "image" and named and shown.base_type not in (None, named.name):
@@ -212,29 +227,34 @@ def _handle_type(
 
 
 def _named_type(
-    told: Told, resolved: str | None, kind: ArgumentKind, space: AddressSpace | None, module: Module
+    entries: Entries,
+    resolved: str | None,
+    kind: ArgumentKind,
+    space: AddressSpace | None,
+    module: Module,
 ) -> Type | None:
     """`size_t` keeps its name, though the base type is `ulong`."""
-    name = told.type if (told.type or "").removesuffix("*") in ADDRESS_SIZED else resolved
+    name = entries.type if (entries.type or "").removesuffix("*") in ADDRESS_SIZED else resolved
     return type_names.argument_type(name or "", kind, space, module.build.address_bits)
 
 
 def _access(
-    told: Told, kind: ArgumentKind | None, parameter: Parameter, module: Module
+    entries: Entries, kind: ArgumentKind | None, parameter: Parameter, module: Module
 ) -> Access | None:
-    said, proof = told.access_qual, parameter.shown.access
+    """The parameter's own type, where it shows the access, counts for more than the metadata."""
+    listed, shown = entries.access_qual, parameter.shown.access
     if kind is None:
-        return said or proof
+        return listed or shown
     if kind not in ("image", "pipe"):
-        if said not in (None, "none"):
-            raise Contradiction(f"is {said}")
+        if listed not in (None, "none"):
+            raise Contradiction(f"is {listed}")
         return "none"
     if parameter.shown.kind != kind:
-        proof = None
+        shown = None
     # Clang says read_only of any typedef of a typedef. A pipe's type name shows no typedef.
-    may_be_typedef = kind == "pipe" or not told.type or told.type != told.base_type
-    if said == "read_only" and may_be_typedef and "kargs" not in module.producer:
-        return proof
-    if said == "none" or (said and proof and said != proof):
-        raise Contradiction("has no access qualifier" if said == "none" else f"is {said}")
-    return said or proof
+    may_be_typedef = kind == "pipe" or not entries.type or entries.type != entries.base_type
+    if listed == "read_only" and may_be_typedef and "kargs" not in module.producer:
+        return shown
+    if listed == "none" or (listed and shown and listed != shown):
+        raise Contradiction("has no access qualifier" if listed == "none" else f"is {listed}")
+    return listed or shown

@@ -8,12 +8,11 @@ from kargs import targets
 from kargs.frozen import Frozen
 from kargs.llvm import native
 from kargs.llvm.text import NAME, Definition, definitions, unquoted
-from kargs.model import Build
+from kargs.model import AddressSpace, Build, Type
 from kargs.readers import is_block_kernel
 from kargs.type_names import split_list
 
 _KERNEL_CONVENTION = r"\b(spir|amdgpu|ptx)_kernel\b"
-_TARGET_OF_CONVENTION = {"spir": "spir64", "amdgpu": "amdgcn", "ptx": "nvptx64"}
 
 
 class Function(Frozen):
@@ -25,7 +24,9 @@ class Function(Frozen):
     """As the text has them. Before LLVM 17, a pointer's type showed what it points to."""
     metadata: dict[str, list[str]]
     """The operands of each kind."""
-    uniform_work_groups: bool | None
+    is_weak: bool
+    attributes: dict[str, str]
+    """Those whose names are in quotes, such as `"uniform-work-group-size"`."""
 
 
 class Module:
@@ -33,7 +34,10 @@ class Module:
         self._parsed, text = parsed, parsed.printed
         self._nodes = dict(re.findall(r"(?m)^!([-\w$.]+) = (?:distinct )?!\{(.*)\}$", text))
         self._split_nodes: dict[str, list[str]] = {}
-        self._groups = dict(re.findall(r"(?m)^attributes #(\d+) = (.*)", text))
+        self._groups = {
+            number: dict(re.findall(r'"([^"]*)"(?:="([^"]*)")?', attributes))
+            for number, attributes in re.findall(r"(?m)^attributes #(\d+) = (.*)", text)
+        }
         structs = re.findall(rf"(?m)^%({NAME}) = type (.*)", text)
         self._structs = {unquoted(name): body for name, body in structs}
         stated = dict(re.findall(r'(?m)^target (\w+) = "(.+)"$', text))
@@ -42,7 +46,8 @@ class Module:
         self.build = Build(stated.get("triple"), self.pointer_bits(0), self._language())
         if "triple" not in stated and (convention := re.search(_KERNEL_CONVENTION, text)):
             # This gives the numbers of the address spaces, but not the width of a pointer.
-            self.target = targets.find(_TARGET_OF_CONVENTION[convention[1]])
+            self.target = targets.of_calling_convention(convention[0])
+        self.is_amdgpu = self.target is not None and self.target.is_amdgpu
         self.producer = " ".join(map(str, self._lists("llvm.ident")))
 
     def kernels(self) -> Iterator[Function]:
@@ -58,15 +63,26 @@ class Module:
                 or "kernel_arg_addr_space" in metadata
             )
             if is_kernel and not is_block_kernel(name):
-                metadata = listed.get(name, {}) | metadata
-                uniform = self._is_uniform(function)
-                yield Function(name, function.parameters, written.get(name), metadata, uniform)
+                yield Function(
+                    name,
+                    function.parameters,
+                    written.get(name),
+                    listed.get(name, {}) | metadata,
+                    "weak" in function.prefix.split(),
+                    self._attributes(function),
+                )
 
     def pointer_bits(self, address_space: int) -> int | None:
         if not self._layout:
             return None
         stated = dict(re.findall(r"(?:^|-)p(\d*):(\d{1,3}):", self._layout))
         return int(stated.get(str(address_space)) or stated.get("") or stated.get("0") or 64)
+
+    def pointer_type(self, number: int, space: AddressSpace | None = None) -> Type:
+        """A pointer to an unknown type, in the address space that has this number."""
+        bits = self.pointer_bits(number)
+        size = bits and bits // 8
+        return Type("pointer", None, size, size, address_space=space)
 
     def size_of(self, type_text: str) -> int | None:
         if not self._layout:
@@ -96,7 +112,7 @@ class Module:
 
     def _typed_parameters(self) -> dict[str, tuple[str, ...]]:
         text = self._parsed.written or ""
-        if not re.search(r'\*[^"*]', text):  # Its only stars end the type names of metadata.
+        if not re.search(r'\*[^"*]', text):  # Any star only ends a type's name in the metadata.
             return {}
         return {each.name: each.parameters for each in definitions(text, with_moved_bodies=False)}
 
@@ -109,15 +125,13 @@ class Module:
                 kernels[unquoted(name[1])] = {str(string(kind)): rest for kind, *rest in parts}
         return kernels
 
-    def _is_uniform(self, function: Definition) -> bool | None:
+    def _attributes(self, function: Definition) -> dict[str, str]:
         group = re.search(r" #(\d+)", function.suffix)
-        attributes = self._groups.get(group[1], "") if group else ""
-        stated = re.search(r'"uniform-work-group-size"(?:="(\w+)")?', attributes)
-        return stated[1] != "false" if stated else None
+        return self._groups.get(group[1], {}) if group else {}
 
     def _language(self) -> str | None:
         for kind, prefix in (("opencl.cxx.version", "CLC++"), ("opencl.ocl.version", "CL")):
-            # Linking may leave several.
+            # A linked module may list several versions, and its language is then unknown.
             versions = {tuple(map(integer, operands)) for operands in self._lists(kind)}
             match list(versions):
                 case [(int(major), int(minor))] if major:

@@ -7,17 +7,17 @@ from kargs.codegen import ArgumentCodegen
 from kargs.frozen import Frozen, replace
 from kargs.llvm.text import NAME
 from kargs.model import SCALARS, Access, AddressSpace, Argument, ArgumentKind, Type, built_in_type
-from kargs.readers import spirv_types
+from kargs.readers import HANDLE_KINDS, spirv_types
 from kargs.readers.llvm_module import Module
 
 LANES = {"i8": "char", "i16": "short", "i32": "int", "i64": "long"}
 _ACCESS: dict[str, Access] = {"ro": "read_only", "wo": "write_only", "rw": "read_write"}
-_HANDLES: dict[str, ArgumentKind] = {kind: kind for kind in ("image", "sampler", "pipe", "queue")}
+_HANDLES: dict[str, ArgumentKind] = {kind: kind for kind in HANDLE_KINDS}
 # Clang gives a pointer some of these, and a handle never gets one.
 _POINTER_ATTRIBUTES = r"\b(noundef|align|noalias|nonnull|dereferenceable)\b"
 _TYPE = rf"ptr( addrspace\(\d+\))?|target\(.*\)|[<\[{{].*[>\]}}]|%(?:{NAME})|\S+"
 _BY_VALUE = r' by(?:val|ref)\(((?:"[^"]*"|[^"()]|\([^()]*\))*)\)'
-_OLD_HANDLE_SPACES = (0, 1, 2)  # On SPIR, before LLVM 17.
+_OLD_HANDLE_SPACES = (0, 1, 2)  # Before LLVM 17, SPIR's handles were pointers into these.
 _UNKNOWN = Argument(None, None, None, None, None, None, None, None)
 
 
@@ -25,16 +25,19 @@ class Parameter(Frozen):
     declaration: str
     """Its type and attributes."""
     shown: Argument
+    """What the declaration alone shows of the argument."""
     pointer_space: int | None = None
-    """For a pointer that is not the address of a value passed to the kernel."""
+    """The number of a pointer's address space. None for any other type, and for `byval`."""
 
     @property
     def type_text(self) -> str:
-        by_value = re.search(_BY_VALUE, self.declaration)
-        return _type_of(self.declaration) + (by_value[0] if by_value else "")
+        """Its type, with any attribute that says more of what is passed."""
+        attribute = re.search(rf"{_BY_VALUE}| signext| zeroext", self.declaration)
+        return _type_of(self.declaration) + (attribute[0] if attribute else "")
 
 
 def read_parameter(printed: str, written: str, module: Module) -> Parameter:
+    """`printed` is as LLVM prints it. `written` is as old text has it, with a typed pointer."""
     declaration = re.sub(rf" %(?:{NAME})$", "", printed)
     pointer = re.match(r"ptr\b(?: addrspace\(([0-9]{1,8})\))?", declaration)
     space = None
@@ -104,12 +107,14 @@ def _pointer(declaration: str, written: str, number: int, module: Module) -> Arg
     if may_be_other and not is_surely_pointer and module.may_hide_handles:
         return _UNKNOWN
     space = address_space(number, target)
-    kind: ArgumentKind | None = "local" if space == "local" else "buffer"
+    described = module.pointer_type(number, space)
+    return Argument(None, pointer_kind(space), space, "none", None, None, None, None, described)
+
+
+def pointer_kind(space: AddressSpace | None) -> ArgumentKind | None:
     if space in (None, "private"):  # No host can give a pointer to private memory.
-        kind = None
-    bits = module.pointer_bits(number)
-    described = Type("pointer", None, bits and bits // 8, bits and bits // 8, address_space=space)
-    return Argument(None, kind, space, "none", None, None, None, None, described)
+        return None
+    return "local" if space == "local" else "buffer"
 
 
 def address_space(number: int, target: targets.Target | None) -> AddressSpace | None:
@@ -130,9 +135,8 @@ def _value_type(declaration: str, module: Module) -> Type:
     described = number_type(held if by_value else declaration)
     if described is None:
         return Type("other", size=module.size_of(held))
-    is_amdgpu = module.target and module.target.is_amdgpu
-    if is_amdgpu and module.producer and " noundef" not in declaration:
-        return Type("other", size=described.size)  # A struct of one member is passed as that.
+    if module.is_amdgpu and module.producer and " noundef" not in declaration:
+        return Type("other", size=described.size)  # It stands for a struct of one member.
     return described
 
 

@@ -16,19 +16,21 @@ from kargs.model import (
     Type,
     TypeQualifier,
 )
-from kargs.readers import is_block_kernel
+from kargs.readers import HANDLE_KINDS, is_block_kernel
 from kargs.readers.spirv_module import Decoration, Module, Op, Parameter, string
 from kargs.readers.spirv_types import UNKNOWN, describe_types
 from kargs.text import counted
 
-_ADDRESS_BITS = {(1, 2): 32, (2, 2): 64}  # Physical32 and Physical64, with the OpenCL memory model
+# The keys are Physical32 and Physical64, each with the OpenCL memory model.
+_ADDRESS_BITS = {(1, 2): 32, (2, 2): 64}
 _KERNEL_MODEL, _OPENCL_C, _BY_VALUE = 6, 3, 2
 # LocalSize, LocalSizeHint, VecTypeHint, SubgroupSize, LocalSizeId and LocalSizeHintId.
 _MODES = {
     17: "reqd_work_group_size", 18: "work_group_size_hint", 30: "vec_type_hint",
     35: "intel_reqd_sub_group_size", 38: "reqd_work_group_size", 39: "work_group_size_hint",
 }  # fmt: skip
-_HINTED_FLOATS = {4: "half", 5: "float", 6: "double"}  # 0 to 3 are integers, of no known sign
+# The hints 0 to 3 are integers, whose sign is not recorded.
+_HINTED_FLOATS = {4: "half", 5: "float", 6: "double"}
 
 
 def read_spirv(file: File) -> Program:
@@ -38,13 +40,18 @@ def read_spirv(file: File) -> Program:
     if bits is None:
         raise KargsError("not OpenCL SPIR-V: it lacks OpenCL's memory model, as a shader does")
     reader = _Reader(module, bits)
-    entries = {string(e[2:]): e[1] for e in module.all(Op.EntryPoint) if e[0] == _KERNEL_MODEL}
+    entries = {
+        string(name): function
+        for model, function, *name in module.all(Op.EntryPoint)
+        if model == _KERNEL_MODEL
+    }
     if "" in entries:
         raise KargsError("a kernel has no name")
     kernels = []
     for name, function in entries.items():
         try:
-            kernels += [] if is_block_kernel(name) else [reader.kernel(name, function)]
+            if not is_block_kernel(name):
+                kernels.append(reader.kernel(name, function))
         except KargsError as error:
             raise KargsError(f"kernel '{name}': {error}") from None
     versions = (each[1] for each in module.all(Op.Source) if each[0] == _OPENCL_C and each[1])
@@ -60,9 +67,9 @@ class _Reader:
         self._modes: dict[int, list[tuple[str, list[int | None]]]] = {}
         for op in (Op.ExecutionMode, Op.ExecutionModeId):
             for function, mode, *operands in module.all(op):
-                values = [
-                    e if op == Op.ExecutionMode else module.constants.get(e) for e in operands
-                ]
+                values: list[int | None] = list(operands)
+                if op == Op.ExecutionModeId:
+                    values = [module.constants.get(constant) for constant in operands]
                 if mode in _MODES:
                     self._modes.setdefault(function, []).append((_MODES[mode], values))
         # llvm-spirv can keep two of Clang's lists, as in "kernel_arg_type.saxpy.float*,float,".
@@ -81,7 +88,8 @@ class _Reader:
         )
         arguments = tuple(self._argument(*row) for row in rows)
         modes = {mode: _attribute(mode, values) for mode, values in self._modes.get(function, ())}
-        return Kernel(name, arguments, Attributes(**modes))
+        unknown = tuple(mode for mode, value in modes.items() if value is None)
+        return Kernel(name, arguments, Attributes(**modes), unknown_attributes=unknown)
 
     def _argument(self, parameter: Parameter, type_name: str | None, words: str | None) -> Argument:
         described, access, pointee_id = self._types.get(parameter.type_id, UNKNOWN)
@@ -96,7 +104,7 @@ class _Reader:
             if space == "private":
                 raise KargsError("an argument points to memory that a host cannot give")
             kind = "local" if space == "local" else "buffer"
-        elif described.kind in ("image", "sampler", "pipe", "queue"):
+        elif described.kind in HANDLE_KINDS:
             kind = described.kind
             space = "global" if kind in ("image", "pipe") else "private"
 
@@ -131,6 +139,7 @@ def _with_name(described: Type, named: Type | None) -> Type:
 
 
 def _attribute(name: str, values: list[int | None]) -> Any:
+    """The value of a field of `Attributes`, or None if the module does not fix it."""
     if len(values) != (3 if "work_group" in name else 1):
         raise KargsError(f"its {name} has {counted(len(values), 'operand')}")
     numbers = [value for value in values if value is not None]

@@ -117,7 +117,8 @@ class Module:
         """A module does not record its length, so a cut shows only in what it no longer defines."""
         used = {each[1] for each in self.all(Op.EntryPoint)}
         used |= {each[2] for each in self.all(Op.FunctionCall)}
-        linked = {e[0] for e in self.all(Op.Decorate) if e[1] == Decoration.LinkageAttributes}
+        decorated = self.all(Op.Decorate)
+        linked = {each[0] for each in decorated if each[1] == Decoration.LinkageAttributes}
         linked |= {target for target, groups in self._groups.items() if groups & linked}
         linked -= {each[0] for each in self.all(Op.DecorationGroup)}
         linked -= {each[1] for each in self.all(Op.Variable)}
