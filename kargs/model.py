@@ -223,6 +223,8 @@ class Kernel(Frozen):
     codegen: Annotated[KernelCodegen | None, SPARSE] = None
     unread_branch: Annotated[str | None, SPARSE] = None
     """The directive of an `#if` branch in its signature that was not read."""
+    unknown_attributes: Annotated[tuple[str, ...], SPARSE] = ()
+    """The attributes that it has, but whose values a compiled module does not give."""
 
     @property
     def function_name(self) -> str:

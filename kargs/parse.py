@@ -8,7 +8,7 @@ import os
 from collections.abc import Iterable
 from contextlib import suppress
 
-from kargs import rules
+from kargs import rules, targets
 from kargs.errors import BuildError
 from kargs.frontend import includes, tripwires
 from kargs.frontend.bodies import concerns_a_body, has_unmatched_brackets, outside_bodies
@@ -56,7 +56,7 @@ class _Reader:
     ) -> None:
         default_language = "CLC++1.0" if is_cxx(source.paths[0]) else "CL1.2"
         self._language = build_options.last_value(options, "-cl-std=") or default_language
-        self._target = build_options.last_value(options, "--target=") or "spir64"
+        self._target = build_options.last_value(options, "--target=") or targets.DEFAULT
         self._source, self._options, self._bodies = source, options, bodies
         self._lists_types, self._usage = lists_types, usage
         self._cxx = "++" in self._language

@@ -34,6 +34,9 @@ def _not_checked(subject: Subject) -> Iterator[Finding]:
     held = [each.element or each for each in passed if each]
     unknown = {
         "local memory": any(kernel.local_memory is None for kernel in program.kernels),
+        "required work-group sizes": any(
+            "reqd_work_group_size" in kernel.unknown_attributes for kernel in program.kernels
+        ),
         "the fields of structs": any(
             each.kind in ("struct", "union") and each.name not in program.records for each in held
         ),

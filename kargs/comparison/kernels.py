@@ -32,9 +32,22 @@ class KernelPair:
         for i, j in self._pair_arguments():
             self._argument(self._old.arguments[i], self._new.arguments[j], j)
         for attribute, rule in _REQUIREMENTS.items():
-            was, now = (getattr(k.attributes, attribute) for k in (self._old, self._new))
-            if was != now:
-                self._add(rule, f"{attribute} is {now or 'not set'} (was {was or 'not set'})")
+            self._requirement(attribute, rule)
+
+    def _requirement(self, attribute: str, rule: Rule) -> None:
+        """An unknown value may equal any other, but it differs from one that is not set."""
+        was, now = (
+            "set to an unknown value"
+            if attribute in kernel.unknown_attributes
+            else getattr(kernel.attributes, attribute) or "not set"
+            for kernel in (self._old, self._new)
+        )
+        unknown = [attribute in kernel.unknown_attributes for kernel in (self._old, self._new)]
+        if any(unknown) and "not set" not in (was, now):
+            path = self._programs[unknown.index(True)].path
+            self._changes.unknown(path, f"the values of {attribute}", self._new.name)
+        elif was != now:
+            self._add(rule, f"{attribute} is {now} (was {was})")
 
     def _pair_arguments(self) -> list[tuple[int, int]]:
         """A name that both sides have is one argument. Of the rest, one in the same place is."""

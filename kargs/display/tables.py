@@ -41,6 +41,7 @@ def _kernel(kernel: Kernel, path: str, terminal: Terminal | None, memory: bool) 
         for name, value in fields_of(kernel.attributes).items()
         if value is not None
     ]
+    notes += [f"{name}({_UNKNOWN})" for name in kernel.unknown_attributes]
     if memory:
         size = _UNKNOWN if kernel.local_memory is None else counted(kernel.local_memory, "byte")
         notes.append(f"local variables: {size}")

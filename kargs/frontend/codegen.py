@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any
 
-from kargs.codegen import ArgumentCodegen, KernelCodegen
+from kargs.codegen import AMDGPU_ATTRIBUTES, ArgumentCodegen, KernelCodegen
 from kargs.frontend import attributes
 from kargs.frontend.probes import Prober
 from kargs.frozen import Frozen, replace
@@ -13,13 +13,6 @@ from kargs.libclang import codegen, cursors, types
 from kargs.libclang.handles import Cursor
 from kargs.model import Argument, Kernel
 
-_AMDGPU = {
-    "amdgpu_flat_work_group_size": "amdgpu-flat-work-group-size",
-    "amdgpu_waves_per_eu": "amdgpu-waves-per-eu",
-    "amdgpu_num_sgpr": "amdgpu-num-sgpr",
-    "amdgpu_num_vgpr": "amdgpu-num-vgpr",
-    "amdgpu_max_num_work_groups": "amdgpu-max-num-workgroups",
-}
 _ATTRIBUTE = r"(?:__attribute__\(\(|\[\[\w+::)(\w+)(\()?"
 Evaluate = Callable[[Sequence[str]], list[int]]
 """Gives the values of constant expressions, or none if they are not known."""
@@ -33,7 +26,10 @@ class Declared(Frozen):
 
 
 def annotated(kernels: list[Kernel], declared: list[Declared], prober: Prober) -> list[Kernel]:
-    """The first pass collects the operands that are no plain numbers, for one probing parse."""
+    """The kernels, with the `codegen` of each and of its arguments.
+
+    A first pass collects the operands that are not plain numbers, so that one parse evaluates all.
+    """
     values = _Values()
 
     def annotate_all() -> list[Kernel]:
@@ -44,12 +40,14 @@ def annotated(kernels: list[Kernel], declared: list[Declared], prober: Prober) -
 
 
 class _Values:
+    """The values of attributes' operands. Those that are expressions wait for `ask_clang`."""
+
     def __init__(self) -> None:
         self._questions: dict[tuple[int, str], Cursor] = {}
         self._answers: dict[tuple[int, str], int] = {}
 
     def of(self, kernel: Cursor, operands: Sequence[str]) -> list[int]:
-        """They are only hints to a compiler, so one that Clang cannot evaluate is left out."""
+        """Empty if a value is not known. The attribute, which is only a hint, is then left out."""
         numbers = []
         for operand in operands:
             key = kernel.identity, operand
@@ -82,22 +80,23 @@ class _Values:
 def _annotated(kernel: Kernel, declared: Declared, values: _Values) -> Kernel:
     declarations, has_attributes = declared.cursors, declared.has_attributes
     parameters = cursors.arguments(declarations[-1])
-    pointers = (each for each, a in zip(parameters, kernel.arguments, strict=True) if _points(a))
-    if not (has_attributes or any(map(_may_promise, pointers))):
+    pairs = zip(parameters, kernel.arguments, strict=True)
+    pointers = (parameter for parameter, argument in pairs if _is_pointer(argument))
+    if not (has_attributes or any(map(_may_have_codegen, pointers))):
         return kernel
     evaluate = partial(values.of, declarations[-1])
     own = _attributes(*map(_without_parameters, declarations)) if has_attributes else {}
     earlier = [cursors.arguments(each) for each in declarations[:-1]]
     arguments = list(kernel.arguments)
     for index, argument in enumerate(arguments):
-        if _points(argument):
-            namesakes = [each[index] for each in earlier if each[index:]] + [parameters[index]]
-            promised = _promises(namesakes, evaluate)
+        if _is_pointer(argument):
+            in_prototypes = [each[index] for each in earlier if index < len(each)]
+            found = _of_pointer(parameters[index], in_prototypes, evaluate)
             # Without operands, a function's `nonnull` is about all its pointers.
             if "nonnull" in own and {"", str(index + 1)} & set(own["nonnull"]):
-                promised = replace(promised, nonnull=True)
-            if promised != ArgumentCodegen():
-                arguments[index] = replace(argument, codegen=promised)
+                found = replace(found, nonnull=True)
+            if found != ArgumentCodegen():
+                arguments[index] = replace(argument, codegen=found)
     return replace(kernel, arguments=tuple(arguments), codegen=_of_kernel(own, evaluate))
 
 
@@ -108,19 +107,21 @@ def llvm_name(kernel: Cursor) -> str:
     return mangled[1:] if has_prefix and " asm(" not in cursors.pretty_printed(kernel) else mangled
 
 
-def _points(argument: Argument) -> bool:
+def _is_pointer(argument: Argument) -> bool:
     return argument.kind == "buffer" or argument.kind == "local"
 
 
-def _may_promise(parameter: Cursor) -> bool:
+def _may_have_codegen(parameter: Cursor) -> bool:
     """A cheap test, which nearly every parameter fails."""
     return codegen.has_attributes(parameter) or cursors.type_of(parameter).kind != types.POINTER
 
 
-def _promises(namesakes: list[Cursor], evaluate: Evaluate) -> ArgumentCodegen:
-    """`namesakes` are the parameter in each declaration. The last is the definition's."""
-    written = cursors.type_of(namesakes[-1])
-    printed = [cursors.pretty_printed(each) for each in namesakes]
+def _of_pointer(
+    parameter: Cursor, in_prototypes: list[Cursor], evaluate: Evaluate
+) -> ArgumentCodegen:
+    """A parameter inherits `nonnull` and `noescape` from its prototypes, but not `align_value`."""
+    written = cursors.type_of(parameter)
+    printed = [cursors.pretty_printed(each) for each in (*in_prototypes, parameter)]
     inherited = _attributes(*printed)
     alignment = _attributes(printed[-1]).get("align_value")
     if not alignment and written.kind == types.TYPEDEF:  # Clang looks through only one typedef.
@@ -141,13 +142,13 @@ def _promises(namesakes: list[Cursor], evaluate: Evaluate) -> ArgumentCodegen:
 
 def _of_kernel(own: attributes.Printed, evaluate: Evaluate) -> KernelCodegen | None:
     amdgpu = []
-    for name, llvm_name in _AMDGPU.items():
+    for name, name_in_llvm in AMDGPU_ATTRIBUTES.items():
         if numbers := evaluate([operand for operand in own.get(name, ()) if operand]):
             if name == "amdgpu_max_num_work_groups":
                 numbers = [*numbers, 1, 1][:3]
             # A first operand of 0 turns the attribute off, and a second of 0 sets no limit.
             value = ",".join(str(number) for number in numbers if number and numbers[0])
-            amdgpu.append((llvm_name, value))
+            amdgpu.append((name_in_llvm, value))
     visibility: Any = own["visibility"][0].strip('"') if "visibility" in own else None
     found = KernelCodegen("weak" in own, visibility, tuple(amdgpu))
     return None if found == KernelCodegen() else found

@@ -5,6 +5,7 @@ import re
 from collections.abc import Mapping
 from typing import Any
 
+from kargs import targets
 from kargs.errors import UsageError
 from kargs.frozen import Frozen, replace
 from kargs.inputs.compilers import Compiler, Construct, compiler_of
@@ -130,7 +131,7 @@ class Device(Frozen):
             **dict.fromkeys(_TARGET_MACROS, False),
         }
         return (
-            "--target=spir64" if self.address_bits == 64 else "--target=spir",
+            f"--target={targets.SPIR[64 if self.address_bits == 64 else 32]}",
             ",+".join(["-cl-ext=-all", *names]),
             # Clang defines no macro for an extension that it does not know.
             *(f"-D{name}" for name in names if not {"-all", f"-{name}"} & {*changes}),

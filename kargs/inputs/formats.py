@@ -27,26 +27,29 @@ HOSTS = tuple(suffix for suffixes in HOST_SUFFIXES.values() for suffix in suffix
 
 BYTE_ORDER_MARK = b"\xef\xbb\xbf"
 BITCODE_MAGIC = (b"BC\xc0\xde", b"\xde\xc0\x17\x0b")  # The second is that of its wrapper.
+TELLING_BYTES = 1 << 16
+"""How far into a file its format is looked for. A licence or a test's comments may come first."""
 _SPIRV_MAGIC = (b"\x03\x02\x23\x07", b"\x07\x23\x02\x03")
 # After any comments, a module starts with one of these, and no source does.
 _IR_START = (
-    rb"(;.*\n\s*)*(source_filename =|target (datalayout|triple) =|define [^(\n]*@|%\S+ = type)"
+    rb"(;.*\n\s*)*(source_filename =|target (datalayout|triple) =|(define|declare) [^(\n]*@"
+    rb"|%\S+ = type|@\S+ =)"
 )
 _ASSEMBLY_START = (
     rb"((//|;).*\n\s*|/\*[^*]*\*+([^/*][^*]*\*+)*/\s*)*"
-    rb"(\.(version|text|section|file|amd\w+)\s|OpCapability\s)"
+    rb"(\.(version|text|section|file|amd\w+|\w+_syntax)\s|OpCapability\s|119734787 )"
 )
 
 
 def format_of(path: str, data: bytes) -> Format:
     """The content decides, since stdin has no name. The name picks the error for a broken file."""
-    start = data[:4096].removeprefix(BYTE_ORDER_MARK).lstrip()
+    start = data[:TELLING_BYTES].removeprefix(BYTE_ORDER_MARK).lstrip()
     if start.startswith(_SPIRV_MAGIC):
         return "spirv"
     if start.startswith(b"{") and start[1:].lstrip().startswith(b'"'):
         return "manifest"
     # Looking at the first letters spares most runs the compiling of the pattern.
-    may_be_ir = start.startswith((b";", b"so", b"ta", b"de", b"%"))
+    may_be_ir = start.startswith((b";", b"so", b"ta", b"de", b"%", b"@"))
     if start.startswith(BITCODE_MAGIC) or (may_be_ir and re.match(_IR_START, start)):
         return "llvm"
     if _is_foreign(start):
@@ -56,9 +59,11 @@ def format_of(path: str, data: bytes) -> Format:
 
 
 def _is_foreign(start: bytes) -> bool:
-    if b"\0" in start and not start.startswith((b"\xff\xfe", b"\xfe\xff")):  # UTF-16 has NULs.
+    if b"\0" in start[:4096] and not start.startswith(
+        (b"\xff\xfe", b"\xfe\xff")
+    ):  # UTF-16 has NULs.
         return re.search(rb"[\x01-\x08\x7f]|\0{4}|\n\.target", start) is not None
-    words = (b".version", b".amd", b".AMD", b"OpCapability")
+    words = (b".version", b".amd", b".AMD", b".globl", b"OpCapability", b"119734787 ")
     return any(word in start for word in words) and re.match(_ASSEMBLY_START, start) is not None
 
 

@@ -44,10 +44,12 @@ _DRIVER_FLAGS = ("-g", "-cl-denorms-are-zero", "-cl-no-subgroup-ifp")
 _IMPLIED = (
     "-cc1", "-xcl", "-S", "-c", "-emit-llvm", "-nogpulib", "-finclude-default-header",
     "-fdeclare-opencl-builtins", "-fno-discard-value-names", "-disable-llvm-passes",
-    "-disable-llvm-optzns", "-disable-O0-optnone",
+    "-disable-llvm-optzns", "-disable-O0-optnone", "-emit-llvm-bc", "-fsyntax-only", "-nostdlib",
+    "-fno-builtin", "-fconvergent-functions", "-gline-tables-only",
 )  # fmt: skip
+_ONLY_FOR_BODIES = ("-ffp-contract=", "-debug-info-kind=", "-dwarf-version=")
 _JOINED = (
-    r"(-[DU][^\W\d]|-I.|-isystem.|-include=.).*|-W[\w+=-]+|-O[0-3sz]"
+    r"(-[DU][^\W\d]|-I.|-isystem.|-include=.).*|-W[\w+=-]+|-O[0-3szg]"
     r"|(--target|-mcpu)=[\w.-]+|-cl-ext=[+-]\w+(,[+-]\w+)*"
 )
 _QUOTED = r"\"[^\"]*\"|'[^']*'"
@@ -66,7 +68,8 @@ def split(options: str | Iterable[str]) -> tuple[str, ...]:
 def validate(words: Iterable[str], vendor: bool = False) -> tuple[str, ...]:
     """Return each option as one word, in one spelling, or raise `UsageError`."""
     joined = _joined(word for word in words if word != "-Xclang")
-    return tuple(_known(option, vendor) for option in joined if option not in _IMPLIED)
+    kept = (each for each in joined if not (each in _IMPLIED or each.startswith(_ONLY_FOR_BODIES)))
+    return tuple(_known(option, vendor) for option in kept)
 
 
 def is_vendor_flag(option: str) -> bool:
@@ -143,8 +146,8 @@ def _joined(words: Iterator[str]) -> Iterator[str]:
 
 
 def _known(option: str, vendor: bool) -> str:
-    if option.startswith("-cl-std="):
-        language = option.removeprefix("-cl-std=").upper()
+    if option.startswith(("-cl-std=", "-std=cl", "-std=CL")):
+        language = option.partition("=")[2].upper()
         language = _LANGUAGE_ALIASES.get(language, language)
         if language not in LANGUAGES:
             raise UsageError(f"unknown language in '{option}'; use {', '.join(LANGUAGES)}")

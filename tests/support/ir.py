@@ -25,6 +25,8 @@ def _frontend_command(target, options):
     ]
     printed = subprocess.run(command, capture_output=True, text=True, check=True).stderr
     words = re.findall(r'"((?:\\.|[^"])*)"', printed.splitlines()[-1])
+    # On Apple's systems the driver, unlike `-cc1`, asks for less alignment than a type has.
+    words = [word for word in words if not word.startswith("-fmax-type-align=")]
     place = words.index("-o")
     return [*words[:place], *words[place + 2 : -1]]
 

@@ -7,6 +7,7 @@ import subprocess
 import pytest
 
 import kargs
+from kargs.emit import bitcode
 
 from support import ROOT, corpus, ir, run_kargs, tool
 from support.modules import compiled, six_facts
@@ -102,6 +103,36 @@ def test_bitcode_without_names(tmp_path):
     assert [(a.name, a.type_name) for a in arguments] == [(None, "int*"), (None, "int")]
 
 
+@pytest.mark.parametrize(("name", "start"), [("k.spir", b"BC"), ("K.BC", b"BC"), ("j.ll", b"so")])
+def test_bitcode_stays_bitcode_unless_the_name_says_text(tmp_path, name, start):
+    (tmp_path / "k.cl").write_text(SOURCE)
+    (tmp_path / name).write_bytes(bitcode(HEAD + DEFINE + " { ret void }"))
+    assert run_kargs("emit-ir", "k.cl", "--into", name, "-o", name, cwd=tmp_path).returncode == 0
+    assert (tmp_path / name).read_bytes().startswith(start)
+    assert six_facts(kargs.load(tmp_path / name)) == six_facts(kargs.loads(SOURCE))
+
+
+def test_spirv_is_not_written(tmp_path):
+    done = into(tmp_path, SOURCE, HEAD + DEFINE + " { ret void }", "-o", "k.spv")
+    assert (done.returncode, (tmp_path / "k.spv").exists()) == (2, False)
+
+
+@pytest.mark.parametrize(
+    ("triple", "options", "status"),
+    [
+        ("spir64-unknown-linux-sycldevice", [], 0),
+        ("acme", ["--target=spir64"], 0),
+        ("spir64", ["--target=spirv64"], 0),
+        ("spir64", ["--target=spir"], 1),
+        ("spir64", ["--target=amdgcn"], 1),
+        ("spir64", ["--target=riscv64"], 1),
+    ],
+)
+def test_the_target_must_be_like_the_modules(tmp_path, triple, options, status):
+    done = into(tmp_path, SOURCE, f'target triple = "{triple}"\n{DEFINE} {{ ret void }}', *options)
+    assert (done.returncode, "!kernel_arg_type" in done.stdout) == (status, status == 0)
+
+
 IMAGE = 'target("spirv.Image", void, 1, 0, 0, 0, 0, 0, 1)'
 
 
@@ -166,7 +197,12 @@ def test_kernels_that_only_one_side_has(tmp_path):
 
 @pytest.mark.parametrize(
     ("module", "words"),
-    [("", "takes a module of LLVM IR"), ("\3\2#\7", "takes a module"), (SOURCE, "not whole LLVM")],
+    [
+        ("", "takes a module of LLVM IR"),
+        ("\3\2#\7", "takes a module"),
+        (SOURCE, "not whole LLVM"),
+        ("//\n.version 8.0\n", "it is PTX"),
+    ],
 )
 def test_what_is_no_module_is_refused(tmp_path, module, words):
     done = into(tmp_path, SOURCE, module)

@@ -111,6 +111,11 @@ IMAGE = 'target("spirv.Image", void, 1, 0, 0, 0, 0, 0, 0)'
         (IMAGE, {"access_qual": '!"write_only"'}, "is write_only"),
         (IMAGE, {"type_qual": '!"pipe"'}, "is a pipe"),
         ("ptr addrspace(1)", {"access_qual": '!"read_only"'}, "is read_only"),
+        ("float", {"type": '!"int"', "base_type": '!"float"'}, "has the type 'int'"),
+        ("i32", {"type": '!"int*"', "base_type": '!"int"'}, "has the type 'int*'"),
+        ("i8 signext", {"base_type": '!"uchar"'}, "its parameter is i8 signext"),
+        ("float", {"type_qual": '!"restrict"'}, "is restrict"),
+        (IMAGE, {"addr_space": "i32 3"}, "is local"),
         ("i32", {"type": '!"int", !"int"'}, "!kernel_arg_type lists 2 values for 1 parameter"),
         ("i32", {"name": ""}, "!kernel_arg_name lists 0 values for 1 parameter"),
         ("i32", {"access_qual": '!"often"'}, 'cannot hold !"often"'),
@@ -122,6 +127,19 @@ def test_wrong_metadata_is_left_out_with_a_warning(parameter, lists, words):
     assert (warning.severity, warning.rule) == ("warning", "contradictory-metadata")
     assert words in warning.message
     assert program.kernels == kargs.loads(module(parameter)).kernels
+
+
+def test_a_source_may_define_the_vectors_that_its_target_lacks():
+    source = "typedef float2 double2; kernel void k(double2 a) {}"
+    text = emit_ir(kargs.loads(source, "--target=aarch64"))
+    assert (shown(kargs.loads(text)), kargs.loads(text).diagnostics) == (
+        [("value", "private", "none", 8)],
+        (),
+    )
+
+
+def test_a_pointer_to_private_memory_is_no_buffer():
+    assert shown(kargs.loads(module("ptr noundef"))) == [(None, "private", "none", None)]
 
 
 def test_a_cpu_driver_may_number_the_address_spaces():
@@ -143,6 +161,7 @@ def test_emit_ir_keeps_a_modules_own_types(tmp_path, target):
         "typedef struct { struct { char c; } a; int b; } pair; kernel void k(pair p) {}",
         "typedef struct { float a[3]; } pair; kernel void j(pair p, global pair *q) {}",
     ]
+    sources[1] += "__attribute__((weak, amdgpu_flat_work_group_size(64, 128))) kernel void w() {}"
     paths = [tmp_path / "k.cl", tmp_path / "j.cl"]
     for path, source in zip(paths, sources, strict=True):
         path.write_text(source)
@@ -178,6 +197,7 @@ def test_check_calls_a_contradiction_an_error():
         ("--target=amdgcn-amd-amdhsa -mcpu=gfx900 -S", "it is AMDGPU assembly"),
         ("--target=nvptx64-nvidia-nvcl -S", "it is PTX"),
         ("--target=x86_64-linux-gnu -c", "it is an ELF file"),
+        ("--target=x86_64-linux-gnu -S", "it is assembly"),
         ("--target=spirv64 -S", "it is SPIR-V assembly"),
     ],
 )
@@ -194,11 +214,18 @@ def test_a_back_ends_output_is_refused_by_name(flags, words):
         (b"poclbin\0\0\0\0\x09", "a PoCL program binary"),
         (b"ACME\1\0\0\0", "a binary file, such as a driver's"),
         (b"//\n.version 8.0\n.target sm_90\n\0", "it is PTX"),
+        pytest.param(b"// a licence\n" * 900 + b".version 8.0\n", "it is PTX", id="long comment"),
+        (b"119734787 65536 393230 14 0\n", "llvm-spirv -to-binary"),
     ],
 )
 def test_a_drivers_binary_is_refused_by_name(data, words):
     with pytest.raises(kargs.BuildError, match=words):
         kargs.loads(data)
+
+
+@pytest.mark.parametrize("start", ["; CHECK: a line\n" * 900, "@g = global i32 0\n"], ids=len)
+def test_ir_is_told_by_its_content(start):
+    assert "k" in kargs.loads(start + "define spir_kernel void @k() { ret void }")
 
 
 def test_source_that_speaks_of_assembly_is_source():

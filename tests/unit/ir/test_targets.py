@@ -18,7 +18,7 @@ ATTRIBUTES = ROOT / "tests/data/ir/attributes.cl"
 SYSTEMS = [
     "spir64-unknown-unknown", "spirv64v1.2", "amdgcn-amd-amdhsa", "amdgcn-mesa-mesa3d",
     "nvptx64-nvidia-nvcl", "x86_64-linux-gnu", "x86_64-apple-macos", "x86_64-pc-windows-msvc",
-    "aarch64-linux-android", "arm64-apple-macos", "aarch64-pc-windows-msvc",
+    "aarch64-linux-android", "arm64-apple-macos", "aarch64-pc-windows-msvc", "arm64-apple-tvos",
 ]  # fmt: skip
 
 
@@ -105,7 +105,9 @@ def test_piglit(target):
         assert_same(paths, target, options)
 
 
-@pytest.mark.parametrize("target", ["riscv64", "r600", "nonsense", "x86_64-linux-gnux32"])
+@pytest.mark.parametrize(
+    "target", ["riscv64", "nonsense", "x86_64-linux-gnux32", "x86_64-scei-ps4"]
+)
 def test_another_target_is_refused_with_the_list(target):
     done = run_kargs("emit-ir", "-", f"--target={target}", stdin="kernel void k() {}")
     assert (done.returncode, done.stdout) == (1, "")
@@ -131,6 +133,7 @@ def test_a_run_lines_flags(tmp_path):
     for flags, expected in [
         ("-triple spir-unknown-unknown -O0", "dso_local spir_kernel void @plain("),
         ("-triple=amdgcn -target-cpu gfx900 -O2", "amdgpu_kernel void @optimised("),
+        ("-std=cl2.0 -fno-builtin -ffp-contract=off -Og", '"uniform-work-group-size"="false"'),
         ("-target nvptx64 -S -Xclang -disable-llvm-passes", "ptx_kernel void @optimised("),
     ]:
         done = run_kargs("emit-ir", *flags.split(), *line.split(), stdin=source, cwd=tmp_path)
