@@ -59,10 +59,9 @@ def format_of(path: str, data: bytes) -> Format:
 
 
 def _is_foreign(start: bytes) -> bool:
-    if b"\0" in start[:4096] and not start.startswith(
-        (b"\xff\xfe", b"\xfe\xff")
-    ):  # UTF-16 has NULs.
-        return re.search(rb"[\x01-\x08\x7f]|\0{4}|\n\.target", start) is not None
+    head = start[:4096]
+    if b"\0" in head and not head.startswith((b"\xff\xfe", b"\xfe\xff")):  # UTF-16 has NULs.
+        return re.search(rb"[\x01-\x08\x7f]|\0{4}|\n\.target", head) is not None
     words = (b".version", b".amd", b".AMD", b".globl", b"OpCapability", b"119734787 ")
     return any(word in start for word in words) and re.match(_ASSEMBLY_START, start) is not None
 
