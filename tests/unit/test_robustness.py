@@ -23,7 +23,7 @@ TROUBLE = {
     "macro": (DOUBLING + "constant int x = M40 1;", {"time-limit", "memory-limit"}),
     "spinning": (SPINNING, {"time-limit", "memory-limit", "compile", "crash"}),
     "itself": ('#include "bad.cl"\n', {"compile"}),
-    "binary": (random.Random(1).randbytes(100_000).decode("latin-1"), {"encoding"}),
+    "binary": (random.Random(1).randbytes(100_000).decode("latin-1"), {"unreadable"}),
     "noise": (random.Random(1).randbytes(100_000).decode("latin-1").replace("\0", ""), {"compile"}),
     "large": (" " * (1 << 20) + GOOD, {"size-limit"}),
 }
