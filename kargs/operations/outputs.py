@@ -9,16 +9,20 @@ from contextlib import suppress
 from kargs.errors import UsageError
 from kargs.inputs import formats
 
-# A line that starts so defines a kernel. What kargs writes has such words only in quotations.
-_KERNEL = rb"(?m)^[ \t]*(__attribute__.*)?(__)?kernel\s+(__attribute__.*\s+)*void\s+\w+\s*\("
+# The start of a kernel's definition. What kargs writes has that only after a quote or a bar.
+_KERNEL = (
+    rb'(?m)^[^|"\n]{0,200}?\b(?:(?:__)?kernel|KERNEL\w*)\s+(?:[^;{}|"]{0,300}?\s)?void\s+\w+\s*\('
+    rb'|^[^|"\n]{0,200}?\bvoid\s+(?:__)?kernel\s+\w+\s*\('
+)
 _MOST_BYTES_SEARCHED = 1 << 20
 
 
 class Outputs:
     """Raises `UsageError` at once if one of the paths holds kernel source."""
 
-    def __init__(self, paths: Mapping[str, str]) -> None:
-        """`paths` are by the option that names each."""
+    def __init__(self, paths: Mapping[str, str], writes_code: bool = False) -> None:
+        """`paths` are by the option that names each. Only code may replace a file of code."""
+        self._writes_code = writes_code
         self.written: dict[str, int] = {}
         """The number of bytes that each file was given."""
         self._existing = {
@@ -26,6 +30,10 @@ class Outputs:
             for option, path in paths.items()
             if os.path.isfile(path) and _descriptor(path) is None
         }
+        for path in paths.values():
+            # `a.cl/` and `missing/../a.cl` name no file, yet a write would reach `a.cl`.
+            if not os.path.exists(path) and os.path.isfile(os.path.realpath(path)):
+                raise UsageError(f"cannot write {path}: a folder in that path does not exist")
         for option, path in self._existing.items():
             if _is_kernel_source(path):
                 raise UsageError(
@@ -38,12 +46,15 @@ class Outputs:
 
     def refuse_to_replace(self, input_path: str) -> None:
         for option, output in self._existing.items():
-            with suppress(OSError):  # Reading the input reports that.
+            with suppress(OSError):  # A missing input is reported when it is read.
                 status = os.fstat(0) if input_path == "-" else os.stat(input_path)
                 if os.path.samestat(status, os.stat(output)):
                     raise UsageError(f"{option} would overwrite the input {output}")
 
     def write(self, path: str, result: str | bytes) -> None:
+        is_code = os.path.isfile(path) and path.lower().endswith(formats.HOSTS + formats.COMPILED)
+        if is_code and not self._writes_code:  # A shell makes the first of `-o *.ll` the output.
+            raise UsageError(f"a report would overwrite {path}, which is code")
         data = result.encode(errors="backslashreplace") if isinstance(result, str) else result
         try:
             if (descriptor := _descriptor(path)) is not None:
@@ -63,7 +74,7 @@ class Outputs:
 
 
 def _replace_in_one_step(path: str, data: bytes) -> None:
-    draft = os.path.join(os.path.dirname(path), f".kargs-{os.getpid()}")
+    draft = os.path.join(os.path.dirname(path), f".kargs-{os.urandom(6).hex()}")
     try:
         with open(draft, "xb") as file:
             file.write(data)
@@ -84,6 +95,10 @@ def _is_kernel_source(path: str) -> bool:
             start = file.read(_MOST_BYTES_SEARCHED).removeprefix(formats.BYTE_ORDER_MARK)
     except OSError:
         return False
+    if b"void" not in start or formats.is_bindings(start):
+        return False
+    if any(name.endswith(formats.HOSTS) for name in names) and formats.may_hold_kernels(start):
+        return True
     return re.search(_KERNEL, start) is not None
 
 

@@ -40,6 +40,32 @@ def test_no_output_replaces_kernel_source(name, line, tmp_path):
 
 
 @pytest.mark.parametrize(
+    ("name", "text", "line"),
+    [
+        ("a.cl", GOOD, "inspect b.cl -o a.cl/"),
+        ("a.cl", GOOD, "inspect b.cl -o missing/../a.cl"),
+        ("a.py", f"SOURCE = '{GOOD.strip()}'", "bindgen --lang=python b.cl -o a.py"),
+        ("a.txt", "typedef int t; kernel void a(t x) {}", "emit-ir b.cl -o a.txt"),
+        ("a.txt", "void kernel a(int x) {}", "emit-ir b.cl -o a.txt"),
+        ("a.ll", "; a module", "inspect -o *.ll b.cl"),
+        ("a.h", "typedef int t;", "check -o *.h b.cl"),
+    ],
+)
+def test_no_output_replaces_code_by_a_slip(name, text, line, tmp_path):
+    (tmp_path / name).write_text(text)
+    (tmp_path / "b.cl").write_text(GOOD)
+    assert shell(f"kargs {line}", tmp_path).returncode == 2
+    assert (tmp_path / name).read_text() == text
+
+
+@pytest.mark.parametrize("output_format", ["text", "json", "sarif", "github"])
+def test_a_report_that_quotes_a_kernel_is_not_taken_for_source(output_format, tmp_path):
+    for _ in range(2):
+        line = ("check", "-", "--format", output_format, "-o", tmp_path / "out")
+        assert run_kargs(*line, stdin="kernel void k(wrong x) {}").returncode == 1
+
+
+@pytest.mark.parametrize(
     "command",
     [
         "inspect",
