@@ -52,8 +52,10 @@ def tally(findings: Iterable[Diagnostic]) -> str:
 
 
 def _annotation(finding: Diagnostic) -> str:
+    from kargs.display.repository_paths import repository_path
+
     properties = {
-        "file": finding.path and os.path.normpath(finding.path),
+        "file": finding.path and (repository_path(finding.path) or os.path.normpath(finding.path)),
         "line": finding.line,
         "col": finding.character_column,
         "title": finding.rule,

@@ -8,11 +8,13 @@ from urllib.parse import quote
 
 from kargs import __version__
 from kargs.diagnostics import Diagnostic
-from kargs.rules import SOURCE_RULES, UNREAD_RULES, Rule
+from kargs.display.repository_paths import repository_path
+from kargs.rules import COMPILE, SOURCE_RULES, UNREAD_RULES, Rule
 
 _SCHEMA = (
     "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json"
 )
+_MOST_RESULTS = 25_000  # GitHub refuses a run that has more.
 _HELP = {
     "error": "It fails the run.",
     "warning": "It fails the run only under --strict.",
@@ -24,10 +26,12 @@ def sarif(
     findings: Sequence[Diagnostic], rules: Mapping[str, Rule], subject: str
 ) -> dict[str, Any]:
     """GitHub refuses a result with no location, so one about the whole run is put at `subject`."""
+    if len(findings) > _MOST_RESULTS:
+        findings = _most_severe(findings)
     known = {rule.name: rule for rule in (*SOURCE_RULES, *UNREAD_RULES)} | dict(rules)
     first_findings = {finding.rule: finding for finding in reversed(findings)}
     described = [
-        _descriptor(known.get(name) or _undeclared(finding))
+        _descriptor(known.get(name) or _rule_of(finding))
         for name, finding in sorted(first_findings.items())
     ]
     run = {
@@ -38,7 +42,14 @@ def sarif(
     return {"$schema": _SCHEMA, "version": "2.1.0", "runs": [run]}
 
 
-def _undeclared(finding: Diagnostic) -> Rule:
+def _most_severe(findings: Sequence[Diagnostic]) -> list[Diagnostic]:
+    ranked = sorted(findings, key=lambda each: ("error", "warning", "note").index(each.severity))
+    message = f"only the {_MOST_RESULTS - 1} most severe of {len(findings)} findings are here"
+    return [*ranked[: _MOST_RESULTS - 1], COMPILE.finding(message, severity="note")]
+
+
+def _rule_of(finding: Diagnostic) -> Rule:
+    """For a finding that no declared rule has made, such as one of Clang's warnings."""
     is_warning_flag = finding.rule.startswith("-W")
     summary = f"Clang's warning {finding.rule}." if is_warning_flag else "A fault in the input."
     return Rule(finding.rule, summary, finding.severity)
@@ -71,8 +82,5 @@ def _message(text: str) -> dict[str, str]:
 
 
 def _uri(path: str) -> str:
-    """A path inside the working folder is relative to it, so that it names a repository's file."""
-    for whole in (Path(os.path.abspath(path)), Path(os.path.realpath(path))):
-        if whole.is_relative_to(os.getcwd()):
-            return quote(os.fsencode(whole.relative_to(os.getcwd()).as_posix()))
-    return Path(os.path.abspath(path)).as_uri()
+    relative = repository_path(path)
+    return quote(os.fsencode(relative)) if relative else Path(os.path.abspath(path)).as_uri()

@@ -118,3 +118,22 @@ def test_sarif_is_as_github_wants_it(tmp_path):
     assert {rule["id"] for rule in described} == {result["ruleId"] for result in run["results"]}
     for part in ("shortDescription", "fullDescription", "help"):
         assert all(rule[part]["text"] for rule in described)
+
+
+def test_paths_start_at_the_workspace_of_github_actions(tmp_path, monkeypatch):
+    (tmp_path / "kernels").mkdir()
+    monkeypatch.chdir(tmp_path / "kernels")
+    monkeypatch.setenv("GITHUB_WORKSPACE", str(tmp_path))
+    for path in ("a.cl", str(tmp_path / "kernels" / "a.cl"), "../kernels/a.cl"):
+        findings = [Diagnostic("error", "compile", "wrong", path)]
+        assert '"uri": "kernels/a.cl"' in render(findings, "sarif")
+        assert "file=kernels/a.cl," in render(findings, "github")
+
+
+def test_sarif_keeps_the_most_severe_findings_that_github_takes(monkeypatch):
+    monkeypatch.setattr("kargs.display.sarif._MOST_RESULTS", 3)
+    severities = ("note", "warning", "note", "error")
+    findings = [Diagnostic(severity, "compile", "said", "a.cl") for severity in severities]
+    results = json.loads(render(findings, "sarif"))["runs"][0]["results"]
+    assert [each["level"] for each in results] == ["error", "warning", "note"]
+    assert "of 4 findings" in results[-1]["message"]["text"]
