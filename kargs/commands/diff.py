@@ -47,7 +47,10 @@ def command(
     report = Report(output_format, output, strict)
     if against is not None:
         # Exiting, rather than being killed, removes the revision's temporary copy.
-        signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+        for each in signal.Signals:
+            is_ending = each.name in ("SIGTERM", "SIGHUP", "SIGQUIT")
+            if is_ending and signal.getsignal(each) == signal.SIG_DFL:
+                signal.signal(each, lambda number, _: sys.exit(128 + number))
         report.run(batch, lambda findings: diff_against(batch, against, paths, findings, usage))
     old, new = paths[:1], paths[1:]
     if not new:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from kargs.comparison.rules import NOT_COMPARED
+from kargs.comparison.rules import NOT_COMPARED, UNREAD_BRANCH
 from kargs.diagnostics import Diagnostic, Location
 from kargs.frozen import replace
 from kargs.rules import Rule
@@ -17,10 +17,16 @@ class Changes:
 
     def __init__(self) -> None:
         self._subjects: dict[Diagnostic, dict[str, None]] = {}
+        self._first_places: dict[str, Place] = {}
 
     def add(self, rule: Rule, place: Place, message: str, subjects: Iterable[str] = ()) -> None:
         """The subjects of equal findings are gathered, and listed after the message."""
         self._subjects.setdefault(rule.finding(message, place), {}).update(dict.fromkeys(subjects))
+
+    def unread_branch(self, directive: str, place: Place, subject: str) -> None:
+        """A project may guard every kernel with one directive, so that gets a single note."""
+        message = f"the branch of '{directive}' was not read, and so not compared, in"
+        self.add(UNREAD_BRANCH, self._first_places.setdefault(directive, place), message, [subject])
 
     def unknown(self, path: str, what: str, subject: str) -> None:
         message = f"could not compare {what}: this file does not record them for"

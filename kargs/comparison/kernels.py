@@ -27,8 +27,7 @@ class KernelPair:
 
     def compare(self) -> None:
         if branch := self._new.unread_branch or self._old.unread_branch:
-            message = f"its signature has a branch that was not read, and not compared: {branch}"
-            self._add(rules.UNREAD_BRANCH, message)
+            self._changes.unread_branch(branch, self._place, self._title)
         for i, j in self._pair_arguments():
             self._argument(self._old.arguments[i], self._new.arguments[j], j)
         for attribute, rule in _REQUIREMENTS.items():
@@ -50,12 +49,12 @@ class KernelPair:
             self._add(rule, f"{attribute} is {now} (was {was})")
 
     def _pair_arguments(self) -> list[tuple[int, int]]:
-        """A name that both sides have is one argument. Of the rest, one in the same place is."""
+        """Arguments pair by name, and those that are left pair by index."""
         before, after = self._old.arguments, self._new.arguments
         for program, arguments in zip(self._programs, (before, after), strict=True):
             if all(argument.name is not None for argument in arguments):
                 continue
-            if len(before) != len(after):  # nothing says which one came or went
+            if len(before) != len(after):  # Without names, nothing says which one came or went.
                 rule = rules.ARGUMENT_ADDED if len(after) > len(before) else rules.ARGUMENT_REMOVED
                 self._add(rule, f"it takes {counted(len(after), 'argument')} (was {len(before)})")
                 return []
@@ -68,7 +67,7 @@ class KernelPair:
             self._add(rules.ARGUMENT_REMOVED, f"{_label(before[i], i)} was removed")
         for j in paired.added:
             self._add(rules.ARGUMENT_ADDED, f"{_label(after[j], j)} was added", after[j])
-        # One that only shifts, as others come and go, keeps its rank.
+        # An argument that only shifts, because others came or went, has not moved.
         ranks = zip(paired.pairs, sorted(paired.pairs, key=lambda each: each[1]), strict=True)
         if moved := [(i, j) for (i, j), ranked in ranks if (i, j) != ranked and i != j]:
             moves = [f"'{after[j].name}' is argument {j} (was {i})" for i, j in moved]

@@ -1,4 +1,4 @@
-"""Which new thing each old one became."""
+"""Pairing old kernels, programs, arguments and members with the new ones that they became."""
 
 from collections import Counter, defaultdict, deque
 from collections.abc import Callable, Hashable, Sequence
@@ -47,7 +47,7 @@ class PlacedKernel(NamedTuple):
     program: Program
     file: FileKey
     owner: str = ""
-    """Words for its program, where the path does not say which it is."""
+    """As in " of program 'x'", where the path does not say which program it is in."""
 
     @property
     def title(self) -> str:
@@ -55,7 +55,7 @@ class PlacedKernel(NamedTuple):
 
 
 def pair_kernels(old: Sequence[PlacedKernel], new: Sequence[PlacedKernel]) -> Paired:
-    """Kernels pair by name. Among namesakes, first by file, then by content."""
+    """Kernels pair by name. Among those of one name, first by file, then by content."""
     hashes: dict[int, int] = {}
 
     def same_program(placed: PlacedKernel) -> Hashable:
@@ -63,16 +63,18 @@ def pair_kernels(old: Sequence[PlacedKernel], new: Sequence[PlacedKernel]) -> Pa
             hashes[id(placed.program)] = _content_hash(placed.program)
         return placed.kernel.name, hashes[id(placed.program)]
 
-    by_file = pair(old, new, _in_file)
+    by_file = pair(old, new, _name_and_file)
     # A folder may hold one program in several forms, and each must be compared.
-    old_at, new_at = ({_in_file(u): index for index, u in enumerate(side)} for side in (old, new))
+    old_at, new_at = (
+        {_name_and_file(placed): index for index, placed in enumerate(side)} for side in (old, new)
+    )
     pairs = [
         *by_file.pairs,
-        *((i, new_at[key]) for i in by_file.removed if (key := _in_file(old[i])) in new_at),
-        *((old_at[key], i) for i in by_file.added if (key := _in_file(new[i])) in old_at),
+        *((i, new_at[key]) for i in by_file.removed if (key := _name_and_file(old[i])) in new_at),
+        *((old_at[key], i) for i in by_file.added if (key := _name_and_file(new[i])) in old_at),
     ]
-    removed = [index for index in by_file.removed if _in_file(old[index]) not in new_at]
-    added = [index for index in by_file.added if _in_file(new[index]) not in old_at]
+    removed = [index for index in by_file.removed if _name_and_file(old[index]) not in new_at]
+    added = [index for index in by_file.added if _name_and_file(new[index]) not in old_at]
     rest = pair(
         [old[index] for index in removed],
         [new[index] for index in added],
@@ -92,21 +94,22 @@ def pair_kernels(old: Sequence[PlacedKernel], new: Sequence[PlacedKernel]) -> Pa
 
 def distinct_file_keys(old: Side, new: Side) -> tuple[list[FileKey], list[FileKey]]:
     """A key for each program, which is equal only for the same program on the other side."""
-    return _told_apart((old.programs, new.programs), file_keys(old, new))
+    return _with_program_marks((old.programs, new.programs), file_keys(old, new))
 
 
-def _told_apart(
+def _with_program_marks(
     sides: tuple[Sequence[Program], Sequence[Program]], files: tuple[list[FileKey], list[FileKey]]
 ) -> tuple[list[FileKey], list[FileKey]]:
-    """Programs that start with the same file each get a mark, which only their match shares."""
-    crowded = set()
+    """Several programs may start with one file. Each then gets a mark at the start of its key,
+    which only its partner on the other side shares."""
+    shared_files = set()
     for programs, parts in zip(sides, files, strict=True):
         counts = Counter(each.path for each in programs)
-        crowded |= {
+        shared_files |= {
             file for each, file in zip(programs, parts, strict=True) if counts[each.path] > 1
         }
     old, new = (
-        [(at, file, programs[at]) for at, file in enumerate(parts) if file in crowded]
+        [(at, file, programs[at]) for at, file in enumerate(parts) if file in shared_files]
         for programs, parts in zip(sides, files, strict=True)
     )
 
@@ -120,11 +123,11 @@ def _told_apart(
         new,
         lambda each: each[2].name,
         lambda each: each[2].string and (each[1], each[2].string),
-        by(_options, _joined, _content_hash),
-        by(_options, _joined, _kernel_names),
+        by(_options, _file_names, _content_hash),
+        by(_options, _file_names, _kernel_names),
         by(_options, _kernel_names),
         by(_content_hash),
-        lambda each: None if each[2].string else by(_options, _joined)(each),
+        lambda each: None if each[2].string else by(_options, _file_names)(each),
     )
     partner = {j: i for i, j in paired.pairs}
     for i, (at, file, _) in enumerate(old):
@@ -138,7 +141,7 @@ def _options(program: Program) -> Hashable:
     return frozenset(program.build.options or ())
 
 
-def _joined(program: Program) -> Hashable:
+def _file_names(program: Program) -> Hashable:
     return tuple(key_of(path)[-1:] for path in program.files)
 
 
@@ -146,7 +149,7 @@ def _kernel_names(program: Program) -> Hashable:
     return frozenset(kernel.name for kernel in program.kernels)
 
 
-def _in_file(placed: PlacedKernel) -> Hashable:
+def _name_and_file(placed: PlacedKernel) -> Hashable:
     return placed.kernel.name, placed.file
 
 

@@ -1,5 +1,6 @@
 """All the old programs against all the new."""
 
+import os
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 
@@ -11,6 +12,7 @@ from kargs.comparison.records import Records
 from kargs.comparison.sides import FileKey, Side
 from kargs.comparison.types import differ
 from kargs.frozen import replace
+from kargs.inputs import formats
 from kargs.model import Diagnostic, Program
 from kargs.text import listed
 
@@ -26,7 +28,10 @@ def compare(old: Side, new: Side) -> list[Diagnostic]:
     old_files, new_files = distinct_file_keys(old, new)
     files = zip([*old_files, *new_files], programs, strict=True)
     failed = {file: program for file, program in files if program.failed}
-    before, after = _placed(old.programs, old_files), _placed(new.programs, new_files)
+    before, after = (
+        _placed_kernels(old.programs, old_files),
+        _placed_kernels(new.programs, new_files),
+    )
     paired = pair_kernels(before, after)
     still_there = dict(zip(new_files, new.programs, strict=True))
     by_name = {program.name: program for program in new.programs if program.name}
@@ -37,7 +42,7 @@ def compare(old: Side, new: Side) -> list[Diagnostic]:
         if key not in records:
             records[key] = Records(was.program, now.program, changes)
         if was.file not in failed:
-            _note_move(was, now, was.file in still_there, by_name, changes)
+            _report_move(was, now, was.file in still_there, by_name, changes)
         KernelPair(was, now, records[key], changes).compare()
     for each in records.values():
         each.compare()
@@ -60,14 +65,14 @@ def compare(old: Side, new: Side) -> list[Diagnostic]:
                 changes.add(rule, home.path if home else _place(placed), f"{placed.title} {verb}")
 
     if any(finding.severity == "error" for finding in changes.findings()):
-        _note_builds(((before[i].program, after[j].program) for i, j in paired.pairs), changes)
+        _report_builds(((before[i].program, after[j].program) for i, j in paired.pairs), changes)
     if not before:
         read = listed([program.path for program in old.programs]) or "no file"
         changes.add(rules.NO_KERNELS, None, f"OLD ({read}) has no kernels, so nothing was compared")
     return [*errors, *changes.findings()]
 
 
-def _note_move(
+def _report_move(
     was: PlacedKernel,
     now: PlacedKernel,
     file_is_still_there: bool,
@@ -80,14 +85,26 @@ def _note_move(
     if namesake and not namesake.failed and was.kernel.name not in namesake:
         message = f"{was.title} moved to {new.name or new.path}, so clCreateKernel fails for it"
         changes.add(rules.KERNEL_REMOVED, _place(now), message)
-    elif was.file == now.file or (old.name and old.name == new.name):
+    elif old.name and old.name == new.name:
         return
-    elif file_is_still_there:
+    elif was.file != now.file and file_is_still_there:
         message = f"{now.title} moved here from {_title(old)}"
         changes.add(rules.KERNEL_MOVED, _place(now), message)
-    else:
-        message = f"{_title(old)} is gone, and a host that loads it must come here for"
-        changes.add(rules.FILE_RENAMED, new.path, message, [now.kernel.name])
+    elif was.file != now.file or _has_another_name(was, now, new_programs):
+        message = f"{_title(old)} is gone, and a host must now load {_title(new)} for"
+        changes.add(rules.FILE_RENAMED, new.path, message, [f"'{now.kernel.name}'"])
+
+
+def _has_another_name(
+    was: PlacedKernel, now: PlacedKernel, new_programs: Mapping[str, Program]
+) -> bool:
+    """A file's key shows neither its suffix nor the name that the settings give its program."""
+    old, new = was.program, now.program
+    if old.name and new.name:
+        return old.name not in new_programs
+    suffixes = {os.path.splitext(program.path)[1] for program in (old, new)}
+    are_sources = all(suffix.lower() in formats.SOURCES for suffix in suffixes)
+    return bool(was.file) and are_sources and len(suffixes) > 1
 
 
 def _title(program: Program) -> str:
@@ -95,7 +112,7 @@ def _title(program: Program) -> str:
     return program.name or in_file
 
 
-def _placed(programs: Sequence[Program], files: Sequence[FileKey]) -> list[PlacedKernel]:
+def _placed_kernels(programs: Sequence[Program], files: Sequence[FileKey]) -> list[PlacedKernel]:
     counts = Counter(program.path for program in programs)
 
     def owner(program: Program) -> str:
@@ -117,7 +134,7 @@ def _place(placed: PlacedKernel) -> Place:
     return placed.kernel.location or placed.program.path
 
 
-def _note_builds(pairs: Iterable[tuple[Program, Program]], changes: Changes) -> None:
+def _report_builds(pairs: Iterable[tuple[Program, Program]], changes: Changes) -> None:
     """A forgotten -D is the likeliest cause of a break that nobody made."""
     for old, new in dict.fromkeys((old.build, new.build) for old, new in pairs):
         if differ(old.options, new.options):

@@ -13,11 +13,13 @@ from kargs.rules import Rule
 from kargs.text import listed
 
 Keys = tuple[str, str]
+"""A record's key in the old program, and its key in the new."""
 
 
 class _Comparison(NamedTuple):
     breaks: Sequence[tuple[Rule, Place, str]]
     inner: list[Keys]
+    """The records that its fields hold or point to."""
 
 
 class Records:
@@ -57,8 +59,7 @@ class Records:
         title = f"{new.kind} '{keys[1]}'" + (f" (was '{keys[0]}')" if keys[0] != keys[1] else "")
         place, inner = new.location or self._programs[1].path, list[Keys]()
         if branch := new.unread_branch or old.unread_branch:
-            message = f"{title} has a branch that was not read, and not compared: {branch}"
-            self._changes.add(rules.UNREAD_BRANCH, place, message)
+            self._changes.unread_branch(branch, place, title)
         if new.kind == "enum":
             rule, details = rules.ENUM_VALUES, list(self._enumerators(old, new, title, place))
         else:
@@ -109,7 +110,7 @@ class Records:
                 path = self._programs[not found.in_old].path
                 self._changes.unknown(path, found.unknown, f"{title} field '{field.name}'")
         yield from (f"'{before[index].name}' was removed" for index in paired.removed)
-        # A host need not fill in another view of bytes that it fills in already.
+        # A new union member is no break if the host already fills in its bytes.
         overlaid = _overlaid(after, {j for _, j in paired.pairs})
         for index, field in ((index, after[index]) for index in paired.added):
             if index in overlaid:

@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Iterable, Sequence
+from functools import cache
 from itertools import product, takewhile
 
 from kargs.frozen import Frozen
@@ -12,7 +13,7 @@ from kargs.model import Program
 FileKey = tuple[str, ...]
 """A program's path from its side's root, without suffixes: `a.cl` and `a.spv` have one key."""
 _SUFFIXES = re.compile(f"({'|'.join(map(re.escape, formats.SOURCES + formats.COMPILED))})+$", re.I)
-_MOST_ROOTS = 12
+_MOST_ROOTS_TRIED = 12
 
 
 class Side(Frozen):
@@ -53,7 +54,7 @@ def key_of(path: str) -> FileKey:
 
 
 def _keys_from_each_root(side: Side, other: Side) -> list[list[FileKey]]:
-    """The outermost root comes first, so that of two equal matches the longer wins."""
+    """The side's keys for each folder that may be its root, from the outermost inward."""
     paths = [program.path for program in side.programs]
     if side.root:
         return [_keys_below(side.root, paths)]
@@ -61,17 +62,20 @@ def _keys_from_each_root(side: Side, other: Side) -> list[list[FileKey]]:
     if other.root:
         below = _keys_below(other.root, paths)
         is_inside = all(key[0] != os.pardir for key in below)
-        if is_inside and key_of(os.path.relpath(other.root)):  # It was saved from that folder.
+        if is_inside and key_of(os.path.relpath(other.root)):  # The manifest is of that folder.
             return [below]
     elif not set(keys).isdisjoint(key_of(program.path) for program in other.programs):
         return [keys]  # Both sides were saved from the same working folder.
     shared = _shared_depth(keys)
-    depths = range(max(shared - _MOST_ROOTS, 0), shared + 1)
+    depths = range(max(shared - _MOST_ROOTS_TRIED, 0), shared + 1)
     return [[key[depth:] for key in keys] for depth in depths]
 
 
 def _keys_below(root: str, paths: Sequence[str]) -> list[FileKey]:
-    return [key_of(os.path.relpath(os.path.join(".", path), root)) or (".",) for path in paths]
+    """The root and a path may reach one folder through different links."""
+    real = cache(os.path.realpath)
+    whole = (os.path.join(real(folder), name) for folder, name in map(os.path.split, paths))
+    return [key_of(os.path.relpath(path, real(root))) or (".",) for path in whole]
 
 
 def _shared_depth(keys: Sequence[FileKey]) -> int:

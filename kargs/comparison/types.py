@@ -4,15 +4,16 @@ from typing import NamedTuple
 
 from kargs import type_names
 from kargs.frozen import replace
-from kargs.model import Argument, Program, Type
+from kargs.model import Argument, Program, Record, Type
 
-_ALIKE = {"reference": "pointer", "union": "struct"}  # Records differ by their layouts alone.
+# A host cannot tell these kinds apart. A union and a struct differ only by their layouts.
+_SAME_KIND = {"reference": "pointer", "union": "struct"}
 
 
 class Match(NamedTuple):
     differs: bool = False
     records: tuple[str, str] | None = None
-    """The keys of the two records that it comes down to."""
+    """The keys of two records that must still be compared, member by member."""
     unknown: str | None = None
     """What could not be compared."""
     in_old: bool = False
@@ -32,19 +33,20 @@ def match(
 ) -> Match:
     """An argument's `outermost` address space has a rule of its own, and is not compared here."""
     while True:
-        old, new = _plain(old, programs[0]), _plain(new, programs[1])
+        old, new = _as_a_host_sees(old, programs[0]), _as_a_host_sees(new, programs[1])
         if old is None or new is None:
             return Match(unknown="types" if outermost else "pointee types", in_old=old is None)
         if "other" in (old.kind, new.kind):
-            return _unresolved(old, new)
+            return _match_by_name(old, new)
         if {old.kind, new.kind} == {"enum", "integer"} and None in (old.name, new.name):
             return Match(old.size != new.size, None, "enum values", old.name is None)
-        if _ALIKE.get(old.kind, old.kind) != _ALIKE.get(new.kind, new.kind):
+        if _SAME_KIND.get(old.kind, old.kind) != _SAME_KIND.get(new.kind, new.kind):
             return Match(True)
         if old.kind in ("struct", "union", "enum"):
-            if (gap := _lacks(old, programs[0])) or _lacks(new, programs[1]):
+            old_lacks_it = _lacks_layout(old, programs[0])
+            if old_lacks_it or _lacks_layout(new, programs[1]):
                 what = "enum values" if old.kind == "enum" else "record layouts"
-                return Match(unknown=what, in_old=gap)
+                return Match(unknown=what, in_old=old_lacks_it)
             keys = str(old.name), str(new.name)
             return Match(True) if _is_another_type(keys, programs) else Match(records=keys)
         if old.kind == "integer":
@@ -63,7 +65,7 @@ def match(
 
 
 def differ(old: object, new: object) -> bool:
-    """What is unknown differs from nothing."""
+    """Whether both are known, and are not equal."""
     return old is not None and new is not None and old != new
 
 
@@ -80,7 +82,7 @@ def spelled(described: Type | None) -> str:
     return "of unknown type" if described.kind == "other" else f"some {described.kind}"
 
 
-def _plain(described: Type | None, program: Program) -> Type | None:
+def _as_a_host_sees(described: Type | None, program: Program) -> Type | None:
     """A host sees an atomic as its value. A bare name may be the key of a record."""
     if described and described.kind == "atomic":
         return described.element
@@ -89,12 +91,12 @@ def _plain(described: Type | None, program: Program) -> Type | None:
     return described
 
 
-def _unresolved(old: Type, new: Type) -> Match:
-    """At least one is only a name, which is that of no scalar, vector or pointer."""
+def _match_by_name(old: Type, new: Type) -> Match:
+    """At least one type is known only by a name, and not that of a scalar, vector or pointer."""
     vague, known = (old, new) if old.kind == "other" else (new, old)
     if vague.name is None:
         return Match(unknown="types", in_old=vague is old)
-    if known.kind == "other" and old.align and new.align:  # Both are like `long long`.
+    if known.kind == "other" and old.align and new.align:  # Both are built in, as `long long` is.
         return Match(old.name != new.name)
     may_be_record = known.kind in ("other", "struct", "union", "enum") or (
         known.kind == "integer" and known.name is None
@@ -104,22 +106,33 @@ def _unresolved(old: Type, new: Type) -> Match:
 
 def _is_another_type(keys: tuple[str, str], programs: tuple[Program, Program]) -> bool:
     """Whether a record with a new key is not the old one renamed, even if it is laid out alike."""
+    if keys[0] == keys[1]:
+        return False
     old, new = programs[0].records[keys[0]], programs[1].records[keys[1]]
-    old_names = {keys[0], *old.aliases}
-    if not old_names.isdisjoint([keys[1], *new.aliases]):
+    old_names, new_names = {keys[0], *old.aliases}, {keys[1], *new.aliases}
+    old_members, new_members = _member_names(old), _member_names(new)
+    shares_a_name = not old_names.isdisjoint(new_names)
+    if shares_a_name and old_members == new_members:  # A host's use of that name still fits.
         return False
-    members = [
-        {*(field.name for field in each.fields), *dict(each.enumerators)} for each in (old, new)
-    ]
-    if members[0] == members[1]:  # A host that fills in the one has filled in the other.
-        return False
-    if programs[1].declared_types is not None:
-        return not old_names.isdisjoint(programs[1].declared_types)
-    # A manifest has only the types that arguments reach, so one that is all new may be another.
+    if (declared := programs[1].declared_types) is not None:
+        # A typedef that was kept for compatibility stands for the new type, and not for another.
+        was, now = (
+            {declared[name] for name in names if name in declared}
+            for names in (old_names, new_names)
+        )
+        return bool(was - now)
+    # NEW lists only the types that its arguments reach, so one that is all new may be another.
     is_unnamed = "." in keys[0] or "." in keys[1]
-    return keys[0] in programs[1].records or (not is_unnamed and members[0].isdisjoint(members[1]))
+    if old_members == new_members and (is_unnamed or None in old_members):
+        return False
+    is_all_new = not (shares_a_name or is_unnamed) and old_members.isdisjoint(new_members)
+    return keys[0] in programs[1].records or is_all_new
 
 
-def _lacks(record: Type, program: Program) -> bool:
+def _member_names(record: Record) -> set[str | None]:
+    return {*(field.name for field in record.fields), *(name for name, _ in record.enumerators)}
+
+
+def _lacks_layout(record: Type, program: Program) -> bool:
     found = program.records.get(record.name or "")
     return found is None or found.size is None

@@ -14,7 +14,7 @@ from kargs.libclang.handles import Cursor, CXLocation, CXRange, FileHandle
 
 _COMMENT = rb"//[^\r\n]*|/\*(?s:.*?)\*/"
 _DIRECTIVE = rb"#(?:\\\r\n|\\(?s:.)|[^\r\n\\])*"
-_FIRST_HEADERS = ("opencl-c-base.h", HEADER_NAME)
+_BUILT_IN_HEADERS = ("opencl-c-base.h", HEADER_NAME)
 _NEARBY_LINES = 50
 
 
@@ -38,14 +38,14 @@ class UnreadBranches:
 
     @cached_property
     def _ranges(self) -> list[CXRange]:
-        """Empty if only the headers that go before every source have any, which is common."""
+        """The text that the preprocessor skipped. Empty if none of it is in the user's files."""
         ranges = locations.skipped_ranges(self._unit)
         file = locations.position(locations.start_of(ranges[-1]))[0] if ranges else None
-        is_users = file and os.path.basename(locations.file_name(file)) not in _FIRST_HEADERS
+        is_users = file and os.path.basename(locations.file_name(file)) not in _BUILT_IN_HEADERS
         return list(ranges) if is_users else []
 
     def _inside(self, declaration: Cursor, last: CXLocation) -> str | None:
-        """The declaration goes on past `last`, up to a brace or a semicolon."""
+        """A branch in the declaration, which goes on past `last` up to a brace or a semicolon."""
         first = locations.start_of(cursors.extent(declaration))
         following = locations.count_before(self._ranges, first, locations.start_of)
         if following == len(self._ranges):
@@ -60,13 +60,13 @@ class UnreadBranches:
             is_from_a_macro = locations.spelling_position(first) != locations.position(first)
             if line - last_line > _NEARBY_LINES or (is_from_a_macro and start == last_offset):
                 return None
-            has_ended = re.search(rb"[{;]", _code(self._text(file, last_offset, offset)))
-            if has_ended and not _is_open(self._text(file, start, last_offset)):
+            has_ended = re.search(rb"[{;]", _only_code(self._text(file, last_offset, offset)))
+            if has_ended and not _has_open_conditional(self._text(file, start, last_offset)):
                 return None
         return self._directive(file, offset)
 
     def _just_before(self, kernel: Cursor) -> str | None:
-        """A branch that holds an attribute of the kernel, or another start for it."""
+        """A branch that holds an attribute of the kernel, or another version of its first words."""
         first = locations.start_of(cursors.extent(kernel))
         before = locations.count_before(self._ranges, first, locations.start_of)
         if not before:
@@ -77,9 +77,9 @@ class UnreadBranches:
         if not file or file != branch_file or not 0 <= line - end_line <= _NEARBY_LINES:
             return None
         offset = locations.position(locations.start_of(branch))[3]
-        code = _code(self._text(file, offset, start))
+        code = _only_code(self._text(file, offset, start))
         is_a_start = code.strip() and not re.search(rb"[{};]", code)
-        is_adjacent = code.strip() == _code(self._text(file, offset, end)).strip()
+        is_adjacent = code.strip() == _only_code(self._text(file, offset, end)).strip()
         return self._directive(file, offset) if is_a_start and is_adjacent else None
 
     def _text(self, file: FileHandle, start: int, end: int) -> bytes:
@@ -91,10 +91,11 @@ class UnreadBranches:
         return " ".join(line.decode(errors="replace").split())
 
 
-def _code(text: bytes) -> bytes:
+def _only_code(text: bytes) -> bytes:
+    """The text without its comments and directives."""
     return re.sub(_COMMENT + b"|" + _DIRECTIVE, b" ", text)
 
 
-def _is_open(text: bytes) -> bool:
+def _has_open_conditional(text: bytes) -> bool:
     """Whether a conditional starts in the text and does not end there."""
     return len(re.findall(rb"#\s*if", text)) > len(re.findall(rb"#\s*endif", text))

@@ -1,25 +1,31 @@
 """The names of the structs, unions and enums that the user's files declare."""
 
+import re
+
 from kargs.frontend.parsed import Parsed
 from kargs.libclang import cursors, functions, types
+from kargs.type_names import without_places
 
 _RECORDS = (cursors.STRUCT_DECL, cursors.UNION_DECL, cursors.CLASS_DECL, cursors.ENUM_DECL)
 _ALIASES = (cursors.TYPEDEF_DECL, cursors.TYPE_ALIAS_DECL)
 
 
-def declared_types(parsed: Parsed) -> tuple[str, ...]:
-    """Their tags and typedefs outside function bodies, sorted, and spelled as records' keys are."""
-    names = set(parsed.precompiled_types)
+def declared_types(parsed: Parsed) -> dict[str, str]:
+    """Their tags and typedefs outside function bodies, each with the name of the type it means.
+
+    Names are spelled as the keys of `Program.records` are.
+    """
+    meanings = dict(parsed.precompiled_types)
     for cursor, _ in functions.all_declarations(parsed.unit):
         if cursor.kind not in _RECORDS + _ALIASES or not parsed.location(cursor):
             continue
-        declared = cursors.type_of(cursor)
-        if types.canonical(declared).kind not in (types.RECORD, types.ENUM):
+        meant = types.canonical(cursors.type_of(cursor))
+        if meant.kind not in (types.RECORD, types.ENUM):
             continue
+        name = re.sub(r"^(struct|union|enum) ", "", types.spelling(types.unqualified(meant)))
+        name = without_places(name)
         if cursor.kind in _ALIASES:
-            names.add(cursors.spelling(cursor))
+            meanings[cursors.spelling(cursor)] = name
         elif not cursors.is_unnamed(cursor):
-            spelled = types.spelling(types.canonical(declared))
-            keyword, _, name = spelled.partition(" ")
-            names.add(name if keyword in ("struct", "union", "enum") else spelled)
-    return tuple(sorted(names))
+            meanings[name] = name
+    return meanings

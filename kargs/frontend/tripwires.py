@@ -2,7 +2,8 @@
 
 A parse that skips function bodies still preprocesses them. So a header of ours goes before the
 source, and makes the preprocessor raise a diagnostic at each `kernel`, and at each word that could
-start a pragma with a lasting effect. Those diagnostics are read here and never shown.
+start a pragma with a lasting effect. Each such trap is a tripwire, or wire. Their diagnostics are
+read here and never shown. Most are set with `#pragma GCC poison`, which reports each use of a word.
 
 A missing brace can hide a kernel inside a skipped body: then there are more keywords than kernels.
 A pragma in a skipped body is dropped: then a wire has tripped after a function's declarator.
@@ -36,19 +37,21 @@ _UNWATCHED_FORMS = (
     b"__amdgpu_kernel__ __pragma"
 )
 
-# What stands right before such a word in a pragma. A comment could hide any of the others.
+# In a pragma, one of these stands right before such a word. A comment could hide one, so its end
+# counts too.
 _BEFORE_A_PRAGMA = (b"pragma", b"OPENCL", b"clang", b"GCC", b"options", b"*/")
-# `#ifdef kernel` would find the macro below, and `#define kernel` would replace it.
+# These stand before a keyword that is tested or redefined. `#ifdef kernel` would find our macro
+# for it, and `#define kernel` would replace that.
 _BEFORE_A_TESTED_MACRO = (b"def", b"define", b"defined", b"*/")
 _CONTEXT_BYTES = 100
 _LINE_SPLICE = rb"(?:\\|\?\?/)[ \t\v\f]*(?:\r\n?|\n\r?)"
-# The rest of a pragma's line, then only blank lines, line comments, pragmas and `#endif`.
+# This matches the rest of a pragma's line, then only blank lines, `//`, pragmas and `#endif`.
 _NO_TOKENS = (
     rb"[^\r\n\\/?]*(?:[\r\n](?:[ \t]*(?://|#pragma|#endif)[^\r\n\\?*]*|[ \t]*))+(?:typedef +)?"
 )
 
 # Each keyword becomes a macro for itself and two wires. The first trips when the macro is
-# expanded, and the second when the result is used. They take turns, unless another macro turns
+# expanded, and the second when the result is used. They alternate, unless another macro turns
 # the keyword into a string, drops it or repeats it.
 _EXPANDED = "macro '__kargs_expanded' has been marked as deprecated"
 _USED = "kargs: a kernel"
@@ -98,6 +101,7 @@ def can_watch(options: Iterable[str]) -> bool:
 
 
 def with_end(compilation: Compilation) -> Compilation:
+    """The compilation with a last declaration, which shows that every body was closed."""
     return compilation.followed_by(_END)
 
 
@@ -132,10 +136,11 @@ class Reading(Frozen):
 
 
 def read(parsed: Parsed) -> Reading:
+    """Separate the wires' diagnostics from Clang's own, and judge the parse by them."""
     own: list[CXDiagnostic] = []
     poisoned: list[CXLocation] = []
     expanded = used = 0
-    in_turn, previous = True, ""
+    alternate, previous = True, ""
     for found in parsed.diagnostics:
         message = diagnostics.message(found)
         if message == _POISONED:
@@ -144,10 +149,10 @@ def read(parsed: Parsed) -> Reading:
             expanded += 1
             here = locations.position(diagnostics.location(found))
             if previous == _POISONED and locations.position(poisoned[-1]) == here:
-                poisoned.pop()  # It was this keyword, and so no part of a directive.
+                poisoned.pop()  # The poisoned word was expanded, so no directive holds it.
         elif message == _USED:
             used += 1
-            in_turn = in_turn and used == expanded
+            alternate = alternate and used == expanded
         else:
             own.append(found)
         previous = message
@@ -155,7 +160,7 @@ def read(parsed: Parsed) -> Reading:
     saw_every_kernel = reached_end and used == len(parsed.kernels)
     is_exact = (
         saw_every_kernel
-        and in_turn
+        and alternate
         and used == expanded
         # A skipped body can redeclare a kernel that has a prototype, or hide its definition.
         and all(function.is_definition for function, _ in parsed.kernels)
@@ -196,7 +201,7 @@ def _are_harmless(parsed: Parsed, poisoned: Iterable[CXLocation]) -> bool:
 
 
 def _word_at(parsed: Parsed, location: CXLocation) -> tuple[bytes, bytes]:
-    """The text that leads up to a word, and the word. That is empty if either is out of sight."""
+    """The text before a word, and the word, which is empty if either cannot be read."""
     file, _, _, offset = locations.spelling_position(location)
     if not file:  # The word came from `_Pragma`, `##` or an option.
         return b"", b""

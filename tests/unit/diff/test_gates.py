@@ -209,3 +209,152 @@ def test_an_interface_manifest_changes_only_with_the_interface():
     write({"k/t.h": WIDE})
     assert printed("saved.json", "k")[0] == 1
     assert manifest({}) != before
+
+
+@pytest.mark.parametrize(
+    ("header", "settings"),
+    [
+        ("k/t.h", {}),
+        ("build/gen/t.h", {"kargs.toml": "options = '-Ibuild/gen'"}),
+        ("inc/t.h", {"kargs.toml": "options = '-Iinc'", "inc/other.h": ""}),
+    ],
+)
+@pytest.mark.parametrize("is_ignored", [False, True])
+def test_a_generated_header_is_found_wherever_it_is(header, settings, is_ignored):
+    commit({"k/blur.cl": KERNEL, ".gitignore": "t.h\nbuild" * is_ignored, **settings})
+    write({header: NARROW})
+    assert printed("--against=HEAD", "k") == (0, [("warning", "shared-header")])
+    assert Path(header).read_text() == NARROW
+
+
+def test_from_an_ignored_folder():
+    commit({"k/blur.cl": KERNEL, "k/t.h": NARROW, ".gitignore": "build"})
+    write({"k/t.h": WIDE, "build/made.cl": kernel("int")})
+    assert printed("--against=HEAD", "../k", cwd="build") == BREAK
+    assert printed("--against=HEAD", ".", cwd="build")[1][-1] == ("error", "no-kernels")
+
+
+def test_settings_and_headers_above_the_repository():
+    write({"../kargs.toml": "options = '-Isdk -DLONG'", "../sdk/t.h": NARROW})
+    commit({"a.cl": '#include "t.h"\n#ifdef LONG\nkernel void a(long x) {}\n#endif'})
+    assert printed("--against=HEAD", ".", "--strict") == (0, [("note", "shared-header")])
+
+
+def test_the_commit_that_brings_the_settings():
+    commit({"k/blur.cl": KERNEL, "inc/t.h": NARROW})
+    write({"kargs.toml": "options = '-Iinc'"})
+    git("add", ".")
+    assert printed("--against=HEAD", "k") == (0, [("note", "build-differs")])
+    write({"inc/t.h": WIDE})
+    assert printed("--against=HEAD", "k")[1][0] == ("error", "record-layout")
+
+
+def test_new_settings_that_change_a_signature_are_a_break():
+    commit({"a.cl": "#ifndef T\n#define T int\n#endif\n" + kernel("T")})
+    write({"kargs.toml": "options = '-DT=long'"})
+    assert printed("--against=HEAD", ".")[1][0] == ("error", "argument-type")
+
+
+def test_links_to_the_repository_and_inside_it():
+    write({"v1/a.cl": kernel("int"), "v2/a.cl": kernel("long")})
+    os.symlink("v1", "latest")
+    os.symlink(os.path.abspath("v1/a.cl"), "b.cl")
+    os.symlink("project", "../link")
+    commit({})
+    assert printed("--against=HEAD", os.path.abspath("../link/v1")) == (0, [])
+    os.remove("latest")
+    os.symlink("v2", "latest")
+    assert ("error", "argument-type") in printed("--against=HEAD", "latest/a.cl")[1]
+    write({"v1/a.cl": kernel("long")})
+    assert ("error", "argument-type") in printed("--against=HEAD", "b.cl")[1]
+
+
+def test_a_submodule_is_compared_as_the_revision_records_it():
+    os.mkdir("../library")
+    os.chdir("../library")
+    commit({"a.cl": kernel("int")})
+    os.chdir("../project")
+    commit({"own.cl": kernel("int")})
+    git("submodule", "add", os.path.abspath("../library"))
+    git("commit", "-m", "the library")
+    write({"library/a.cl": kernel("long")})
+    git("-C", "library", "commit", "-am", "a break")
+    assert ("error", "argument-type") in printed("--against=HEAD", "library")[1]
+
+    git("update-index", "--cacheinfo", f"160000,{'1' * 40},library")
+    git("commit", "-m", "a commit that was never fetched")
+    assert printed("--against=HEAD", "own.cl") == (0, [])
+    done = run_kargs("diff", "--against=HEAD", ".")
+    assert (done.returncode, "fetch it first" in done.stderr) == (2, True)
+
+
+def test_a_shells_glob_does_not_hide_files_that_are_gone():
+    commit({f"k/{name}.cl": f"kernel void {name}(int x) {{}}" for name in "abcd"})
+    os.remove("k/a.cl")
+    assert printed("--against=HEAD", "k/b.cl") == (0, [])
+    left = ("k/b.cl", "k/c.cl", "k/d.cl")
+    assert printed("--against=HEAD", *left) == (0, [("warning", "not-compared")])
+    write({"k/z.cl": "kernel void a(float x) {}"})
+    found = [("warning", "file-renamed"), ("error", "argument-type")]
+    assert printed("--against=HEAD", *left, "k/z.cl") == (1, found)
+
+
+def test_a_new_suffix_or_program_name_is_a_rename():
+    commit({"a.cl": kernel("int"), "p.cl": "kernel void p() {}"})
+    os.rename("a.cl", "a.ocl")
+    assert printed("--against=HEAD", ".") == (0, [("warning", "file-renamed")])
+    commit({"kargs.toml": "programs.one.files = ['p.cl']"})
+    write({"kargs.toml": "programs.two.files = ['p.cl']"})
+    assert printed("--against=HEAD", ".") == (0, [("warning", "file-renamed")])
+
+
+POINT, SIZE = (f"typedef struct {{ int x, y; }} {name};" for name in ("point", "size"))
+TAGGED = "typedef struct {0}_s {{ int x, y; }} {0};"
+ENUMS = "typedef enum { RED, GREEN } colour; typedef enum { ADD, MUL } op;"
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "is_a_break"),
+    [
+        (POINT + SIZE + kernel("point"), POINT + SIZE + kernel("size"), True),
+        (POINT + kernel("global point*"), POINT + SIZE + kernel("global size*"), True),
+        (POINT + kernel("point"), TAGGED.format("point") + SIZE + kernel("size"), True),
+        (
+            ENUMS + "typedef colour mode;" + kernel("mode"),
+            ENUMS + "typedef op mode;" + kernel("mode"),
+            True,
+        ),
+        (POINT + kernel("point"), SIZE + kernel("size"), False),
+        (POINT + kernel("point"), SIZE + "typedef size point;" + kernel("size"), False),
+        (POINT + kernel("point"), SIZE + "typedef size point;" + kernel("point"), False),
+        (POINT + kernel("point"), TAGGED.format("point") + kernel("struct point_s"), False),
+        (
+            POINT + kernel("point"),
+            "typedef struct { int w, h; } size; typedef size point;" + kernel("size"),
+            False,
+        ),
+    ],
+)
+def test_another_record_is_a_break_and_a_new_name_is_not(old, new, is_a_break):
+    write({"old.cl": old, "new.cl": new})
+    found = verdicts(kargs.diff("old.cl", "new.cl"))
+    errors = [rule for severity, rule in found if severity == "error"]
+    assert errors == ["argument-type"] * is_a_break
+
+
+def test_one_note_stands_for_each_unread_directive():
+    guarded = "#ifdef GPU\nWIDE\n#endif\nkernel void {}() {{}}\n"
+    write({f"k/{name}.cl": guarded.format(name) + guarded.format(name * 2) for name in "abc"})
+    (note,) = kargs.diff("k", "k")
+    assert (note.rule, note.path) == ("unread-branch", os.path.join("k", "a.cl"))
+    assert "'#ifdef GPU'" in note.message
+    assert note.message.endswith("and 1 more")
+
+
+def test_an_interface_has_no_position_of_an_error_and_no_spelling_of_a_path():
+    def manifest(folder, start):
+        write({"k/a.cl": start + kernel("int"), "k/b.cl": start + kernel("wrong")})
+        return kargs.to_manifest(kargs.load_all(folder), interface=True)
+
+    assert "unknown type name" in manifest("k", "")
+    assert manifest("k", "") == manifest("./k/", "// Why.\n ")
