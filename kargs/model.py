@@ -311,8 +311,8 @@ class Program(Frozen):
     """Of joined files, all of them in order."""
     name: Annotated[str | None, SPARSE] = None
     """Its name in the settings, if it has one."""
-    declared_types: Annotated[tuple[str, ...] | None, SPARSE] = None
-    """The names of all its structs, unions and enums, reached or not. Only `diff` asks for them."""
+    declared_types: Annotated[Mapping[str, str] | None, UNSAVED] = None
+    """Each tag and typedef of a struct, union or enum, with the type it means. Only for `diff`."""
     string: Annotated[str | None, SPARSE] = None
     """If it is a string of the host file at `path`, its name there."""
     bodies: Annotated["Bodies | None", UNSAVED] = None

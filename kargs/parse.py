@@ -45,14 +45,29 @@ def parse(
     Calls with the same `batch` take it that no header changes between them.
     Raises `RefusedTargetError`.
     """
-    reader = _Reader(source, options, bodies, lists_types, usage)
-    program = reader.with_shortcuts(batch or os.urandom(8)) if shortcuts else None
-    return program or reader.plainly()
+
+    def read(warns_of_comments: bool) -> Program:
+        reader = _Reader(source, options, bodies, lists_types, usage, warns_of_comments)
+        program = reader.with_shortcuts(batch or os.urandom(8)) if shortcuts else None
+        return program or reader.plainly()
+
+    program = read(warns_of_comments=True)
+    if "-Werror" in options and any(each.rule == "-Wcomment" for each in program.diagnostics):
+        # Our warning is no error, but one that the user's own options raise is.
+        as_given = read(warns_of_comments=False)
+        return as_given if len(as_given.errors) > len(program.errors) else program
+    return program
 
 
 class _Reader:
     def __init__(
-        self, source: Source, options: tuple[str, ...], bodies: bool, lists_types: bool, usage: bool
+        self,
+        source: Source,
+        options: tuple[str, ...],
+        bodies: bool,
+        lists_types: bool,
+        usage: bool,
+        warns_of_comments: bool,
     ) -> None:
         default_language = "CLC++1.0" if is_cxx(source.paths[0]) else "CL1.2"
         self._language = build_options.last_value(options, "-cl-std=") or default_language
@@ -60,7 +75,7 @@ class _Reader:
         self._source, self._options, self._bodies = source, options, bodies
         self._lists_types, self._usage = lists_types, usage
         self._cxx = "++" in self._language
-        compilation = Compilation(source, self._arguments())
+        compilation = Compilation(source, self._arguments(warns_of_comments))
         self._compilation = includes.with_computed_includes_relayed(compilation)
         # Some warnings that are off by default depend on bodies, or stop at a precompiled header.
         self._has_more_warnings = any(
@@ -177,7 +192,9 @@ class _Reader:
             return with_bodies(program, parsed, definitions, self._cxx, self._usage)
         return program
 
-    def _arguments(self) -> tuple[str, ...]:
+    def _arguments(self, warns_of_comments: bool) -> tuple[str, ...]:
+        # This adds a warning for a comment that swallows a line, which must not be an error.
+        comments = ("-Wcomment", "-Wno-error=comment") if warns_of_comments else ()
         return (
             *("-x", "clcpp" if self._cxx else "cl"),
             *("-isystem", HEADERS),
@@ -187,7 +204,6 @@ class _Reader:
             "-nogpulib",  # A GPU target's libraries hold no declarations.
             "-ferror-limit=0",  # Past the limit, an undefined type is `int` with no diagnostic.
             "-Wno-error=incompatible-pointer-types",  # Drivers take it for a warning.
-            # This adds a warning for a comment that swallows a line, which must not be an error.
-            *(() if "-Werror" in self._options else ("-Wcomment",)),
+            *comments,
             *build_options.clang_arguments(self._options),
         )

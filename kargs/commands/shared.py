@@ -105,7 +105,8 @@ class ReadingCommand(click.Command):
     def invoke(self, ctx: click.Context) -> Any:
         inputs, profile = _take_inputs(ctx)
         outputs = {o: ctx.params[n] for n, o in _OUTPUTS.items() if is_file(ctx.params.get(n))}
-        batch = ctx.params["batch"] = Batch(inputs, Outputs(outputs), console.with_progress)
+        files = Outputs(outputs, writes_code=self.name in ("emit-ir", "bindgen"))
+        batch = ctx.params["batch"] = Batch(inputs, files, console.with_progress)
         batch.note_read([profile] if profile else [])
         _format_from_suffix(ctx)
         try:

@@ -69,12 +69,12 @@ class Parsed:
         main_path: str,
         added_lines: int = 0,
         precompiled: Mapping[FileIdentity, str] | None = None,
-        precompiled_types: Sequence[str] = (),
+        precompiled_types: Mapping[str, str] | None = None,
         precompiled_scope: "FileScope | None" = None,
     ) -> None:
         self.unit, self.source = unit, source
         self._main_path, self._added_lines = main_path.removeprefix("./"), added_lines
-        self.precompiled, self.precompiled_types = precompiled or {}, precompiled_types
+        self.precompiled, self.precompiled_types = precompiled or {}, precompiled_types or {}
         self.precompiled_scope = precompiled_scope
         self._paths: dict[FileHandle, str] = {}
         self.diagnostics = diagnostics.of_unit(unit)

@@ -98,7 +98,7 @@ class _Header:
 
         identities = {path: file_identity(path) for path in parsed.includes}
         self.files = {identity: path for path, identity in identities.items() if identity}
-        self.types = declared_types(parsed) if lists_types else ()
+        self.types = declared_types(parsed) if lists_types else {}
         self.scope = None
         if self.files and not flags & units.SKIP_BODIES:
             from kargs.frontend.walk.file_scope import read_file_scope

@@ -74,7 +74,8 @@ def check(
     text = f"checked {totals}: {tally(findings.all)}"
     if report:
         text += f"\n{report.summary}"
-    if unread := [*totals.unread_files, *batch.left_out(), *(reading.left_out if reading else ())]:
+    left_out = [*totals.unread_files, *batch.left_out(), *(reading.left_out if reading else ())]
+    if unread := dict.fromkeys(left_out):
         text += f"\nleft {counted(len(unread), 'file')} unchecked: {listed(unread)}"
     may_fail = totals.has_errors or unknown or any(each.opencl_error for each in findings.all)
     if scope.global_size is not None and totals.kernels and not may_fail:

@@ -51,7 +51,15 @@ def test_a_comment_that_ends_in_the_byte_of_a_backslash_swallows_a_line(options)
     program = kargs.loads(source.encode("shift_jis"), options)
     assert program.records["s"].size == 8
     warnings = [(each.line, "next line" in each.hint) for each in program.diagnostics]
-    assert warnings == ([] if options else [(1, True)])
+    assert warnings == [(1, True)]
+
+
+@pytest.mark.parametrize(
+    ("comment", "options"), [("/* /* */", "-Werror"), ("// a \\\nb", "-Werror -Wall")]
+)
+def test_a_warning_of_the_users_own_about_a_comment_is_still_an_error(comment, options):
+    with pytest.raises(kargs.BuildError, match="comment"):
+        kargs.loads(f"{comment}\nkernel void k() {{}}", options)
 
 
 @pytest.mark.parametrize("encoding", ["utf-16", "utf-16-be"])

@@ -154,6 +154,7 @@ def test_declared_types_are_listed_when_asked_for():
         kernel void k(colour a) { struct hidden { int a; } h; }
     """
     assert read(source).declared_types is None
-    names = ("again", "ahead", "colour", "inner", "named", "tag")
+    names = {name: name for name in ("ahead", "colour", "inner", "tag")}
+    names |= {"again": "tag", "named": "tag"}
     assert read(source, lists_types=True).declared_types == names
     assert read(source, lists_types=True, bodies=True).declared_types == names
