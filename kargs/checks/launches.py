@@ -4,8 +4,11 @@ from collections.abc import Iterator
 from math import prod
 
 from kargs.checks.rule import Finding, Launch, Sizes, Subject, rule
-from kargs.model import Location, Severity
+from kargs.inputs.prepare import ARM_NON_UNIFORM
+from kargs.model import Kernel, Location, Severity
 from kargs.text import counted
+
+_ARM_EXTENSION = "cl_arm_non_uniform_work_group_size"
 
 
 def _shown(sizes: Sizes) -> str:
@@ -62,14 +65,20 @@ def _work_dimensions(subject: Subject) -> Iterator[Finding]:
 
 
 # Each size, and each size plus its offset, must fit the device's size_t.
-@rule("global-size", "A launch's global range is empty, or too large for size_t.")
+@rule(
+    "global-size",
+    "A launch's global range is empty, too large, or has an offset that it cannot have.",
+)
 def _global_size(subject: Subject) -> Iterator[Finding]:
     device, bits = subject.device, subject.program.build.address_bits or 64
     for launch in subject.launches:
         sizes, offsets = launch.global_size, launch.global_offset
         if _dimension_fault(subject, launch):
             continue
-        if max(sizes) >> bits:
+        if offsets is not None and device and device.version < 110:
+            why = f"an offset needs OpenCL 1.1, and {device.name} has 1.0"
+            yield _refusal(launch, why, "CL_INVALID_GLOBAL_OFFSET")
+        elif max(sizes) >> bits:
             why = f"the global size {_shown(sizes)} does not fit a {bits}-bit size_t"
             yield _refusal(launch, why, "CL_INVALID_GLOBAL_WORK_SIZE")
         elif offsets and max(map(sum, zip(sizes, offsets, strict=True))) >> bits:
@@ -86,25 +95,34 @@ def _global_size(subject: Subject) -> Iterator[Finding]:
                 yield _refusal(launch, why, "CL_INVALID_GLOBAL_WORK_SIZE", severity)
 
 
-# Work-groups may be uneven only if the device supports that, and the program is built as OpenCL C
-# 2.0 or later without -cl-uniform-work-group-size. Support is optional again in OpenCL 3.0.
+# Work-groups may be uneven only if the device supports that, and the program is a module, or is
+# built as OpenCL C 2.0 or later without -cl-uniform-work-group-size. Arm has an option for 1.x.
+def _why_uniform(subject: Subject, kernel: Kernel) -> tuple[Severity, str] | None:
+    device, version, build = subject.device, subject.c_version, subject.program.build
+    options = build.options or ()
+    if kernel.uniform_work_groups:
+        return "error", "it was compiled for uniform work-groups"
+    if "-cl-uniform-work-group-size" in options:
+        return "error", "-cl-uniform-work-group-size is given"
+    if ARM_NON_UNIFORM in options and (not device or _ARM_EXTENSION in device.extensions):
+        return None
+    if build.options is not None and version and version < 200:
+        return "error", f"{build.language} needs uniform work-groups"
+    if device and not device.non_uniform_work_groups:
+        return "error", f"{device.name} needs uniform work-groups"
+    if not device and (version != 200 or build.options is None):
+        return "warning", "a device may need uniform work-groups"
+    return None
+
+
 @rule("uniform-work-groups", "The local size does not divide the global size, and must.")
 def _uniform_work_groups(subject: Subject) -> Iterator[Finding]:
-    device, version, build = subject.device, subject.c_version, subject.program.build
-    severity: Severity = "error"
-    if version and version < 200:
-        reason = f"{build.language} needs uniform work-groups"
-    elif "-cl-uniform-work-group-size" in (build.options or ()):
-        reason = "-cl-uniform-work-group-size is given"
-    elif device and not device.non_uniform_work_groups:
-        reason = f"{device.name} needs uniform work-groups"
-    elif not device and version != 200:
-        reason, severity = "a device may need uniform work-groups", "warning"
-    else:
-        return
     for launch in _with_work_groups(subject):
         whole, group = launch.global_size, launch.local_size
-        if group and any(part and size % part for size, part in zip(whole, group, strict=True)):
+        if not group or not any(p and size % p for size, p in zip(whole, group, strict=True)):
+            continue
+        if needed := _why_uniform(subject, launch.kernel):
+            severity, reason = needed
             why = f"the global size {_shown(whole)} is not divisible by the local size"
             why += f" {_shown(group)}, and {reason}"
             yield _refusal(launch, why, "CL_INVALID_WORK_GROUP_SIZE", severity)

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 
-from kargs.checks.build import BUILD_FAILURE
 from kargs.checks.rule import Finding, Subject, applies, rule
 from kargs.model import ADDRESS_SIZED, Location, Program, Type
 from kargs.rules import UNSUPPORTED_TYPE
@@ -62,8 +61,7 @@ def _half_field(subject: Subject) -> Iterator[Finding]:
         for held, holder, location, is_field in _types_shared_with_host(subject.program):
             if is_field and held.name == "half":
                 message = (
-                    f"{holder} is a half, but {device.name} lacks cl_khr_fp16; its driver may"
-                    " refuse that"
+                    f"{holder} is a half, which is not portable: {device.name} lacks cl_khr_fp16"
                 )
                 hint = "store a ushort, for vload_half"
-                yield Finding("warning", message, location, BUILD_FAILURE, hint)
+                yield Finding("warning", message, location, hint=hint)

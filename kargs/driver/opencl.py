@@ -12,7 +12,7 @@ import pyopencl
 from kargs.arg_info import Reply
 from kargs.driver.description import Driver, DriverError
 from kargs.errors import UsageError, WorkerSpentError
-from kargs.inputs.live_device import device_from_pyopencl
+from kargs.inputs.live_device import device_from_pyopencl, device_info
 from kargs.inputs.piglit.arguments import TestArgument
 from kargs.inputs.piglit.tests import Test
 
@@ -74,6 +74,9 @@ class Session:
         except DriverError as error:
             raise UsageError(f"cannot use {device.name}: {error}") from None
 
+    def device_info(self) -> dict[str, Any]:
+        return device_info(self._device)
+
     def note_options(self, options: list[str]) -> None:
         """NVIDIA's driver keeps `-w` and `-Werror` for every later build in the process."""
         if not self._warning_options.issubset(options):
@@ -81,7 +84,19 @@ class Session:
         self._warning_options.update({"-w", "-Werror"}.intersection(options))
 
     def build(self, text: bytes, options: bytes) -> "Built":
-        program, device = self._program(text), c_void_p(self._device.int_ptr)
+        return self._built(self._program(text), options)
+
+    def build_module(self, spirv: bytes) -> "Built":
+        status, create = c_int(), _c.clCreateProgramWithIL
+        create.argtypes, create.restype = [c_void_p, c_char_p, c_size_t, POINTER(c_int)], c_void_p
+        handle = create(self._context.int_ptr, spirv, len(spirv), status)
+        if status.value:
+            error = status_name(status.value)
+            raise DriverError(f"clCreateProgramWithIL returned {error}", error)
+        return self._built(cl.Program.from_int_ptr(handle, retain=False), b"")
+
+    def _built(self, program: Any, options: bytes) -> "Built":
+        device = c_void_p(self._device.int_ptr)
         code = _c.clBuildProgram(program.int_ptr, 1, byref(device), options, None, None)
         self._require_success("clBuildProgram", code, program.int_ptr)
         return Built(program, self._queue)
@@ -162,6 +177,26 @@ class Built:
                 part = {"origin": (0, 0), "region": (image.width, image.height)} if image else {}
                 cl.enqueue_copy(self._queue, results[each.position], held[each.position], **part)
         return {position: bytes(data) for position, data in results.items()}
+
+    def run_once(self, name: str, size: int, arguments: tuple[int | bytes, ...]) -> bytes:
+        """What one work-item leaves in its first argument, a buffer of this size.
+
+        Each further argument is a buffer's size, or a value. Buffers start as zeros.
+        """
+        kernel, result = self._kernel(name), bytearray(size)
+        flags = cl.mem_flags.READ_WRITE | cl.mem_flags.COPY_HOST_PTR
+        with _calling():
+            values = [
+                cl.Buffer(self._queue.context, flags, hostbuf=bytes(each))
+                if isinstance(each, int)
+                else each
+                for each in (size, *arguments)
+            ]
+            for index, value in enumerate(values):
+                kernel.set_arg(index, value)
+            cl.enqueue_nd_range_kernel(self._queue, kernel, (1,), (1,)).wait()
+            cl.enqueue_copy(self._queue, result, values[0])
+        return bytes(result)
 
     def _kernel(self, name: str) -> Any:
         with _calling(f"'{name}'"):

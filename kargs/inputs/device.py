@@ -5,21 +5,16 @@ import re
 from collections.abc import Mapping
 from typing import Any
 
-from kargs import targets
+from kargs.diagnostics import Diagnostic
 from kargs.errors import UsageError
 from kargs.frozen import Frozen, replace
-from kargs.inputs.compilers import Compiler, Construct, compiler_of
+from kargs.inputs.clinfo import device_infos
+from kargs.inputs.compilers import PROFILES_FOLDER, Compiler, Construct, compiler_of
 from kargs.inputs.files import Limits, read_file
-from kargs.model import Diagnostic
+from kargs.inputs.options import LANGUAGES
 from kargs.rules import UNSUPPORTED_TYPE
 
-# Clang refuses one of a pair without the other.
-_FEATURE_OF = {
-    "cl_khr_fp64": "__opencl_c_fp64",
-    "cl_khr_3d_image_writes": "__opencl_c_3d_image_writes",
-}
-# These come with Clang's target, whatever -cl-ext= says.
-_TARGET_MACROS = ("__SPIR", "__SPIR__", "__SPIR32", "__SPIR32__", "__SPIR64", "__SPIR64__")
+_CORRECTLY_ROUNDED_DIVIDE_SQRT = 1 << 7
 # How Clang's errors show that an extension is missing.
 _LANES = r"(2|3|4|8|16)"
 _NEEDS = {
@@ -37,7 +32,7 @@ class Device(Frozen):
     c_versions: tuple[int, ...]
     """Every version of OpenCL C that it compiles, in order."""
     c_version: int
-    """CL_DEVICE_OPENCL_C_VERSION: the highest that is compatible with all before it."""
+    """CL_DEVICE_OPENCL_C_VERSION, or the newest that Clang has, if that is lower."""
     extensions: tuple[str, ...]
     features: tuple[str, ...]
     address_bits: int
@@ -48,6 +43,9 @@ class Device(Frozen):
     limits: tuple[tuple[str, int], ...]
     """Every number in the profile, by its CL_DEVICE_* name."""
     max_work_item_sizes: tuple[int, ...] | None
+    spirv_versions: tuple[str, ...] | None = None
+    """As in `1.2`. None if the profile does not say."""
+    correctly_rounded_divide_sqrt: bool | None = None
     compiler: Compiler = Compiler()
 
     @classmethod
@@ -67,14 +65,14 @@ class Device(Frozen):
         listed = re.findall(r"\d\.\d(?=\.)", str(info.get("CL_DEVICE_OPENCL_C_ALL_VERSIONS")))
         implied = [each for each in (100, 110, 120, 200) if each <= c_version]
         implied += [300] if version >= 300 else []
-        sizes = value("MAX_WORK_ITEM_SIZES", list, [])
+        rounding = value("SINGLE_FP_CONFIG", dict, {}).get("raw")
         if value("ADDRESS_BITS", int) not in (32, 64):
             raise UsageError("the device's CL_DEVICE_ADDRESS_BITS is neither 32 nor 64")
-        return cls(
+        device = cls(
             name=value("NAME", str, "the device").strip(),
             version=version,
             c_versions=tuple(sorted({c_version, *implied, *map(_version, listed)})),
-            c_version=c_version,
+            c_version=min(c_version, max(LANGUAGES.values())),
             extensions=_names(value("EXTENSIONS", str)),
             features=_names(" ".join(value("OPENCL_C_FEATURES", dict, {}))),
             address_bits=value("ADDRESS_BITS", int),
@@ -89,64 +87,71 @@ class Device(Frozen):
                 for name, number in info.items()
                 if type(number) is int and re.search("_MAX_|_LOCAL_MEM_SIZE", name)
             ),
-            max_work_item_sizes=tuple(sizes) if {*map(type, sizes)} == {int} else None,
-            compiler=compiler_of(info),
+            max_work_item_sizes=_sizes(value("MAX_WORK_ITEM_SIZES", list, [])),
+            spirv_versions=_spirv_versions(info, version),
+            correctly_rounded_divide_sqrt=(
+                bool(rounding & _CORRECTLY_ROUNDED_DIVIDE_SQRT) if type(rounding) is int else None
+            ),
         )
+        return replace(device, compiler=compiler_of(info))
 
-    def accepts(self, construct: Construct) -> bool | None:
-        """Whether its driver builds this. None if nobody has tried."""
-        if construct in self.compiler.accepted:
-            return True
-        return False if construct in self.compiler.refused else None
+    @property
+    def has_int64(self) -> bool:
+        names = (*self.extensions, *self.features)
+        return not self.embedded or "cles_khr_int64" in names or "__opencl_c_int64" in names
+
+    @property
+    def specified_language(self) -> str:
+        """Without -cl-std, the specification has a driver compile the highest 1.x that it has."""
+        return language_name(min(self.c_version, 120))
+
+    @property
+    def default_language(self) -> str:
+        """What its driver compiles without -cl-std."""
+        language = self.compiler.default_language
+        # An older driver of the same vendor may not have that version at all.
+        is_possible = language and LANGUAGES[language] in self.c_versions
+        return language if language and is_possible else self.specified_language
 
     def limit(self, name: str) -> int | None:
         return dict(self.limits).get(name)
 
-    def explained(self, found: Diagnostic) -> Diagnostic:
-        """Clang's error with its cause, if that is the device's lack of double or half."""
+    def accepts(self, construct: Construct) -> bool | None:
+        """Whether its driver builds this, and runs it. None if that is not known."""
+        if construct in self.compiler.accepted:
+            return True
+        return False if self.error_for(construct) else None
+
+    def error_for(self, tried: str) -> str | None:
+        """The error with which its driver is known to refuse a construct or a build option."""
+        return dict(self.compiler.refused).get(tried)
+
+    def lacked_by(self, found: Diagnostic) -> str | None:
+        """The extension for double or half, if Clang's error comes from the device's lack of it."""
         for extension, signs in _NEEDS.items() if found.severity == "error" else ():
             if extension not in self.extensions and re.search(signs, found.message):
-                return replace(
-                    found,
-                    rule=UNSUPPORTED_TYPE.name,
-                    message=f"{self.name} lacks {extension}: {found.message}",
-                    hint=f"put this code under `#ifdef {extension}`",
-                )
-        return found
+                return extension
+        return None
 
-    def options(self, language: str, given: tuple[str, ...]) -> tuple[str, ...]:
-        """Build options that show source this device. They go before the `given` ones."""
-        names = list(self.extensions)
-        if language in ("CL3.0", "CLC++2021"):
-            names += self.features
-            names += [_FEATURE_OF[each] for each in self.extensions if each in _FEATURE_OF]
-            names += ["__opencl_c_images"] if self.images else []
-        names = list(dict.fromkeys(names))
-        changes = ",".join(each[8:] for each in given if each.startswith("-cl-ext=")).split(",")
-        has_long = not self.embedded or "cles_khr_int64" in names or "__opencl_c_int64" in names
-        present = {
-            "__IMAGE_SUPPORT__": self.images,
-            "__ENDIAN_LITTLE__": self.little_endian,
-            "__opencl_c_int64": has_long,
-            **dict.fromkeys(_TARGET_MACROS, False),
-        }
-        return (
-            f"--target={targets.SPIR[64 if self.address_bits == 64 else 32]}",
-            ",+".join(["-cl-ext=-all", *names]),
-            # Clang defines no macro for an extension that it does not know.
-            *(f"-D{name}" for name in names if not {"-all", f"-{name}"} & {*changes}),
-            *(f"-U{name}" for name, has in present.items() if not has),
-            *(["-D__EMBEDDED_PROFILE__"] if self.embedded else []),
-            "-U__OPENCL_VERSION__",
-            f"-D__OPENCL_VERSION__={self.version}",
-        )
+    def explained(self, found: Diagnostic) -> Diagnostic:
+        """Clang's error with its cause, if that is the device's lack of double or half."""
+        if not (extension := self.lacked_by(found)):
+            return found
+        message = f"{self.name} lacks {extension}: {found.message}"
+        hint = f"put this code under `#ifdef {extension}`"
+        return replace(found, rule=UNSUPPORTED_TYPE.name, message=message, hint=hint)
 
 
 def load_device(path: str | os.PathLike[str]) -> Device:
-    """Read the output of `clinfo --json`. `FILE:NAME` or `FILE:NUMBER` picks one of several."""
-    from kargs.inputs.clinfo import device_infos
+    """Read a profile: a file, or the name of one that comes with kargs.
 
+    `FILE:NAME` or `FILE:NUMBER` picks one of a file's devices.
+    """
     file, wanted = split_choice(os.fspath(path))
+    if not os.path.exists(file) and re.fullmatch(r"\w[\w-]*", file):
+        raise UsageError(
+            f"'{file}' is neither a file nor one of the profiles {', '.join(profile_names())}"
+        )
     try:
         infos = device_infos(read_file(file, Limits()).data)
     except (ValueError, RecursionError) as error:
@@ -176,8 +181,15 @@ def load_device(path: str | os.PathLike[str]) -> Device:
 
 def split_choice(profile: str) -> tuple[str, str]:
     """A profile's file, and what follows its name to pick a device."""
+    if profile in profile_names() and not os.path.isfile(profile):
+        return os.path.join(PROFILES_FOLDER, f"{profile}.json"), ""
     file, _, wanted = profile.rpartition(":")
     return (file, wanted) if os.path.exists(file) and not os.path.exists(profile) else (profile, "")
+
+
+def profile_names() -> list[str]:
+    """Of the profiles that come with kargs."""
+    return sorted(name.removesuffix(".json") for name in os.listdir(PROFILES_FOLDER))
 
 
 def language_name(version: int) -> str:
@@ -189,6 +201,18 @@ def _version(text: str) -> int:
     if not (found := re.search(r"(\d)\.(\d)", text)):
         raise UsageError(f"'{text}' in the device's profile is no OpenCL version")
     return int(found[1]) * 100 + int(found[2]) * 10
+
+
+def _sizes(values: list[Any]) -> tuple[int, ...] | None:
+    return tuple(values) if {*map(type, values)} == {int} else None
+
+
+def _spirv_versions(info: Mapping[str, Any], version: int) -> tuple[str, ...] | None:
+    listed = info.get("CL_DEVICE_IL_VERSION")
+    if isinstance(listed, str) and not listed.startswith("<"):  # clinfo puts an error in <>.
+        return tuple(sorted(set(re.findall(r"SPIR-V_(\d+\.\d+)", listed))))
+    has_query = version >= 210 or "cl_khr_il_program" in str(info.get("CL_DEVICE_EXTENSIONS"))
+    return None if has_query else ()
 
 
 def _names(text: str) -> tuple[str, ...]:

@@ -1,37 +1,57 @@
 """What Clang is given for a request: one text, and the options that hold for it."""
 
-from typing import TYPE_CHECKING, NamedTuple
+from collections.abc import Callable
+from typing import TYPE_CHECKING
 
 from kargs.errors import BuildError, UsageError
-from kargs.frozen import replace
+from kargs.frozen import Frozen, replace
 from kargs.inputs import options, source
 from kargs.inputs.formats import is_cxx, is_program_test
 from kargs.inputs.request import File, Request
-from kargs.model import Diagnostic
-from kargs.rules import BUILD_OPTIONS, VENDOR_OPTION
+from kargs.model import Program
+from kargs.rules import BUILD_OPTIONS
 
 if TYPE_CHECKING:
     from kargs.inputs.device import Device
     from kargs.inputs.piglit.config import Config
 
+Parse = Callable[[source.Source, tuple[str, ...]], Program]
+"""Compiles a source under some options."""
+ARM_NON_UNIFORM = "-cl-arm-non-uniform-work-group-size"
 
-class Prepared(NamedTuple):
+
+class Prepared(Frozen):
     source: source.Source
-    options: tuple[str, ...]
-    notes: tuple[Diagnostic, ...]
+    given: tuple[str, ...]
+    """The user's options and a piglit header's, without the vendors'."""
+    vendor_flags: tuple[str, ...]
+    device: "Device | None"
+
+    def options(self, *, as_listed: bool = False, full_header: bool = False) -> tuple[str, ...]:
+        """With `as_listed`, what a device's description promises, not what its compiler does."""
+        device, given = self.device, self.given
+        if not (device or full_header):
+            return given
+        from kargs.inputs.device_options import FULL_HEADER, device_options
+
+        if device is None:
+            return FULL_HEADER + given
+        language = options.last_value(given, "-cl-std=")
+        if language is None and is_cxx(self.source.paths[0]):
+            language = "CLC++1.0"
+        elif language is None:
+            language = device.specified_language if as_listed else device.default_language
+            given = (f"-cl-std={language}", *given)
+        own = device_options(device, language, given, as_listed=as_listed, full_header=full_header)
+        return own + given
 
 
 def prepare(request: Request) -> Prepared:
     """Raises `BuildError` for a file that cannot be source, or a faulty piglit header."""
     request = under_headers(request)
-    vendor = [option for option in request.options if options.is_vendor_flag(option)]
-    notes = tuple(
-        VENDOR_OPTION.finding(f"passing over the vendor option '{option}'") for option in vendor
-    )
-    known = tuple(option for option in request.options if option not in vendor)
-    if request.device:
-        known = _on_device(request.device, request.path, known)
-    return Prepared(source.join(request.files), known, notes)
+    vendor = tuple(filter(options.is_vendor_flag, request.options))
+    given = tuple(option for option in request.options if option not in vendor)
+    return Prepared(source.join(request.files), given, vendor, request.device)
 
 
 def may_have_header(file: File) -> bool:
@@ -74,14 +94,3 @@ def _header_options(config: "Config", device: "Device | None") -> tuple[str, ...
         line = config.lines.get(key, config.lines["[config]"])
         raise line.error(f"{version} is no version of OpenCL C; use 10, 11, 12, 20 or 30")
     return (*written, f"-cl-std={language}")
-
-
-def _on_device(device: "Device", path: str, given: tuple[str, ...]) -> tuple[str, ...]:
-    from kargs.inputs.device import language_name
-
-    language = options.last_value(given, "-cl-std=")
-    if language is None and not is_cxx(path):
-        # Without -cl-std, a driver compiles the highest 1.x that it has.
-        language = language_name(min(device.c_version, 120))
-        given = (f"-cl-std={language}", *given)
-    return device.options(language or "", given) + given

@@ -4,7 +4,8 @@ from collections.abc import Iterable
 from functools import partial
 
 from kargs.display.report import tally
-from kargs.driver import building, conformance
+from kargs.driver import building, conformance, profiling
+from kargs.driver.description import Driver
 from kargs.driver.rules import DRIVER_CRASH, DRIVER_KERNEL, RULES
 from kargs.driver.verify import Verified, verify_program
 from kargs.frozen import fields_of, replace
@@ -47,6 +48,12 @@ def verify_conformance(batch: Batch, findings: Findings, choice: str | None) -> 
     text = f"tried {sum(row.tries for row in rows)} declarations and calls: {tally(findings.all)}"
     details = {"driver": driver.summary(), "sections": list(map(fields_of, rows))}
     return Summary(text, RULES, details, f"{printable(str(driver))}\n\n{conformance.table(rows)}")
+
+
+def probe_device(batch: Batch, choice: str | None) -> tuple[Driver, str]:
+    """The chosen driver, and its profile as JSON."""
+    driver = find_driver(batch, choice)
+    return driver, profiling.profile(partial(run_one, request=batch.template), choice, driver)
 
 
 def _past_the_optimiser(choice: str | None, request: Request, first: Verified) -> Verified:

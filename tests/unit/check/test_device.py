@@ -32,9 +32,9 @@ def seen(macros, options="", **keywords):
     return {kernel.name.removeprefix("has_") for kernel in program.kernels} - {"bits"}
 
 
-@pytest.mark.parametrize("language", ["CL1.1", "CL1.2", "CL3.0"])
+@pytest.mark.parametrize("language", ["", "CL1.1", "CL1.2", "CL3.0"])
 def test_ifdefs_go_as_they_do_on_pocl(tmp_path, language):
-    pocl, options = pocl_here(tmp_path), f"-cl-std={language}"
+    pocl, options = pocl_here(tmp_path), language and f"-cl-std={language}"
     command = [tool("clang-22"), "-xcl", "--target=spir64", "-cl-std=CL3.0", "-dM", "-E", "-"]
     defined = subprocess.run(command, input="", capture_output=True, text=True, check=True).stdout
     macros = {
@@ -43,8 +43,6 @@ def test_ifdefs_go_as_they_do_on_pocl(tmp_path, language):
     }
     macros |= {"__IMAGE_SUPPORT__", "__ENDIAN_LITTLE__", "__EMBEDDED_PROFILE__"}
     assert len(macros) > 60
-    # PoCL's own header defines this one for OpenCL C 3.0, though the device does not list it.
-    macros -= {"cl_khr_depth_images"} - {*pocl.extensions}
     theirs = pocl_probe.ask(probing(macros), options)["local_memory"]
     ours = kargs.loads(probing(macros), options, device=pocl, memory=True)
     assert {kernel.name: kernel.local_memory for kernel in ours.kernels} == theirs
@@ -53,14 +51,16 @@ def test_ifdefs_go_as_they_do_on_pocl(tmp_path, language):
 def test_a_profile_replaces_clangs_extensions():
     macros = ["cl_khr_fp16", "cl_khr_fp64", "cl_nv_pragma_unroll", "__SPIR__"]
     assert seen(macros) == {"cl_khr_fp16", "cl_khr_fp64", "__SPIR__", "c120", "api300"}
-    assert seen(macros, device=H200) == {"cl_khr_fp64", "cl_nv_pragma_unroll", "c120", "api300"}
+    assert seen(macros, device=H200) == {"cl_khr_fp64", "cl_nv_pragma_unroll", "c300", "api300"}
+    unknown = device(VERSION="OpenCL 3.0")
+    assert seen(macros, device=unknown) == {"cl_khr_fp64", "cl_nv_pragma_unroll", "c120", "api300"}
 
 
 def test_given_options_win_over_the_profile():
     macros = ["cl_khr_fp16", "cl_khr_fp64", "cl_nv_pragma_unroll"]
     changed = seen(macros, "-cl-ext=+cl_khr_fp16,-cl_khr_fp64", device=H200)
-    assert changed == {"cl_khr_fp16", "cl_nv_pragma_unroll", "c120", "api300"}
-    assert seen(macros, "-cl-ext=-all", device=H200) == {"c120", "api300"}
+    assert changed == {"cl_khr_fp16", "cl_nv_pragma_unroll", "c300", "api300"}
+    assert seen(macros, "-cl-ext=-all", device=H200) == {"c300", "api300"}
 
 
 def test_a_small_old_device():

@@ -93,13 +93,15 @@ def test_each_dimension_and_the_total_are_separate_limits(tmp_path, group, rules
     ("options", "supported", "severity"),
     [
         ("", None, "error"),
-        ("", True, "error"),
+        ("-cl-std=CL1.2", True, "error"),
         ("-cl-std=CL2.0", None, None),
         ("-cl-std=CLC++1.0", None, None),
         ("-cl-std=CL2.0 -cl-uniform-work-group-size", None, "error"),
         ("-cl-std=CL3.0", None, "warning"),
         ("-cl-std=CL3.0", True, None),
         ("-cl-std=CL3.0", False, "error"),
+        ("-cl-arm-non-uniform-work-group-size", None, None),
+        ("-cl-arm-non-uniform-work-group-size", False, "error"),
     ],
 )
 def test_divisibility_only_where_work_groups_must_be_uniform(
@@ -108,6 +110,18 @@ def test_divisibility_only_where_work_groups_must_be_uniform(
     on = None if supported is None else device(NON_UNIFORM_WORK_GROUP_SUPPORT=supported)
     expected = [(severity, "uniform-work-groups")] if severity else []
     assert verdicts(launch(tmp_path, (64, 10), (8, 4), options, device=on)) == expected
+
+
+def test_arms_option_allows_uneven_work_groups_on_its_devices(tmp_path):
+    mali = device(VERSION="OpenCL 1.2", EXTENSIONS="cl_arm_non_uniform_work_group_size")
+    assert codes(launch(tmp_path, 10, 4, device=mali)) == {"CL_INVALID_WORK_GROUP_SIZE"}
+    assert launch(tmp_path, 10, 4, "-cl-arm-non-uniform-work-group-size", device=mali) == []
+
+
+def test_opencl_1_0_takes_no_offset(tmp_path):
+    first = device(VERSION="OpenCL 1.0", OPENCL_C_VERSION=None)
+    assert launch(tmp_path, 8, device=first) == []
+    assert codes(launch(tmp_path, 8, device=first, global_offset=0)) == {"CL_INVALID_GLOBAL_OFFSET"}
 
 
 def test_an_empty_range_is_refused_only_before_opencl_2_1(tmp_path):

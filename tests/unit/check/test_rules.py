@@ -35,8 +35,9 @@ def local_bytes(n):
     ],
 )
 def test_a_limit_is_held_to_the_byte(tmp_path, rule, source, guaranteed, on_h200):
-    for on, most, severity in ((None, guaranteed, "warning"), (H200, on_h200, "error")):
-        assert check(tmp_path, source(most), device=on) == []
+    unprobed = device(VERSION="OpenCL 3.0")  # Nothing is known of this one's compiler.
+    for on, most, severity in ((None, guaranteed, "warning"), (unprobed, on_h200, "error")):
+        assert check(tmp_path, source(most), device=on, ignore=["argument-count"]) == []
         over = check(tmp_path, source(most + 1), device=on, select=[rule])
         assert verdicts(over) == [(severity, rule)]
         assert re.search(rf" {most + 1} .* {most} .*\(CL_OUT_OF_RESOURCES\)", over[0].message)
@@ -44,8 +45,9 @@ def test_a_limit_is_held_to_the_byte(tmp_path, rule, source, guaranteed, on_h200
 
 def test_pointers_take_the_devices_address_width(tmp_path):
     source = repeated("global int *")(129)
-    assert verdicts(check(tmp_path, source, device=POCL)) == [("error", "parameter-size")]
-    assert check(tmp_path, source, device=device(POCL, ADDRESS_BITS=32)) == []
+    for bits, expected in ((64, [("error", "parameter-size")]), (32, [])):
+        on = device(POCL, VERSION="OpenCL 3.0", ADDRESS_BITS=bits)
+        assert verdicts(check(tmp_path, source, device=on, select=["parameter-size"])) == expected
 
 
 def test_guarantees_follow_the_language(tmp_path):
@@ -62,7 +64,7 @@ def test_read_write_images_share_a_limit_with_written_ones(tmp_path):
 
 def test_a_device_without_images_takes_none(tmp_path):
     on = device(IMAGE_SUPPORT=False, MAX_READ_IMAGE_ARGS=None)
-    found = check(tmp_path, "kernel void k(image2d_t a) {}", device=on)
+    found = check(tmp_path, "kernel void k(image2d_t a) {}", "-cl-std=CL1.2", device=on)
     assert verdicts(found) == [("error", "image-arguments")]
 
 
@@ -116,7 +118,8 @@ def test_unportable_types_that_the_host_never_sees(tmp_path):
 def test_double_and_half_where_the_device_lacks_them(tmp_path, source):
     source = f"#pragma OPENCL EXTENSION cl_khr_fp16 : enable\n{source}"
     assert check(tmp_path, source) == []
-    errors = [f for f in check(tmp_path, source, device=device(EXTENSIONS="")) if f.line == 2]
+    bare = device(VERSION="OpenCL 3.0", EXTENSIONS="")
+    errors = [f for f in check(tmp_path, source, device=bare) if f.line == 2]
     assert verdicts(errors[:1]) == [("error", "unsupported-type")]
     assert re.search(r"H200 lacks cl_khr_fp\d\d.*CL_BUILD_PROGRAM_FAILURE", errors[0].message)
 
