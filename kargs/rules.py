@@ -29,8 +29,10 @@ class Rule(Frozen):
 
 
 COMPILE = Rule("compile", "Clang's errors and warnings.")
-UNSUPPORTED_TYPE = Rule("unsupported-type", "double or half is used, and the device lacks it.")
-BUILD_OPTIONS = Rule("build-options", "A piglit header has a build option that is not allowed.")
+UNSUPPORTED_TYPE = Rule(
+    "unsupported-type", "double, half or long is used, and the device lacks it."
+)
+BUILD_OPTIONS = Rule("build-options", "The device, or a piglit header, cannot have a build option.")
 PIGLIT_HEADER = Rule("piglit-header", "A piglit header cannot be read.")
 SIGNATURE = Rule("signature", "Clang accepts a signature, but a host cannot rely on its report.")
 VENDOR_OPTION = Rule("vendor-option", "A vendor's build option was passed over.", "note")

@@ -7,7 +7,17 @@ from typing import TYPE_CHECKING
 from kargs import rules
 
 # Importing a module of rules is what declares them.
-from kargs.checks import build, constants, launches, limits, linking, metadata, piglit, portability  # noqa: F401
+from kargs.checks import (  # noqa: F401
+    build,
+    constants,
+    launches,
+    limits,
+    linking,
+    metadata,
+    modules,
+    piglit,
+    portability,
+)
 from kargs.checks.rule import RULES as RULES
 from kargs.checks.rule import Launch, Sizes, Subject, apply_all
 from kargs.diagnostics import Diagnostic
@@ -58,9 +68,9 @@ def check_program(
     files_read = (program.path, *program.includes)
     if header and (excused := piglit.excused(header.config, program, request.device)):
         return Checked(excused.diagnostics, None, files_read)
-    program = build.without_assembly_errors(program)
-    program = metadata.with_contradictions_as_errors(program)
     names = None if program.failed else tuple(kernel.name for kernel in program)
+    program = build.with_the_devices_severities(program, request.device)
+    program = metadata.with_contradictions_as_errors(program)
     if scope.globs:
         program = only_matching(program, scope.globs)
         header = header and piglit.only(header, scope.globs)

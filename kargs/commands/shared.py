@@ -18,7 +18,12 @@ from kargs.operations.outputs import Outputs
 
 Callback = TypeVar("Callback", bound=Callable[..., Any])
 _LIMITS = Limits()
-_OUTPUTS = {"output": "-o", "depfile": "--depfile", "junit": "--junit"}
+_OUTPUTS = {
+    "output": "-o",
+    "depfile": "--depfile",
+    "junit": "--junit",
+    "save_device": "--save-device",
+}
 _BUILD_HELP = [
     ("-D NAME[=VALUE], -U NAME", "Define or undefine a macro."),
     ("-I FOLDER, -include FILE", "Search a folder for includes; read a file first."),
@@ -197,7 +202,9 @@ def _shared_options() -> list[click.Parameter]:
         option(
             "--options", metavar="STRING", multiple=True, help="A host program's build options."
         ),
-        option("--device", metavar="PROFILE", help="Build as for this output of clinfo --json."),
+        option(
+            "--device", metavar="PROFILE", help="Build as on a device: a profile's file or name."
+        ),
         option("--settings", metavar="FILE", help="Use FILE, not the nearest kargs.toml."),
         option("--no-settings", is_flag=True, help="Read no kargs.toml or pyproject.toml."),
         option("--concat", is_flag=True, help="Read the files as one program, in order."),

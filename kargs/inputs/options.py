@@ -53,9 +53,20 @@ _JOINED = (
     r"|(--target|-mcpu)=[\w.-]+|-cl-ext=[+-]\w+(,[+-]\w+)*"
 )
 _QUOTED = r"\"[^\"]*\"|'[^']*'"
+# These steer only a vendor's code generation, so passing over them changes no answer. The first
+# ones take the next word as their value.
+_VENDOR_WITH_VALUE = (
+    "-mllvm",
+    "-igc_opts",
+    "-cl-nv-arch",
+    "-cl-nv-maxrregcount",
+    "-cl-nv-opt-level",
+)
 _VENDOR = (
-    r"-O[45]?|-save-temps(-all)?(=.*)?|-f(no-)?bin-\w+"
-    r"|-(nv|qcom|ze|cl-(nv|intel|amd|arm|qcom|img|viv|pocl|poly))-.+"
+    r"-O[45]?|-save-temps(-all)?(=.*)?|-(mllvm|igc_opts) .*|-W[bf],.+|-legacy|-profiling|-gline-.+"
+    r"|-(cl|nv|qcom|ze|amd|intel|vc|auto-vectorize|auto-prefetch|dump-opt)-(?!std=|ext=).+"
+    r"|-f(no-)?(bin-|sc-|kernel-|inline|unroll-|alias|use-native|fp-contract|register-alloc).*"
+    r"|-m(no-)?(wavefrontsize|cumode|code-object-|unsafe-fp-atomics|sse|avx).*"
 )
 
 
@@ -73,7 +84,9 @@ def validate(words: Iterable[str], vendor: bool = False) -> tuple[str, ...]:
 
 
 def is_vendor_flag(option: str) -> bool:
-    return option[1] not in "DIU" and re.fullmatch(_VENDOR, option) is not None
+    if option[1] in "DIU" or option in _CLANG_FLAGS or option in _DRIVER_FLAGS:
+        return False
+    return re.fullmatch(_VENDOR, option) is not None
 
 
 def last_value(options: Iterable[str], prefix: str) -> str | None:
@@ -117,7 +130,9 @@ def _list_words(items: Iterable[str]) -> Iterator[str]:
         if not item.strip() and previous not in WITH_VALUE:
             continue
         first, *later = re.sub(_QUOTED, '""', item).split() or [""]
-        if later and (first in WITH_VALUE or any(map(_starts_an_option, later))):
+        if later and (
+            first in (*WITH_VALUE, *_VENDOR_WITH_VALUE) or any(map(_starts_an_option, later))
+        ):
             words = _shell_words(item)
         elif previous == "-I" or first.startswith("-I"):  # A driver needs such a path quoted.
             words = [re.sub(r'^(-I)?"(.*)"$', r"\1\2", item.strip())]
@@ -137,12 +152,23 @@ def _joined(words: Iterator[str]) -> Iterator[str]:
     for word in words:
         if word.startswith("-triple="):
             yield word.replace("-triple", "--target", 1)
+        elif word in _VENDOR_WITH_VALUE:
+            yield f"{word} {next(words, '')}"
         elif word not in WITH_VALUE:
             yield word
         elif value := next(words, ""):
             yield WITH_VALUE[word] + value
         else:
             raise UsageError(f"build option '{word}' needs a value")
+
+
+def _is_misspelt(option: str) -> bool:
+    """Whether it is a slip for an option of the specification, and so no vendor's."""
+    from difflib import get_close_matches
+
+    if re.match(r"-cl-(nv|intel|amd|arm|qcom|img|viv|pocl|poly)-", option):
+        return False
+    return bool(get_close_matches(option, (*_CLANG_FLAGS, *_DRIVER_FLAGS), cutoff=0.85))
 
 
 def _known(option: str, vendor: bool) -> str:
@@ -154,7 +180,7 @@ def _known(option: str, vendor: bool) -> str:
         return f"-cl-std={language}"
     if option in _CLANG_FLAGS or option in _DRIVER_FLAGS or re.fullmatch(_JOINED, option):
         return option
-    if re.fullmatch(_VENDOR, option):
+    if re.fullmatch(_VENDOR, option) and not _is_misspelt(option):
         if vendor:
             return option
         raise UsageError(f"'{option}' is a vendor's option; inside --options it is passed over")

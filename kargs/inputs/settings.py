@@ -126,11 +126,13 @@ def _settings(path: str, table: Any) -> Settings:
     _table(table, "tool.kargs", _KEYS)
     device, profile = None, None
     if "device" in table:
-        from kargs.inputs.device import load_device, split_choice
+        from kargs.inputs.device import load_device, profile_names, split_choice
 
         if not isinstance(table["device"], str):
-            raise UsageError("'device' must be the path of a profile")
+            raise UsageError("'device' must be the path or the name of a profile")
         named = os.path.relpath(os.path.join(folder, table["device"]))
+        if table["device"] in profile_names() and not os.path.isfile(named):
+            named = table["device"]
         device, profile = load_device(named), split_choice(named)[0]
     if not isinstance(table.get("strings", False), bool):
         raise UsageError("'strings' must be true or false")

@@ -3,6 +3,7 @@
 Each is imported when it is needed, since the caller imports this module too.
 """
 
+from functools import partial
 from typing import TYPE_CHECKING
 
 from kargs import rules
@@ -53,19 +54,18 @@ def programs_of(request: Request, result: tuple[Program, ...] | Failure) -> tupl
 
 def read_source(request: Request) -> Program:
     """Of a request that needs no splitting. Positions in a string are given as its host file's."""
-    from kargs.inputs.prepare import prepare
+    from kargs.operations.compiling import compile_as_a_driver
     from kargs.parse import parse
 
     try:
-        source, options, notes = prepare(request)
-        program = parse(
-            source,
-            options,
-            request.bodies or request.usage,
+        parse_with = partial(
+            parse,
+            bodies=request.bodies or request.usage,
             batch=request.batch,
             lists_types=request.lists_types,
             usage=request.usage,
         )
+        program = compile_as_a_driver(request, parse_with)
     except BuildError as error:
         own_options = request.options[request.default_count :]
         if isinstance(error, RefusedTargetError) and last_value(own_options, "--target="):
@@ -76,11 +76,8 @@ def read_source(request: Request) -> Program:
             from kargs.strings.relocation import relocated
 
             program = relocated(program, file.path, file.origin)
-            notes += file.origin.notes
-    found = program.diagnostics
-    if request.device:
-        found = tuple(map(request.device.explained, found))
-    return replace(program, diagnostics=(*notes, *found))
+            program = replace(program, diagnostics=file.origin.notes + program.diagnostics)
+    return program
 
 
 def _named(program: Program, request: Request) -> Program:

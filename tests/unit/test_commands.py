@@ -10,7 +10,7 @@ import kargs
 from kargs.frozen import replace
 
 from support import run_kargs
-from support.checking import H200
+from support.checking import H200, POCL
 
 TWO = "kernel void big() { local int t[99999]; t[0] = 1; }\nkernel void small() {}\n"
 
@@ -137,7 +137,7 @@ def test_says_that_assembly_is_not_checked(here, keyword):
 
 
 def test_says_which_extension_the_device_lacks():
-    done = run_kargs("inspect", "-", "--device", H200, stdin="kernel void k(half2 x) {}")
+    done = run_kargs("inspect", "-", "--device", POCL, stdin="kernel void k(half2 x) {}")
     assert "lacks cl_khr_fp16" in done.stderr
     assert "-Dhalf2" not in done.stderr
 
