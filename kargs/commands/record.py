@@ -45,9 +45,11 @@ def command(folder: str, words: tuple[str, ...]) -> None:
         if recorded.programs and sys.stderr.isatty():
             programs = counted(recorded.programs, "program")
             console.write(f"kargs: recorded {programs} in {printable(folder)}\n", sys.stderr)
-    if recorded.status < 0:
-        _end_by_signal(-recorded.status)
-    raise click.exceptions.Exit(recorded.status if recorded.status >= 0 else 128 - recorded.status)
+    if recorded.status >= 0:
+        raise click.exceptions.Exit(recorded.status)
+    _end_by_signal(-recorded.status)
+    # No signal ends the first process of a container. This is a shell's status for one.
+    raise click.exceptions.Exit(128 - recorded.status)
 
 
 def _end_by_signal(number: int) -> None:

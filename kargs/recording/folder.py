@@ -3,12 +3,14 @@
 import json
 import os
 import shutil
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Set
 from contextlib import suppress
 from pathlib import Path, PurePath
 from tempfile import mkdtemp
 
 from kargs.errors import UsageError
+from kargs.recording import stale
+from kargs.recording.layout import SETTINGS
 
 INDEX = ".kargs-recording"
 """The list of a recording's files, which also marks the folder as one."""
@@ -27,13 +29,24 @@ def check_usable(folder: str) -> None:
         raise UsageError(f"{folder} is not a recording, so it is left alone; name a new folder")
 
 
-def holds_recording(folder: str) -> bool:
-    return bool(_recorded_files(folder))
+def mark_stale(folder: str) -> bool:
+    """Returns whether there is a recording to mark. Raises `UsageError` if it cannot be written."""
+    old = _recorded_files(folder)
+    # With several devices, each has a folder that can be named alone.
+    places = [os.path.dirname(path) for path in old if os.path.basename(path) == SETTINGS]
+    if old:
+        marks = {os.path.join(place, stale.FILE_NAME): stale.TEXT for place in places}
+        save(folder, marks, keep=old - {INDEX})
+    return bool(old)
 
 
-def save(folder: str, files: Mapping[str, bytes]) -> None:
-    """Files that a user has added to the folder stay. Raises `UsageError` if one is in the way."""
-    files = {**files, INDEX: json.dumps(sorted(files), indent=0).encode() + b"\n"}
+def save(folder: str, files: Mapping[str, bytes], keep: Set[str] = frozenset()) -> None:
+    """Replaces the earlier recording, except for the files in `keep`.
+
+    Files that a user has added to the folder stay. Raises `UsageError` if one is in the way.
+    """
+    index = json.dumps(sorted({*files, *keep}), indent=0) + "\n"
+    files = {**files, INDEX: index.encode()}
     try:
         os.makedirs(folder, exist_ok=True)
         old = _recorded_files(folder)
@@ -44,7 +57,7 @@ def save(folder: str, files: Mapping[str, bytes]) -> None:
         try:
             for number, data in enumerate(files.values()):
                 Path(drafts, str(number)).write_bytes(data)
-            for path in old - files.keys():
+            for path in old - files.keys() - keep:
                 _remove(folder, path)
             for number, path in enumerate(files):
                 Path(folder, path).parent.mkdir(parents=True, exist_ok=True)

@@ -8,53 +8,52 @@ import os
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
-from functools import lru_cache
 
 from kargs.errors import UsageError
 from kargs.frozen import Frozen
 from kargs.inputs.files import Limits, read_file
+from kargs.recording.directives import Directive, directives, lines_with_paths
+from kargs.recording.options import Options
 
-_GAP = rb"(?:[ \t]|\\\r?\n|/\*[^*]*\*+(?:[^/*][^*]*\*+)*/)*"
-_NAME = rb'(?:"(?P<quoted>[^"\r\n]+)"|<(?P<angled>[^>\r\n]+)>)'
-_INCLUDE = rb"#" + _GAP + rb"include(?P<next>_next)?\b" + _GAP + _NAME + rb"?"
-_HAS_INCLUDE = rb"__has_include(?P<next>_next)?\s*\(\s*" + _NAME
-NAMING_LINE = rb"(?:#[ \t]*(?:define|include)|__has_include)(?:\\\r?\n|[^\r\n])*"
-"""A line in which the path of a header, or the start of one, can stand."""
+# Clang keeps this in the path of a header that it finds by searching a folder.
+_SEARCH_MARK = "/."
 
 
-class _Directive(Frozen):
-    name: str | None
-    """None if a macro gives it."""
-    is_quoted: bool
-    is_next: bool = False
+class _Found(Frozen):
+    base: str
+    """The folder that led to the header: one that is searched, or that an absolute path names."""
+    path: str
+    """Any `..` is still in it."""
 
 
 class Includes:
-    """What a source includes. Every header belongs to a base: the folder that led to it."""
+    """What a source includes."""
 
-    def __init__(self, source: bytes, macros: Iterable[str], folders: Sequence[str]) -> None:
+    def __init__(self, source: bytes, options: Options, folders: Sequence[str]) -> None:
+        self.source, self._options = source, options
         self.folders = folders
         """Those that the driver searches, in order."""
         self.headers: dict[str, bytes] = {}
         """By normalised path."""
-        self.reached_from: dict[str, dict[str, None]] = {}
-        """For each base, the paths that start there, with any `..` still in them."""
+        self.paths_by_base: dict[str, set[str]] = {}
         self.fixed_paths: dict[str, str] = {}
         """Text that names a header or its folder, and would not lead to the copy; and its path."""
+        self.forced: list[str] = []
+        """The path of each `-include`."""
         self.has_computed_names = False
-        self._source, self._macros = source, os.fsencode("\n".join(macros))
         self._followed: set[tuple[str, str]] = set()
         self._follow(self._resolve_all(source, None))
+        for name in options.forced_includes:
+            found = list(self._resolve(Directive(name, is_quoted=True), None))
+            self.forced += [os.path.normpath(each.path) for each in found]
+            self._follow(found)
 
-    def add_forced(self, name: str) -> str | None:
-        """Follows the file of an `-include`, and returns its path."""
-        found = list(self._resolve(_Directive(name, is_quoted=True), None))
-        self._follow(found)
-        return os.path.normpath(found[0][1]) if found else None
-
-    def marked_folders(self) -> list[str]:
-        """The folders for Clang. The mark shows in each path that it finds by searching them."""
-        return [folder + "/." for folder in self.folders]
+    def options_for_clang(self) -> tuple[str, ...]:
+        return (
+            *self._options.others,
+            *(f"-I{folder}{_SEARCH_MARK}" for folder in self.folders),
+            *(f"-include={path}" for path in self.forced),
+        )
 
     def add_computed(self, paths: Iterable[str]) -> list[str]:
         """Follows the headers that Clang has read. Returns those whose path nothing spells out."""
@@ -64,66 +63,63 @@ class Includes:
         return left
 
     def _add_computed(self, path: str) -> bool:
-        base, _, name = path.partition("/./")
+        base, _, name = path.partition(_SEARCH_MARK + "/")
         if base in self.folders:
             if name.startswith("../") and (start := self._written_start(name)):
                 self.fixed_paths.setdefault(start, os.path.normpath(os.path.join(base, start)))
-            self._follow([(base, os.path.join(base, name))])
+            self._follow([_Found(base, os.path.join(base, name))])
         elif start := self._written_start(path):
             self.fixed_paths[start] = os.path.normpath(start)
             base = os.path.dirname(start) if start == path else start
-            self._follow([(os.path.normpath(base), path)])
+            self._follow([_Found(os.path.normpath(base), path)])
         return os.path.normpath(path) in self.headers
 
     def _written_start(self, name: str) -> str | None:
         """The longest start of a computed name that the options or the files spell out."""
-        texts = [self._macros, _naming_lines(self._source)]
+        texts = [os.fsencode(each) for each in self._options.others if each.startswith("-D")]
+        texts.append(lines_with_paths(self.source))
         if os.path.isabs(name):
-            texts += map(_naming_lines, self.headers.values())
+            texts += map(lines_with_paths, self.headers.values())
         while name.strip("/"):
             if any(re.search(as_whole_path([name]), text) for text in texts):
                 return name
             name = os.path.dirname(name)
         return None
 
-    def _follow(self, found: Iterable[tuple[str, str]]) -> None:
+    def _follow(self, found: Iterable[_Found]) -> None:
         waiting = list(found)
         while waiting:
-            base, path = waiting.pop()
-            self.reached_from.setdefault(base, {})[path] = None
-            key = os.path.normpath(path)
-            if (base, key) not in self._followed:
-                self._followed.add((base, key))
+            header = waiting.pop()
+            self.paths_by_base.setdefault(header.base, set()).add(header.path)
+            key = os.path.normpath(header.path)
+            if (header.base, key) not in self._followed:
+                self._followed.add((header.base, key))
                 with suppress(UsageError):  # The driver cannot read it either.
-                    self.headers[key] = read_file(path, Limits()).data
-                    waiting += self._resolve_all(self.headers[key], (base, path))
+                    self.headers[key] = read_file(header.path, Limits()).data
+                    waiting += self._resolve_all(self.headers[key], header)
 
-    def _resolve_all(
-        self, text: bytes, includer: tuple[str, str] | None
-    ) -> Iterator[tuple[str, str]]:
-        for directive in _directives(text):
+    def _resolve_all(self, text: bytes, includer: _Found | None) -> Iterator[_Found]:
+        for directive in directives(text):
             yield from self._resolve(directive, includer)
 
-    def _resolve(
-        self, directive: _Directive, includer: tuple[str, str] | None
-    ) -> Iterator[tuple[str, str]]:
-        """The base and the path of the header. For `#include_next`, of each with that name."""
+    def _resolve(self, directive: Directive, includer: _Found | None) -> Iterator[_Found]:
+        """The header, if there is one. For `#include_next`, each with that name."""
         name = directive.name
         if name is None:
             self.has_computed_names = True
             return
-        candidates = [(folder, os.path.join(folder, name)) for folder in self.folders]
+        candidates = [_Found(folder, os.path.join(folder, name)) for folder in self.folders]
         if os.path.isabs(name):
-            candidates = [(os.path.dirname(os.path.normpath(name)), name)]
+            candidates = [_Found(os.path.dirname(os.path.normpath(name)), name)]
         elif includer and directive.is_quoted:
-            base, path = includer
-            candidates.insert(0, (base, os.path.join(os.path.dirname(path), name)))
-        for base, path in candidates:
-            if os.path.isfile(path):
+            beside = os.path.join(os.path.dirname(includer.path), name)
+            candidates.insert(0, _Found(includer.base, beside))
+        for candidate in candidates:
+            if os.path.isfile(candidate.path):
                 # From the recorded source, `..` would lead out of the recording.
                 if os.path.isabs(name) or (not includer and ".." in name.split("/")):
-                    self.fixed_paths[name] = os.path.normpath(path)
-                yield base, path
+                    self.fixed_paths[name] = os.path.normpath(candidate.path)
+                yield candidate
                 if not directive.is_next:
                     return
 
@@ -132,24 +128,3 @@ def as_whole_path(paths: Iterable[str]) -> bytes:
     """A pattern for the longest of these paths that is not just a part of another's name."""
     choices = (re.escape(os.fsencode(path)) for path in sorted(paths, key=len, reverse=True))
     return rb"(?<![\w/.-])(?:" + b"|".join(choices) + rb")(?![\w.-])"
-
-
-@lru_cache(maxsize=256)
-def _naming_lines(text: bytes) -> bytes:
-    return b"\n".join(re.findall(NAMING_LINE, text))
-
-
-@lru_cache(maxsize=256)
-def _directives(text: bytes) -> tuple[_Directive, ...]:
-    matches = [each for each in re.finditer(_INCLUDE, text) if _starts_line(text, each.start())]
-    directives = []
-    for found in (*matches, *re.finditer(_HAS_INCLUDE, text)):
-        name = found["quoted"] or found["angled"]
-        is_quoted, is_next = bool(found["quoted"]), bool(found["next"])
-        directives.append(_Directive(os.fsdecode(name) if name else None, is_quoted, is_next))
-    return tuple(directives)
-
-
-def _starts_line(text: bytes, position: int) -> bool:
-    before = text[text.rfind(b"\n", 0, position) + 1 : position].rstrip(b" \t\f\v")
-    return not before or before.endswith((b"*/", b"\r", b"\xef\xbb\xbf"))

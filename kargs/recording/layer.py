@@ -54,12 +54,15 @@ def _compile(library: str) -> str:
 
     compiler = _compiler()
     draft = f"{library}.{os.getpid()}"  # Another run may be loading the library meanwhile.
-    done = subprocess.run(
-        [*compiler, *_FLAGS, "-o", draft, _SOURCE],
-        stdin=subprocess.DEVNULL,
-        capture_output=True,
-        errors="replace",
-    )
+    try:
+        done = subprocess.run(
+            [*compiler, *_FLAGS, "-o", draft, _SOURCE],
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
+            errors="replace",
+        )
+    except OSError as error:
+        raise UsageError(f"cannot run the C compiler {compiler[0]}: {error.strerror}") from None
     if done.returncode or not os.path.isfile(draft):
         raise UsageError(f"{compiler[0]} cannot build the recording layer\n{done.stderr}".strip())
     os.replace(draft, library)
@@ -67,7 +70,10 @@ def _compile(library: str) -> str:
 
 
 def _compiler() -> list[str]:
-    chosen = shlex.split(os.getenv("CC", ""))
+    try:
+        chosen = shlex.split(os.getenv("CC", ""))
+    except ValueError as error:
+        raise UsageError(f"cannot split CC: {str(error).lower()}") from None
     for command in [chosen] if chosen else [["cc"], ["gcc"], ["clang"]]:
         if shutil.which(command[0]):
             return command

@@ -5,10 +5,12 @@ import posixpath
 from collections.abc import Iterable
 
 from kargs.frozen import Frozen
+from kargs.recording.builds import Builds
 from kargs.recording.names import device_names, program_names
 from kargs.recording.profile import Profile
-from kargs.recording.programs import RecordedProgram, Recording
+from kargs.recording.programs import RecordedProgram
 
+SETTINGS = "kargs.toml"
 _FAILED = "failed"
 _HEADERS = "headers"
 
@@ -18,36 +20,35 @@ class Layout(Frozen):
     paths: dict[RecordedProgram, str]
 
 
-def lay_out(recording: Recording) -> Layout:
+def lay_out(builds: Builds) -> Layout:
     """Settings name one device, so with several, each gets a folder."""
-    devices = device_names({program.device for program in recording.kernel_names})
+    devices = device_names({program.device for program in builds.kernel_names})
     files: dict[str, bytes] = {}
     paths: dict[RecordedProgram, str] = {}
     for device, name in devices.items():
         prefix = f"{name}/" if len(devices) > 1 else ""
-        layout = _for_device(recording, device)
+        layout = _for_device(builds, device)
         files |= {prefix + path: data for path, data in layout.files.items()}
         paths |= {program: prefix + path for program, path in layout.paths.items()}
     return Layout(files, paths)
 
 
-def _for_device(recording: Recording, device: Profile) -> Layout:
-    paths = _program_paths(recording, device)
+def _for_device(builds: Builds, device: Profile) -> Layout:
+    paths = _program_paths(builds, device)
     files = {"device.json": device.json.encode()}
     header_folders: dict[tuple[tuple[str, bytes], ...], str] = {}
     entries = []
     for program, path in paths.items():
         files[path] = program.text
         # Programs with the same headers share them.
-        folder = f"{_HEADERS}/{posixpath.splitext(path)[0].replace('/', '.')}"
-        folder = header_folders.setdefault(program.headers.files, folder)
+        folder = header_folders.setdefault(program.headers.files, f"{_HEADERS}/{_name(path)}")
         files |= {f"{folder}/{name}": text for name, text in program.headers.files}
         entries += _entry(program, path, folder)
     excluded = [_HEADERS] if any(header_folders) else []
     # One program with errors would stop `diff` and `bindgen`, and hosts do try builds that fail.
-    if recording.built and not recording.built.issuperset(paths):
+    if builds.built and not builds.built.issuperset(paths):
         excluded.append(_FAILED)
-    linked = [f"    {_toml_list(files)}," for files in _linked_files(recording, paths)]
+    linked = [f"    {_toml_list(files)}," for files in _linked_files(builds, paths)]
     lines = [
         "# `kargs record` wrote this file, and the next recording replaces it.",
         'device = "device.json"',
@@ -55,29 +56,36 @@ def _for_device(recording: Recording, device: Profile) -> Layout:
         *(["linked = [", *linked, "]"] if linked else []),
         *(["", "[paths]", *entries] if entries else []),
     ]
-    files["kargs.toml"] = "\n".join([*lines, ""]).encode(errors="replace")
+    # A search of a folder finds a compiled module only if the settings name it.
+    for path in (path for program, path in paths.items() if program.is_spirv):
+        lines += ["", f'[programs."{_name(path)}"]', f"files = {_toml_list([path])}"]
+    files[SETTINGS] = "\n".join([*lines, ""]).encode(errors="replace")
     return Layout(files, paths)
 
 
-def _program_paths(recording: Recording, device: Profile) -> dict[RecordedProgram, str]:
-    """Sorted by path. Failed builds are named apart, so that they never rename the others."""
+def _program_paths(builds: Builds, device: Profile) -> dict[RecordedProgram, str]:
+    """Failed builds come last and are named apart, so that they never rename anything else."""
     built: dict[RecordedProgram, set[str]] = {}
     failed: dict[RecordedProgram, set[str]] = {}
-    for program, kernels in recording.kernel_names.items():
+    for program, kernels in builds.kernel_names.items():
         if program.device == device:
-            (built if program in recording.built else failed)[program] = kernels
+            (built if program in builds.built else failed)[program] = kernels
     paths = {
-        program: f"{folder}{name}{'.spv' if program.is_il else '.cl'}"
+        program: f"{folder}{name}{'.spv' if program.is_spirv else '.cl'}"
         for folder, programs in (("", built), (f"{_FAILED}/", failed))
         for program, name in program_names(programs).items()
     }
-    return dict(sorted(paths.items(), key=lambda each: each[1]))
+    return dict(sorted(paths.items(), key=lambda each: (each[0] in failed, each[1])))
 
 
-def _linked_files(recording: Recording, paths: dict[RecordedProgram, str]) -> list[list[str]]:
+def _name(path: str) -> str:
+    return posixpath.splitext(path)[0].replace("/", ".")
+
+
+def _linked_files(builds: Builds, paths: dict[RecordedProgram, str]) -> list[list[str]]:
     """The largest links that hold a program which needs others. The first for a file counts."""
-    links = [sorted(paths[each] for each in link if each in paths) for link in recording.links]
-    placed = {path for program, path in paths.items() if program in recording.self_contained}
+    links = [sorted(paths[each] for each in link if each in paths) for link in builds.links]
+    placed = {path for program, path in paths.items() if program in builds.self_contained}
     kept = []
     for files in sorted(links, key=lambda files: (-len(files), files)):
         if not placed.issuperset(files):

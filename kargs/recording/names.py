@@ -7,6 +7,7 @@ from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Mapping
 from typing import TypeVar
 
+from kargs.recording.directives import without_comments
 from kargs.recording.profile import Profile
 from kargs.recording.programs import RecordedProgram
 
@@ -15,9 +16,8 @@ Item = TypeVar("Item")
 _KERNEL = (
     rb"(?i)kernel\w*\s+(?:[^;{}#]{0,200}?\s)??void\s+(?:__attr\w+\s*\(\(.*?\)\)\s*)*(\w+)\s*\("
 )
-_COMMENT = rb"//[^\r\n]*|/\*(?s:.*?)(?:\*/|\Z)"
 _RESERVED_BY_WINDOWS = ("aux", "con", "nul", "prn", *(f"com{n}" for n in range(10)))
-_LONGEST = 60
+_LONGEST_NAME = 60
 
 
 def program_names(
@@ -31,7 +31,7 @@ def program_names(
     names = {each: _first_kernel(each, known) for each, known in kernel_names.items()}
     # An include is looked for beside the source first, so no program may have a header's name.
     headers = {os.path.basename(path).lower() for each in names for path, _ in each.headers.files}
-    taken = {*(each.removesuffix(".cl") for each in headers if each.endswith(".cl"))}
+    taken = {each.removesuffix(".cl") for each in headers if each.endswith(".cl")}
     taken.update(_RESERVED_BY_WINDOWS)
     by_options = _told_apart(names, lambda each: [repr(each.options).encode()], taken)
     by_content = _told_apart(names, _content, taken)
@@ -73,11 +73,11 @@ def _content(program: RecordedProgram) -> list[bytes]:
 def _first_kernel(program: RecordedProgram, known: Collection[str]) -> str:
     """Of the kernels that the driver has named; failing those, of what looks like one."""
     for text in (program.text, *(text for _, text in program.headers.files)):
-        for found in re.finditer(_KERNEL, re.sub(_COMMENT, b" ", text)):
+        for found in re.finditer(_KERNEL, without_comments(text)):
             if not known or found[1].decode() in known:
                 return _file_name(found[1].decode()) or "program"
     return _file_name(min(known, default="")) or "program"
 
 
 def _file_name(text: str) -> str:
-    return "-".join(re.findall(r"\w+", text, re.ASCII))[:_LONGEST]
+    return "-".join(re.findall(r"\w+", text, re.ASCII))[:_LONGEST_NAME]

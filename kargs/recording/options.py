@@ -12,6 +12,7 @@ from kargs.inputs import options as build_options
 _QUOTED = r"""\\(")|"((?:\\"|[^"])*)"|('(?:\s|[^'\s]*)')|'([^']*)'"""
 _WORD = rf"(?:{_QUOTED}|\S)+"
 _NEAREST_KNOWN = {"-iquote": "-I", "-idirafter": "-isystem"}
+_ABSOLUTE_PATH = r"(?:^|(?<=[ =,@:]))/.*|(?<=^-\w)/.*"
 
 
 class Options(Frozen):
@@ -27,9 +28,11 @@ def split_options(text: str) -> Options:
     unknown = []
     for words in _options(text):
         try:
-            known += build_options.validate(words, vendor=True)
+            for option in build_options.validate(words, vendor=True):
+                is_vendors = build_options.is_vendor_flag(option)
+                known.append(_without_path(option) if is_vendors else option)
         except UsageError:
-            unknown.append(" ".join(words))
+            unknown.append(_without_path(" ".join(words).strip()))
 
     def values(prefix: str) -> tuple[str, ...]:
         return tuple(each.removeprefix(prefix) for each in known if each.startswith(prefix))
@@ -42,8 +45,13 @@ def _options(text: str) -> Iterator[list[str]]:
     """Each option as a list, with its value if that is a word of its own."""
     words = (re.sub(_QUOTED, _unquote, found[0]) for found in re.finditer(_WORD, text))
     for word in filter(None, words):
-        word = _NEAREST_KNOWN.get(word, word)
+        word = re.sub("^-(iquote|idirafter)", lambda found: _NEAREST_KNOWN[found[0]], word)
         yield [word, next(words, "")] if word in build_options.WITH_VALUE else [word]
+
+
+def _without_path(option: str) -> str:
+    """A path such as that of `-save-temps=` belongs to one machine, and often to one run."""
+    return re.sub(_ABSOLUTE_PATH, "PATH", option)
 
 
 def _unquote(found: re.Match[str]) -> str:

@@ -6,10 +6,11 @@ that belongs to one machine, and often to one run.
 
 import os
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 
 from kargs.frozen import Frozen
-from kargs.recording.includes import NAMING_LINE, Includes, as_whole_path
+from kargs.recording.directives import LINE_WITH_PATH
+from kargs.recording.includes import Includes, as_whole_path
 
 
 class Headers(Frozen):
@@ -33,6 +34,7 @@ class Relocation:
     def __init__(self, includes: Includes) -> None:
         self._includes = includes
         self._places: dict[str, str] = {}
+        """Where each header and folder goes."""
         self._empty_folders: list[str] = []
         for number, tree in enumerate(_trees(includes), 1):
             root = os.path.commonpath(list(tree.folders))
@@ -47,7 +49,7 @@ class Relocation:
         fixed = includes.fixed_paths.items()
         self._moved = {text: self._places[path] for text, path in fixed if path in self._places}
 
-    def headers(self, forced_includes: Sequence[str]) -> Headers:
+    def headers(self) -> Headers:
         # In a header, a relative path starts at that header, and works as it is.
         moved = {text: place for text, place in self._moved.items() if os.path.isabs(text)}
         files = [
@@ -56,15 +58,15 @@ class Relocation:
         ]
         # Git would drop an empty folder.
         files += [(f"{folder}/empty", b"") for folder in self._empty_folders]
-        used = [each for each in self._includes.folders if each in self._includes.reached_from]
+        used = [each for each in self._includes.folders if each in self._includes.paths_by_base]
         return Headers(
             tuple(sorted(files)),
             (*(self._places[folder] for folder in used), *(["."] if self._moved else [])),
-            tuple(self._places[path] for path in forced_includes if path in self._places),
+            tuple(self._places[path] for path in self._includes.forced if path in self._places),
         )
 
-    def source(self, text: bytes) -> bytes:
-        return _with_paths_moved(text, self._moved)
+    def source(self) -> bytes:
+        return _with_paths_moved(self._includes.source, self._moved)
 
     def option(self, option: str) -> str:
         if not (self._moved and option.startswith("-D")):
@@ -75,7 +77,7 @@ class Relocation:
 def _with_paths_moved(text: bytes, moved: dict[str, str]) -> bytes:
     if not any(os.fsencode(path) in text for path in moved):
         return text
-    return re.sub(NAMING_LINE, lambda line: _replace_paths(line[0], moved), text)
+    return re.sub(LINE_WITH_PATH, lambda line: _replace_paths(line[0], moved), text)
 
 
 def _replace_paths(text: bytes, moved: dict[str, str]) -> bytes:
@@ -85,8 +87,8 @@ def _replace_paths(text: bytes, moved: dict[str, str]) -> bytes:
 def _trees(includes: Includes) -> list[_Tree]:
     """In the order of the search, then in that of the includes."""
     trees: list[_Tree] = []
-    for base in dict.fromkeys([*includes.folders, *includes.reached_from]):
-        if not (paths := includes.reached_from.get(base)):
+    for base in dict.fromkeys([*includes.folders, *includes.paths_by_base]):
+        if not (paths := includes.paths_by_base.get(base)):
             continue
         files = frozenset(map(os.path.normpath, paths))
         folders = frozenset(folder for path in paths for folder in _folders_on_the_way(path))

@@ -1,6 +1,7 @@
 """What is recorded of a host's builds, on real drivers."""
 
 import json
+import shutil
 import signal
 import subprocess
 
@@ -111,14 +112,41 @@ def test_the_build_in_which_the_driver_crashes_is_kept(tmp_path):
     assert signatures(tmp_path / "out" / "fatal.cl") == ["fatal(int)"]
 
 
-def test_spirv_is_kept(tmp_path):
-    module = b"\x03\x02\x23\x07\0\0\1\0"
-    script = f"""
-    from host import build_on_mock_driver
-    build_on_mock_driver(host.device, {{0x1169: {module}, 0x1168: b"b;a"}}, lambda: 0)
-    """
-    assert "a.spv: note: name this file" in record(tmp_path / "out", script)
-    assert (tmp_path / "out" / "a.spv").read_bytes() == module
+def spirv_module(folder, parameter):
+    (folder / "module.spvasm").write_text(f"""
+        OpCapability Addresses
+        OpCapability Kernel
+        OpMemoryModel Physical64 OpenCL
+        OpEntryPoint Kernel %a "a"
+        %void = OpTypeVoid
+        %type = {parameter}
+        %signature = OpTypeFunction %void %type
+        %a = OpFunction %void None %signature
+        %n = OpFunctionParameter %type
+        %start = OpLabel
+        OpReturn
+        OpFunctionEnd
+    """)
+    command = [tool("spirv-as"), "--target-env", "spv1.0", "module.spvasm", "-o", "-"]
+    return subprocess.check_output(command, cwd=folder)
+
+
+def test_spirv_is_read_with_its_folder(tmp_path):
+    for name, parameter in ("old", "OpTypeInt 32 0"), ("new", "OpTypeFloat 32"):
+        module = spirv_module(tmp_path, parameter)
+        script = f"""
+        from host import build_on_mock_driver
+        host.build("kernel void source(int n) {{}}")
+        build_on_mock_driver(host.device, {{0x1169: {module}, 0x1168: b"a"}}, lambda: 0)
+        """
+        assert record(tmp_path / name, script) == ""
+        assert (tmp_path / name / "a.spv").read_bytes() == module
+    assert [each.partition("(")[0] for each in signatures(tmp_path / "new")] == ["a", "source"]
+    done = run_kargs("diff", "old", "new", cwd=tmp_path)
+    assert done.returncode == 1
+    assert "compiled module" not in done.stdout
+    status, report = opencl.report_on("pocl", "verify", tmp_path / "new")
+    assert (status, report["compared"]["kernel"]) == (0, 1)
 
 
 def test_a_child_that_outlives_the_command_goes_on_building(tmp_path):
@@ -149,11 +177,29 @@ def test_cached_binaries_are_named_and_the_earlier_recording_stays(tmp_path):
     assert record(tmp_path / "out", script) == ""
     said = record(tmp_path / "out", script)
     assert "nothing was recorded: the command built 1 program (with cached) from cached" in said
-    assert "left as it was" in said
+    assert "this earlier recording stays" in said
     assert signatures(tmp_path / "out") == ["cached(int)"]
     said = record(tmp_path / "out", script + "host.build('kernel void fresh(int n) {}')")
     assert "not recorded: the command also built 1 program (with cached)" in said
     assert "used OpenCL, but built no program" in record(tmp_path / "out", "")
+
+
+@pytest.mark.parametrize("drivers", [("pocl",), ("pocl", "oclgrind")])
+def test_diff_does_not_pass_on_what_an_empty_run_has_left(tmp_path, drivers):
+    script = f"for n in range({len(drivers)}): Host(n).build('kernel void k(int n) {{}}')"
+    old, new = tmp_path / "old", tmp_path / "new"
+    record(new, script, drivers=drivers)
+    shutil.copytree(new, old)
+    for _ in range(2):
+        record(new, "")
+    assert contents(new).keys() > contents(old).keys()
+    for paths in (old, new), (next(old.rglob("k.cl")), next(new.rglob("k.cl"))):
+        done = run_kargs("diff", *paths)
+        assert done.returncode == 2
+        assert "is from an earlier run" in done.stderr
+    assert run_kargs("diff", new, old).returncode == 0
+    record(new, script, drivers=drivers)
+    assert contents(new) == contents(old)
 
 
 def test_another_layer_still_works(tmp_path):
@@ -212,6 +258,13 @@ def test_unknown_options_are_named_and_not_fatal(tmp_path):
 )
 def test_options_are_split_as_drivers_do(text, expected):
     assert split_options(text).others == expected
+
+
+def test_only_options_that_matter_to_a_parse_keep_their_paths():
+    options = split_options("-iquote/a -idirafter /b -s /c/k.cl -L/d -x=/e -save-temps=/f -DG=/g")
+    assert options.search_folders == ("/a", "/b")
+    assert options.others == ("-save-temps=PATH", "-DG=/g")
+    assert options.unknown == ("-s", "PATH", "-LPATH", "-x=PATH")
 
 
 def test_compiled_files_are_read_apart_and_verified_together(tmp_path):

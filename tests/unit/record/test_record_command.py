@@ -13,7 +13,7 @@ from kargs.errors import UsageError
 from kargs.recording import folder as recording_folder
 
 from support import run_kargs, tool
-from support.recording import contents, write_files
+from support.recording import contents, record, write_files
 
 
 @pytest.fixture
@@ -94,6 +94,23 @@ def test_the_compiler_is_needed_only_once(tmp_path):
     done = run_kargs(*arguments, env=env | {"XDG_CACHE_HOME": str(tmp_path / "other")})
     assert done.returncode == 2
     assert "needs a C compiler" in done.stderr
+
+
+@pytest.mark.parametrize("compiler", ['"', "false", "./not-a-program"])
+def test_a_compiler_that_does_not_work_is_a_clear_error(tmp_path, compiler):
+    (tmp_path / "not-a-program").touch(0o755)
+    env = {"XDG_CACHE_HOME": str(tmp_path), "CC": compiler}
+    done = run_kargs("record", "-o", "out", "--", "touch", "ran", cwd=tmp_path, env=env)
+    assert done.returncode == 2
+    assert done.stderr.startswith("kargs: error: ")
+    assert not (tmp_path / "ran").exists()
+
+
+def test_without_a_cache_the_layer_is_built_for_the_run(tmp_path):
+    write_files(tmp_path, {"file": "", "a:b/file": ""})
+    env = {"XDG_CACHE_HOME": str(tmp_path / "file"), "TMPDIR": str(tmp_path / "a:b")}
+    script = "host.build('kernel void k(int n) {}')"
+    assert record(tmp_path / "out", script, env=env | {"POCL_CACHE_DIR": str(tmp_path)}) == ""
 
 
 @pytest.mark.parametrize("target", ["project", "project/kargs.toml", "project/kargs.toml/below"])

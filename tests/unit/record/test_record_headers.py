@@ -32,6 +32,11 @@ CASES = {
     "upward": ('#include "up.h"', "-I@/first", "float"),
     "upward_from_source": ('#include "../first/order.h"', "", "char"),
     "absolute": ('/* x */ # include "@/first/sub/beside.h"', "", "uchar"),
+    "continued": ("#inc\\\nlude \\\r\n<order.h>", "-I@/first", "char"),
+    "digraph": ("%:include <order.h>", "-I@/first", "char"),
+    "imported": ("#import <order.h>", "-I@/first", "char"),
+    "after_string": ('#define S "/*" // /*\n#include <sub//order.h>', "-I@/first", "uchar"),
+    "commented": ('/*\n#include "empty/unused.h"\n*/\n#include <order.h>', "-I@/second", "float"),
     "next": ("#include <next.h>", "-I@/first -I@/second", "ulong"),
     "tested": ("#if __has_include(<order.h>)\n#define T int\n#endif", "-I@/first", "int"),
     "computed": (f"{TEXT}#include TEXT(NAME)", "-DNAME=order.h -I@/second", "float"),
@@ -84,6 +89,25 @@ def test_a_header_is_kept_as_it_was_during_its_build(tmp_path):
     """
     record(tmp_path / "out", script)
     assert signatures(tmp_path / "out") == ["k(float)", "k(int)"]
+
+
+def test_verify_inside_the_project_takes_the_recorded_headers(tmp_path):
+    write_files(tmp_path, {"types.h": "#define T short"})
+    record(tmp_path / "out", """host.build('#include "types.h"\\nkernel void k(T n) {}')""")
+    write_files(tmp_path, {"types.h": "#define T float"})
+    env = opencl.environment("pocl") | {"POCL_CACHE_DIR": "cache"}
+    done = run_kargs("verify", "out", cwd=tmp_path, env=env)
+    assert done.returncode == 0, done.stdout
+
+
+def test_a_failed_build_changes_nothing_of_the_others(tmp_path):
+    write_files(tmp_path, {"types.h": "#define T short"})
+    script = """
+    host.build('#include "types.h"\\nkernel void good(T n) {}')
+    host.build('#include "types.h"\\nkernel void bad(T n) { mistake; }', fails=True)
+    """
+    record(tmp_path / "out", script)
+    assert [each.name for each in (tmp_path / "out" / "headers").iterdir()] == ["good"]
 
 
 def test_a_forced_include(tmp_path):

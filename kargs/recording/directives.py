@@ -1,0 +1,49 @@
+"""Finding the includes of a text without preprocessing it, so that no branch of `#if` is lost."""
+
+import os
+import re
+from functools import lru_cache
+
+from kargs.frozen import Frozen
+
+# Inside a string, a character or a header's name, `/*` and `//` start no comment.
+_LITERAL = rb""""(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*'|<[\w./-]+>"""
+_COMMENT = rb"//.*|/\*(?s:.*?)(?:\*/|\Z)"
+_NAME = rb'(?:"(?P<quoted>[^"\n]+)"|<(?P<angled>[^>\n]+)>)'
+_BLANKS = rb"[ \t\f\v]*"
+_INCLUDE = rb"\n%b(?:#|%%:)%b(?:include|import)(?P<next>_next)?\b%b%b?" % (*[_BLANKS] * 3, _NAME)
+_HAS_INCLUDE = rb"__has_include(?P<next>_next)?\s*\(\s*" + _NAME
+LINE_WITH_PATH = rb"(?:(?:#|%:)[ \t]*(?:define|include|import)|__has_include)(?:\\\r?\n|[^\r\n])*"
+"""A line in which the path of a header, or the start of one, can stand."""
+
+
+class Directive(Frozen):
+    name: str | None
+    """None if a macro gives it."""
+    is_quoted: bool
+    is_next: bool = False
+
+
+@lru_cache(maxsize=256)
+def directives(text: bytes) -> tuple[Directive, ...]:
+    """Each `#include`, and each `__has_include`, whose answer also depends on a file."""
+    code = b"\n" + without_comments(text)
+    found = []
+    for match in (*re.finditer(_INCLUDE, code), *re.finditer(_HAS_INCLUDE, code)):
+        name = match["quoted"] or match["angled"]
+        is_quoted, is_next = bool(match["quoted"]), bool(match["next"])
+        found.append(Directive(os.fsdecode(name) if name else None, is_quoted, is_next))
+    return tuple(found)
+
+
+def without_comments(text: bytes) -> bytes:
+    """As in a compiler, continued lines are joined first, and a comment becomes a space."""
+    text = text.removeprefix(b"\xef\xbb\xbf").replace(b"\r\n", b"\n").replace(b"\r", b"\n")
+    text = re.sub(rb"\\[ \t]*\n", b"", text)
+    pattern = _LITERAL + b"|" + _COMMENT
+    return re.sub(pattern, lambda found: b" " if found[0].startswith(b"/") else found[0], text)
+
+
+@lru_cache(maxsize=256)
+def lines_with_paths(text: bytes) -> bytes:
+    return b"\n".join(re.findall(LINE_WITH_PATH, text))
