@@ -141,7 +141,8 @@ def test_spirv_is_read_with_its_folder(tmp_path):
         """
         assert record(tmp_path / name, script) == ""
         assert (tmp_path / name / "a.spv").read_bytes() == module
-    assert [each.partition("(")[0] for each in signatures(tmp_path / "new")] == ["a", "source"]
+    listed = json.loads(run_kargs("inspect", tmp_path / "new", "--format", "json").stdout)
+    assert [each["kernels"][0]["name"] for each in listed["programs"]] == ["a", "source"]
     done = run_kargs("diff", "old", "new", cwd=tmp_path)
     assert done.returncode == 1
     assert "compiled module" not in done.stdout
