@@ -7,6 +7,7 @@ from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING
 
 from kargs.driver.description import Driver
+from kargs.driver.rules import SKIPPED
 from kargs.errors import BuildError, UsageError
 from kargs.frozen import replace
 from kargs.inputs.files import read_file
@@ -29,7 +30,9 @@ def on_device(request: Request, driver: Driver) -> Request:
     for file in request.files:
         if not file.is_source:
             message = "it is not source, which is all that a driver is given"
-            raise BuildError([UNREADABLE.finding(message, file.path)])
+            # A module that the settings name came with its folder, and is no mistake.
+            rule = SKIPPED if request.name else UNREADABLE
+            raise BuildError([rule.finding(message, file.path)])
     options = tuple(each for each in request.options if not each.startswith(DEVICE_OPTIONS))
     return replace(request, options=options, device=driver.device)
 
@@ -42,11 +45,15 @@ def same_language(program: Program) -> tuple[str, ...]:
 
 def build(session: "Session", request: Request, *extra: str) -> "Built":
     """Raises `DriverError`."""
-    with ExitStack() as links:
-        if not request.linked_with:
-            return session.build(*_text_and_options(session, request, extra, links))
-        units = [request, *linked_requests(request)]
-        return session.link([_text_and_options(session, each, extra, links) for each in units])
+    with ExitStack() as cleanup:
+        requests = [request, *linked_requests(request)]
+        units = [_text_and_options(session, each, extra, cleanup) for each in requests]
+        if any(b"include" in text for text, _ in units):
+            # PoCL searches the working folder first, and could find other headers than Clang.
+            empty_folder = cleanup.enter_context(TemporaryDirectory(prefix="kargs-"))
+            cleanup.callback(os.chdir, os.getcwd())
+            os.chdir(empty_folder)
+        return session.link(units) if request.linked_with else session.build(*units[0])
 
 
 def linked_requests(request: Request) -> list[Request]:

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 from kargs.errors import UsageError
 from kargs.frozen import Frozen, replace
 from kargs.inputs.files import MIB, Limits, files_below, read_file
-from kargs.inputs.formats import HOSTS, is_bindings, may_hold_kernels
+from kargs.inputs.formats import COMPILED, HOSTS, is_bindings, may_hold_kernels
 from kargs.inputs.path_globs import is_excluded
 from kargs.inputs.request import Request
 from kargs.inputs.settings_search import settings_finder
@@ -77,10 +77,13 @@ def find_programs(inputs: Inputs, paths: tuple[str, ...], suffixes: tuple[str, .
                 groups.append(Group((path,), settings_of(path)))
             continue
         count, unsearched = len(groups) + len(excluded), False
-        for file in files_below(path, suffixes + HOSTS):
+        for file in files_below(path, suffixes + COMPILED + HOSTS):
             is_host = file.lower().endswith(HOSTS)
             is_left_out = is_excluded(file, inputs.exclude, path)
             settings = None if is_left_out else settings_of(file)
+            is_module = not is_host and not file.lower().endswith(suffixes)
+            if is_module and not (settings and settings.programs_with(file)):
+                continue  # Most are built from the sources beside them.
             if is_host and not (inputs.strings or (settings and settings.strings)):
                 unsearched = True
             elif is_host and not _is_worth_searching(file, inputs.limits, without_kernels):

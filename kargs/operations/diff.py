@@ -19,6 +19,7 @@ from kargs.model import Program
 from kargs.operations.batch import Batch
 from kargs.operations.findings import Findings, Summary
 from kargs.operations.inspect import forgiving_bodies
+from kargs.recording.stale import refuse_stale
 from kargs.text import counted, listed
 
 if TYPE_CHECKING:
@@ -166,6 +167,7 @@ def _kernel_names(programs: Sequence[Program]) -> set[str]:
 def _report(
     batch: Batch, old: Side, new: Side, notes: list[Diagnostic], findings: Findings
 ) -> Summary:
+    refuse_stale(program.path for program in new.programs)
     findings.add([*compare(old, new), *notes])
     was, now = (sum(map(len, side.programs)) for side in (old, new))
     text = f"{counted(was, 'kernel')} in OLD, {now} in NEW: {tally(findings.all)}"
@@ -184,28 +186,28 @@ def _read_side(batch: Batch, side: PathsOrPrograms, notes: list[Diagnostic], usa
         return Side(_without_excluded(batch, side))
     programs: list[Program] = []
     is_folder = len(side) == 1 and os.path.isdir(os.path.join(batch.template.folder or "", side[0]))
-    suffixes = _suffixes(batch, side[0], notes) if is_folder else formats.SOURCES
+    sources, modules = _sources_and_modules(batch, side[0]) if is_folder else ([], [])
+    # A folder that has no sources stands for its compiled modules.
+    suffixes = formats.COMPILED if modules and not sources else formats.SOURCES
     from_manifest = False
     for request, program in batch.programs(side, suffixes, lists_types=True, usage=usage):
         from_manifest |= request.files[0].format == "manifest"
         programs.append(forgiving_bodies(program) if usage else program)
+    read = {each.path for each in programs if each.path.lower().endswith(formats.COMPILED)}
+    if sources and (unread := len(modules) - len(read)) > 0:
+        message = f"read its sources, and not its {counted(unread, 'compiled module')}"
+        notes.append(diff_rules.NOT_COMPARED.finding(message, side[0]))
     if from_manifest:
         return Side(_without_excluded(batch, programs), is_manifest=True)
     return Side(tuple(programs), side[0] if is_folder else None)
 
 
-def _suffixes(batch: Batch, folder: str, notes: list[Diagnostic]) -> tuple[str, ...]:
-    """A folder that has no sources stands for its compiled modules."""
+def _sources_and_modules(batch: Batch, folder: str) -> tuple[list[str], list[str]]:
     searched = os.path.join(batch.template.folder or "", folder)
     found = files_below(searched, formats.SOURCES + formats.COMPILED)
     files = [file for file in found if not is_excluded(file, batch.inputs.exclude, searched)]
-    compiled = sum(file.lower().endswith(formats.COMPILED) for file in files)
-    if compiled and compiled == len(files):
-        return formats.COMPILED
-    if compiled:
-        message = f"read its sources, and not its {counted(compiled, 'compiled module')}"
-        notes.append(diff_rules.NOT_COMPARED.finding(message, folder))
-    return formats.SOURCES
+    sources = [file for file in files if file.lower().endswith(formats.SOURCES)]
+    return sources, [file for file in files if file.lower().endswith(formats.COMPILED)]
 
 
 def _without_excluded(batch: Batch, programs: list[Program]) -> tuple[Program, ...]:
