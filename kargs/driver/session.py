@@ -28,6 +28,9 @@ def describe_driver(choice: str | None, _: Request) -> Driver:
 @cache
 def _session(choice: str | None) -> "Session":
     os.environ["PYOPENCL_NO_CACHE"] = "1"  # Its cache needs a home folder that it can write to.
+    for name in ("POCL_CACHE_DIR", "XDG_CACHE_HOME"):  # A build may run in another folder.
+        if os.environ.get(name):
+            os.environ[name] = os.path.abspath(os.environ[name])
     try:
         from kargs.driver.opencl import Session
     except ImportError as error:
