@@ -56,7 +56,7 @@ def build(
     file = given.source(source, given.limits(limits))
     # To pyopencl, False means no cache.
     folder = given.path("cache_dir", cache_dir) if cache_dir else cache_dir
-    return build(context, file, given.option_words(options), devices, folder, limits)
+    return build(context, file, given.option_words("options", options), devices, folder, limits)
 
 
 def load(
@@ -111,6 +111,7 @@ def load_all(
 ) -> Iterator[Program]:
     """Read files and folders on all cores, in order. A bad path's program has `errors`."""
     batch = _batch(options, device, limits, exclude, settings, workers, strings)
+    memory, usage = given.flag("memory", memory), given.flag("usage", usage)
     return inspect(batch, given.paths("paths", paths), unrendered, bodies=memory, usage=usage)
 
 
@@ -152,17 +153,13 @@ def check(
     batch = _batch(options, device, limits, exclude, settings, workers, strings)
     findings = Findings()
     host_paths, hosts = given.paths("host", host), None
+    words = given.option_words("host_options", host_options)
     if host_paths or build_folder:
         from kargs.inputs.host_files import HostInputs
         from kargs.inputs.host_options import validate
 
-        words = (
-            host_options
-            if isinstance(host_options, str)
-            else given.words("host_options", host_options)
-        )
-        folder = build_folder and given.paths("build_folder", build_folder)[0]
-        hosts = HostInputs(host_paths, validate(words), folder or None, lists_unresolved=True)
+        folder = given.path("build_folder", build_folder) if build_folder else None
+        hosts = HostInputs(host_paths, validate(words), folder, lists_unresolved=True)
     check(batch, given.paths("paths", paths), findings, scope.validated(), selection, hosts)
     return findings.all
 
@@ -188,7 +185,9 @@ def diff(
 
     batch = _batch(options, device, limits, exclude, settings, workers, strings)
     findings = Findings()
-    diff(batch, given.side("old", old), given.side("new", new), findings, usage)
+    diff(
+        batch, given.side("old", old), given.side("new", new), findings, given.flag("usage", usage)
+    )
     return findings.all
 
 
@@ -211,7 +210,7 @@ def diff_against(
     batch = _batch(options, device, limits, exclude, settings, workers, strings)
     findings = Findings()
     revision = given.of_type("revision", revision, str, "a git revision, as a string")
-    diff_against(batch, revision, given.paths("paths", paths), findings, usage)
+    diff_against(batch, revision, given.paths("paths", paths), findings, given.flag("usage", usage))
     return findings.all
 
 
@@ -228,7 +227,7 @@ def add_metadata(
 
     batch, findings = _batch(options, None, limits, (), False, None), Findings()
     sources, into = given.paths("paths", paths), given.path("module", module)
-    data = add_metadata(batch, sources, into, findings, arg_names, False)
+    data = add_metadata(batch, sources, into, findings, given.flag("arg_names", arg_names), False)
     if data is None:
         raise BuildError(findings.all)
     return data.decode(errors="surrogateescape")
@@ -238,13 +237,14 @@ def emit_ir(programs: Programs, arg_names: bool = True) -> str:
     """One LLVM module for all the programs. Raises `KargsError` if they cannot share one."""
     from kargs.emit import emit_ir
 
-    return emit_ir(given.programs("programs", programs), arg_names)
+    return emit_ir(given.programs("programs", programs), given.flag("arg_names", arg_names))
 
 
 def to_manifest(programs: Programs, *, interface: bool = False, usage: bool = False) -> str:
     """The text that `inspect --format json` prints, or with `interface`, `inspect --interface`."""
     from kargs.manifest.write import to_manifest
 
+    interface, usage = given.flag("interface", interface), given.flag("usage", usage)
     return to_manifest(given.programs("programs", programs), interface=interface, usage=usage)
 
 
@@ -282,6 +282,7 @@ def _load(
     limits: Limits,
 ) -> Program:
     words = given.options(options, device)
+    memory, usage = given.flag("memory", memory), given.flag("usage", usage)
     return load_one(
         Request(files, words, given.device(device), memory, given.limits(limits), usage=usage)
     )
@@ -303,6 +304,6 @@ def _batch(
         exclude=given.words("exclude", exclude),
         settings=given.settings(settings),
         workers=given.workers(workers),
-        strings=given.of_type("strings", strings, bool, "True or False"),
+        strings=given.flag("strings", strings),
     )
     return Batch(inputs)

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from importlib import import_module
 
-from kargs.bindings.plan import make_plan
+from kargs.bindings.planner import make_plan
 from kargs.errors import BuildError, UsageError
 from kargs.model import Diagnostic, Program
 

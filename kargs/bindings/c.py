@@ -142,7 +142,8 @@ def _body(plan: Plan, layout: Layout, hidden: Container[str]) -> str:
 def _declare(plan: Plan, form: Type, name: str, hidden: Container[str]) -> str:
     """`hidden` are the names beside it, which may hide a typedef: `mode mode`."""
     form, lengths = dimensions(form)
-    spelled = "cl_uchar" if form.kind == "bool" else f"cl_{form.name}"  # cl_bool has 4 bytes
+    # The host's cl_bool has 4 bytes, and the device's bool has one.
+    spelled = "cl_uchar" if form.kind == "bool" else f"cl_{form.name}"
     if form.record:
         spelled = plan.names[form.record]
         if spelled in hidden:

@@ -6,7 +6,8 @@ from types import MappingProxyType
 from typing import TYPE_CHECKING, Any, NoReturn
 
 from kargs.bindings import python
-from kargs.bindings.plan import Plan, make_plan
+from kargs.bindings.plan import Plan
+from kargs.bindings.planner import make_plan
 from kargs.errors import BuildError, UnknownKernelError
 from kargs.frozen import replace
 from kargs.model import Kernel, Program
@@ -42,6 +43,12 @@ class CheckedKernel:
         """The kernel that this thread's launches use. It checks nothing."""
         kernel: pyopencl.Kernel = self._thread.launchers[self._method_name].kernel
         return kernel
+
+    if not TYPE_CHECKING:  # A type checker would take it to mean that any attribute exists.
+
+        def __getattr__(self, name: str) -> NoReturn:
+            hint = "; call the kernel, or use its cl_kernel" if name.startswith("set_arg") else ""
+            raise AttributeError(f"a checked kernel has no attribute '{name}'{hint}")
 
     def __repr__(self) -> str:
         return repr(self.declaration)
@@ -116,7 +123,7 @@ class Kernels:
         own["dtypes"] = MappingProxyType(bindings.dtypes)
         escaped = {each._method_name: each for each in kernels.values()}
         vars(self).update(bindings.enumerators | bindings.dtypes | own | escaped | kernels)
-        self.__kernels, self.__program = kernels, bindings.program
+        self.__kernels, self.__program, self.__built = kernels, bindings.program, built
 
     def __getitem__(self, name: str) -> CheckedKernel:
         if name not in self.__kernels:
@@ -124,7 +131,11 @@ class Kernels:
         return self.__kernels[name]
 
     def __getattr__(self, name: str) -> Any:
-        raise AttributeError(name if name.startswith("_") else self.__no_kernel(name))
+        if name.startswith("_"):  # Python and notebooks look for these, even before `__init__`.
+            raise AttributeError(name)
+        if hasattr(type(self.__built), name):
+            raise AttributeError(f"'{name}' is pyopencl's; use cl_program.{name}")
+        raise AttributeError(self.__no_kernel(name))
 
     def __contains__(self, name: object) -> bool:
         return name in self.__kernels
@@ -157,7 +168,7 @@ def interface_of(program: Program) -> str:
 
 
 def _plan_what_can_be(program: Program) -> tuple[Plan, dict[str, BuildError]]:
-    """A type with no host form costs only the kernels that take it. Their errors come second."""
+    """The plan of the kernels that can be bound, and the error for each that cannot."""
     refusals: dict[str, BuildError] = {}
     try:
         return make_plan([program], python.LANGUAGE, ""), refusals

@@ -21,8 +21,18 @@ class Merged(NamedTuple):
 
 def merge(programs: Sequence[Program]) -> Merged:
     stems = Scope(None).all([_stem(each) for each in programs])
+    records, renamings = _merged_records(programs, stems)
+    incomplete = {key for p in programs for key, each in p.records.items() if each.size is None}
+    return Merged(records, _merged_kernels(programs, stems, renamings), incomplete)
+
+
+def _merged_records(
+    programs: Sequence[Program], stems: list[str]
+) -> tuple[dict[str, Record], list[dict[str, str]]]:
+    """The records under their new keys, and for each program, the new key of each of its own."""
     numbers: dict[object, int] = {}
-    origins: list[tuple[str, int]] = []  # for each distinct record: its key, and its first program
+    # Each distinct record has a number. Here are its key, and the first program that has it.
+    origins: list[tuple[str, int]] = []
     aliases: list[dict[str, None]] = []
     numbering: list[dict[str, int]] = []
     for index, program in enumerate(programs):
@@ -60,6 +70,12 @@ def merge(programs: Sequence[Program]) -> Merged:
             aliases=tuple(next(labels) for _ in names),
         )
 
+    return records, renamings
+
+
+def _merged_kernels(
+    programs: Sequence[Program], stems: list[str], renamings: list[dict[str, str]]
+) -> list[tuple[str, Kernel]]:
     kernels: dict[object, tuple[Kernel, str]] = {}
     for program, renaming, stem in zip(programs, renamings, stems, strict=True):
         for kernel in program.kernels:
@@ -71,14 +87,11 @@ def merge(programs: Sequence[Program]) -> Merged:
                 replace(each, type_name=None, base_type=None, location=None) for each in arguments
             )
             call = (kernel.name, passed, kernel.attributes.reqd_work_group_size)
-            place = kernel.location or Location(program.path, 0, 0)  # a binary has no lines
+            place = kernel.location or Location(program.path, 0, 0)  # A binary has no lines.
             own_kernel = replace(kernel, arguments=arguments, location=place)
-            first, first_stem = kernels.get(call, (own_kernel, stem))
-            kernels[call] = _with_shared_spellings(first, kernel), first_stem
+            kernels.setdefault(call, (own_kernel, stem))
     named = told_apart((kernel.name, stem) for kernel, stem in kernels.values())
-    incomplete = {key for p in programs for key, each in p.records.items() if each.size is None}
-    distinct = [kernel for kernel, _ in kernels.values()]
-    return Merged(records, list(zip(named, distinct, strict=True)), incomplete)
+    return list(zip(named, (kernel for kernel, _ in kernels.values()), strict=True))
 
 
 def _stem(program: Program) -> str:
@@ -89,15 +102,6 @@ def _stem(program: Program) -> str:
 def file_name(program: Program) -> str:
     """Without its folder: bindings are the same wherever they are generated."""
     return program.name or os.path.basename(program.path)
-
-
-def _with_shared_spellings(kernel: Kernel, equal: Kernel) -> Kernel:
-    """Where equal kernels reach a type by different typedefs, a driver may report either name."""
-    arguments = tuple(
-        one if one.type_name == other.type_name else replace(one, type_name=None)
-        for one, other in zip(kernel.arguments, equal.arguments, strict=True)
-    )
-    return replace(kernel, arguments=arguments)
 
 
 def _held(found: Type) -> str:
@@ -125,5 +129,5 @@ def _renamed(found: Type, keys: Mapping[str, str]) -> Type:
     if found.record in keys:
         return replace(found, name=keys[found.record])
     if found.kind == "enum" and found.element:
-        return found.element  # only the enumerators are missing
+        return found.element  # Only the enumerators are missing.
     return replace(found, size=None)

@@ -71,7 +71,7 @@ class Scope:
 def identifier(text: str, unicode: bool = False) -> str:
     """`geo::cell` is `geo_cell`, and `pack<int, 2>` is `pack_int_2`."""
     if unicode:
-        text = unicodedata.normalize("NFKC", text)  # as Python does to what it parses
+        text = unicodedata.normalize("NFKC", text)  # Python does this to the names in code.
     if not (text.isidentifier() and (unicode or text.isascii())):
         spelled = re.sub(r"[^\x00-\x7f]", lambda found: f"u{ord(found[0]):04x}", text)
         text = "_".join(re.findall(r"\w+", spelled))

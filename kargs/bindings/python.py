@@ -20,11 +20,32 @@ def _globals_of(table: SymbolTable) -> Iterator[str]:
         yield from _globals_of(inner)
 
 
-_SUPPORT = support("support.py")
-_SEAM = "\n\n# The rest checks launches"
-_IMPORTS, _, _CHECKS = _SUPPORT[_SUPPORT.index("from __future__") :].partition(_SEAM)
+def _runtime(*names: str) -> str:
+    """Files of runtime/, each without its docstring and its imports."""
+    texts = (support(f"runtime/{name}.py") for name in names)
+    return "\n\n\n".join(re.split(_IMPORT, text)[-1].strip() for text in texts)
+
+
+_IMPORT = r"(?m)^(?:from \S+ )?import (?:\([^)]*\)|.*)"
+_IMPORTS = """\
+from __future__ import annotations
+
+import functools as _functools
+import numbers as _numbers
+import re as _re
+import struct as _struct
+import threading as _threading
+import typing as _t
+from contextlib import suppress as _suppress
+
+import numpy as np
+import pyopencl as cl
+from pyopencl import cltypes
+from pyopencl.array import Array as _Array"""
+_DTYPES = _runtime("dtypes")
+_CHECKS = _runtime("values", "arguments", "comparison", "launching")
 # A record may hide any builtin that the module does not use.
-_USED = " ".join(_globals_of(symtable(_SUPPORT, "support.py", "exec")))
+_USED = " ".join(_globals_of(symtable(f"{_IMPORTS}\n{_DTYPES}\n{_CHECKS}", "runtime", "exec")))
 _KEYWORDS = " ".join(keyword.kwlist)
 _LAUNCH = "self queue global_size local_size global_offset wait_for g_times_l allow_empty_ndrange"
 LANGUAGE = Language(
@@ -54,14 +75,13 @@ A local_size of None becomes the kernel's required work-group size, if it has on
 argument raises TypeError or ValueError, and nothing is launched."""
 _HANDLES = {"sampler": "cl.Sampler", "pipe": "cl.Pipe", "queue": "cl.CommandQueue"}
 _ANNOTATIONS = {
-    **_HANDLES,
-    **{"buffer": "_Memory", "local": "cl.LocalMemory", "image": "cl.Image"},
-    **{"float": "_Real", "vector": "_Vector", "struct": "_Record", "union": "_Record"},
-}
+    "buffer": "_Memory", "local": "cl.LocalMemory", "image": "cl.Image", **_HANDLES,
+    "float": "_Real", "vector": "_Vector", "struct": "_Record", "union": "_Record",
+}  # fmt: skip
 
 
 def render(plan: Plan) -> str:
-    parts = [f'"""{opening(plan, _USAGE, "")}\n"""\n\n{_IMPORTS.rstrip()}']
+    parts = [f'"""{opening(plan, _USAGE, "")}\n"""\n\n{_IMPORTS}\n\n{_DTYPES}']
     records = [*(_enum(plan, e) for e in plan.enums), *(_record(plan, e) for e in plan.layouts)]
     parts += ["\n\n".join(records)] if records else []
     start = (
@@ -73,7 +93,8 @@ def render(plan: Plan) -> str:
     complex_keys = {key for key, name in plan.names.items() if name in complex_names}
     methods = [_method(setter, complex_keys) for setter in plan.setters]
     parts.append("class Kernels:\n" + indented("\n\n".join([start, *methods])))
-    parts.append((_SEAM + _CHECKS).strip())
+    parts.append("# The rest checks launches, and is the same in all modules that kargs generates.")
+    parts.append(_CHECKS)
     signatures = [_signature(plan, setter) for setter in plan.setters]
     parts.append(listed("_SIGNATURES: dict[str, _Signature] = {", signatures, "}"))
     return "\n\n\n".join(parts) + "\n"
@@ -171,12 +192,11 @@ def _signature(plan: Plan, setter: Setter) -> str:
 
 
 def _type_names(argument: Argument) -> str:
-    """What a driver may call its type, with None for a declared name that is not known."""
+    """What a driver may call its type."""
     spellings = [argument.type_name, argument.base_type, argument.type and str(argument.type)]
     untagged = (re.sub(r"^(struct|union|enum) ", "", each) for each in spellings if each)
     plain = [f'"{name}"' for name in untagged if re.fullmatch(r"\w+\*?", name, re.ASCII)]
-    names = [*dict.fromkeys(plain), *["None"] * (argument.type_name is None)]
-    return f"[{', '.join(names)}]"
+    return f"[{', '.join(dict.fromkeys(plain))}]"
 
 
 def _argument(plan: Plan, parameter: Parameter) -> str:

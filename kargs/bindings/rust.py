@@ -85,7 +85,7 @@ def _spelled(plan: Plan, form: Type) -> str:
         text = plan.names[form.record]
     elif form.kind == "vector" or form.name == "half":
         text = str(form.name)
-    else:  # a bool is a u8, since the device may leave any byte in it
+    else:  # A bool is a u8, since the device may leave any byte in it.
         letter = "f" if form.kind == "float" else "i" if form.signed else "u"
         text = f"{letter}{(form.size or 0) * 8}"
     return "[" * len(lengths) + text + "".join(f"; {length}]" for length in reversed(lengths))
@@ -144,7 +144,7 @@ def _field(plan: Plan, member: Member) -> str:
         spelled = (
             member.form.name if isinstance(member.form, Layout) else _spelled(plan, member.form)
         )
-    if member.misaligned:  # repr(packed) would refuse both an alignment and a vector field
+    if member.misaligned:  # repr(packed) would refuse both an alignment and a vector field.
         spelled = f"Unaligned<{spelled}>"
     return f"pub {member.name}: {spelled}," + (f" // {member.note}" if member.note else "")
 

@@ -12,9 +12,15 @@ from kargs.frozen import Frozen
 from kargs.model import Argument, Field, Program, Type, built_in_type
 
 _NAMED_TYPE = r"((?:struct |union |enum )?\w+)(\*?)"
-# A warning about them would reach the user, or fail a build under -Werror.
-_START = '\n\n#ifdef __has_builtin\n#pragma clang diagnostic ignored "-Weverything"'
 _LABEL = "kargs assertion"
+# The file name tells an error in the assertions from one in the source. A warning about them would
+# reach the user, or fail a build under -Werror.
+_START = f"""
+
+#ifdef __has_builtin
+#line 1 "{_LABEL}s"
+#pragma clang diagnostic ignored "-Weverything"\
+"""
 
 
 class Claim(Frozen):
@@ -26,11 +32,17 @@ class Assertions(Frozen):
     text: bytes = b""
     """To go after the source."""
     claims: tuple[Claim, ...] = ()
+    skips_a_field: bool = False
 
     def failed_in(self, log: str) -> Claim | None:
         """The first that a build log names."""
         found = re.search(rf"{_LABEL} (\d+)", log)
         return self.claims[int(found[1])] if found else None
+
+
+def are_named_in(log: str) -> bool:
+    """Whether a build log has anything to say about the assertions."""
+    return _LABEL in log
 
 
 def covers(program: Program) -> bool:
@@ -45,9 +57,12 @@ def covers(program: Program) -> bool:
     return not is_cxx and all(is_covered(each) for kernel in program for each in kernel.arguments)
 
 
-def assertions_of(program: Program) -> Assertions:
-    """They are OpenCL C, and use Clang's built-ins. Any other compiler passes over them."""
-    writer = _Writer(program)
+def assertions_of(program: Program, macros: set[str]) -> Assertions:
+    """They are OpenCL C, and use Clang's built-ins. Any other compiler passes over them.
+
+    `macros` are the names that the source defines.
+    """
+    writer = _Writer(program, macros)
     for kernel in program:
         for argument in kernel.arguments:
             named = re.fullmatch(_NAMED_TYPE, argument.type_name or "")
@@ -63,8 +78,9 @@ def assertions_of(program: Program) -> Assertions:
 
 
 class _Writer:
-    def __init__(self, program: Program) -> None:
-        self._records = program.records
+    def __init__(self, program: Program, macros: set[str]) -> None:
+        self._records, self._macros = program.records, macros
+        self._skips_a_field = False
         self._lines: list[str] = []
         self._claims: list[Claim] = []
         self._conditions: set[str] = set()
@@ -94,8 +110,8 @@ class _Writer:
             self._add_record(self._waiting.pop())
         if not self._lines:
             return Assertions()
-        text = "\n".join([_START, *self._lines, "#endif\n"])
-        return Assertions(text.encode(errors="surrogateescape"), tuple(self._claims))
+        text = "\n".join([_START, *self._lines, "#endif\n"]).encode(errors="surrogateescape")
+        return Assertions(text, tuple(self._claims), self._skips_a_field)
 
     def _add_record(self, key: str) -> None:
         record, typedef = self._records[key], self._typedefs[key]
@@ -103,6 +119,9 @@ class _Writer:
             condition = f"(unsigned long){name} == {number % 2**64}UL"
             self._assert(condition, f"'{name}' is {number}", record.location)
         for offset, field in self._named_fields(key, 0):
+            if field.name in self._macros:  # After the source, the name may mean something else.
+                self._skips_a_field = True
+                continue
             subject = f"field '{field.name}' of '{key}'"
             condition = f"__builtin_offsetof({typedef}, {field.name}) == {offset}"
             self._assert(condition, f"{subject} is at offset {offset}", field.location)

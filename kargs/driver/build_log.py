@@ -31,8 +31,18 @@ def errors_in(log: str, source: File, limits: Limits) -> list[Diagnostic]:
     return errors
 
 
+def without_places(log: str, source: File) -> list[Diagnostic]:
+    """The whole log: its first line as an error, and the others as notes."""
+    first, *rest = filter(str.strip, log.splitlines())
+    message = first.partition(" - ")[0]  # pyopencl repeats it three times on that line.
+    notes = (Diagnostic("note", rules.COMPILE.name, line) for line in rest)
+    return [rules.COMPILE.finding(message, source.path), *notes]
+
+
 def _file_called(path: str, source: File, limits: Limits) -> File:
     """A driver calls the source what it likes: `<kernel>`, `input.cl`, or a temporary file."""
+    if path in ("<built-in>", "<command line>"):  # Clang defines the options' macros there.
+        return File(path, b"")
     try:
         header = read_file(os.path.normpath(path), limits)
     except UsageError:

@@ -33,6 +33,10 @@ _REPORT_BYTES = 1 << 16
 class RefusedError(Exception):
     """The driver does not build a program. The text is pyopencl's, with the build log in it."""
 
+    @property
+    def is_about_options(self) -> bool:
+        return bool(getattr(self.__cause__, "code", 0) == cl.status_code.INVALID_BUILD_OPTIONS)
+
 
 class Builder:
     """Builds source as `pyopencl.Program.build` does with these arguments."""
@@ -47,6 +51,7 @@ class Builder:
     ) -> None:
         self._context, self._chosen, self._cache_dir = context, devices, cache_dir
         self._source_folder = source_folder
+        self._outcomes: dict[bytes, Any] = {}
         self.devices = list(devices or context.devices)
         try:
             self._options = shlex.split(options) if isinstance(options, str) else list(options)
@@ -60,17 +65,27 @@ class Builder:
         """What the driver gets, but for the source's folder."""
 
     def build(self, text: bytes) -> Any:
-        """A built `pyopencl.Program`. Raises `RefusedError`."""
+        """A built `pyopencl.Program`. Raises `RefusedError`. No text is built twice."""
+        if not self.accepts(text):
+            raise RefusedError(str(self._outcomes[text])) from self._outcomes[text]
+        return self._outcomes[text]
+
+    def accepts(self, text: bytes) -> bool:
+        if text not in self._outcomes:
+            try:
+                self._outcomes[text] = self._build(text)
+            except cl.Error as error:
+                self._outcomes[text] = error
+        return not isinstance(self._outcomes[text], cl.Error)
+
+    def _build(self, text: bytes) -> Any:
         # pyopencl can save only a str for its report of a failure, and pass on only UTF-8.
         source = text.decode(errors="replace")
         program = cl.Program(self._context, source if source.encode() == text else text)
         with ExitStack() as links:
             # A driver is given no file, so it cannot look for headers beside one.
             beside = [search_option(self._source_folder, links)] if self._source_folder else []
-            try:
-                return program.build([*beside, *self._options], self._chosen, self._cache_dir)
-            except cl.Error as error:
-                raise RefusedError(str(error)) from error
+            return program.build([*beside, *self._options], self._chosen, self._cache_dir)
 
     def macros(self, names: Iterable[str]) -> list[dict[str, str]]:
         """For each device, those of the names that are macros there, and what they expand to.

@@ -14,6 +14,7 @@ from kargs.errors import UsageError
 from kargs.inputs import options as build_options
 from kargs.inputs.device import Device, load_device
 from kargs.inputs.files import File, Limits, read_file
+from kargs.inputs.formats import BYTE_ORDER_MARK
 from kargs.model import Program
 
 T = TypeVar("T")
@@ -29,6 +30,13 @@ def of_type(name: str, value: Any, kind: type[T], wanted: str) -> T:
     if not isinstance(value, kind):
         raise _wrong(name, wanted, value)
     return value
+
+
+def flag(name: str, value: object) -> bool:
+    """A string such as "no" would count as true."""
+    if isinstance(value, Iterable) or value not in (True, False, None):
+        raise _wrong(name, "True or False", value)
+    return bool(value)
 
 
 def path(name: str, value: object) -> str:
@@ -51,6 +59,8 @@ def text(name: str, value: object) -> bytes:
     if isinstance(value, str) and re.fullmatch(r"(?!//)[^\s(){};#]+\.cl(cpp)?", value):
         hint = "kargs.load reads a file, and kargs.build takes a pathlib.Path"
         raise UsageError(f"{name} must be source text, but looks like a path; {hint}")
+    if isinstance(value, bytearray):
+        return bytes(value)
     if isinstance(value, os.PathLike):
         raise _wrong(name, "source text", value, "kargs.load reads a file")
     pieces = _several(name, value, (str, bytes), "source text")
@@ -66,7 +76,7 @@ def source(value: object, limits: Limits) -> File:
     if not file.is_source:
         raise UsageError("source must be OpenCL C; for a compiled module, use kargs.load and bind")
     # Some drivers refuse a byte order mark, and all stop reading at a NUL.
-    return File(file.path, file.data.removeprefix(b"\xef\xbb\xbf").rstrip(b"\0"))
+    return File(file.path, file.data.removeprefix(BYTE_ORDER_MARK).rstrip(b"\0"))
 
 
 def programs(name: str, value: object) -> list[Program]:
@@ -77,27 +87,27 @@ def programs(name: str, value: object) -> list[Program]:
 
 
 def side(name: str, value: object) -> tuple[str, ...] | list[Program]:
-    """Of a diff."""
+    """The old or the new side of a diff."""
     if isinstance(value, _PATH):
         return paths(name, value)
-    if isinstance(value, Iterable) and not isinstance(value, Program | bytes):
+    if isinstance(value, Iterable) and _package_of(value) != "kargs":
         value = list(value)
         if all(isinstance(each, Program) for each in value):
             return value
     return [of_type(name, value, Program, "one path, or kargs.Programs")]
 
 
-def option_words(value: object) -> str | list[str]:
+def option_words(name: str, value: object) -> str | list[str]:
     """As they were given: one string, or a list."""
-    if isinstance(value, str):
-        return value
-    words = [] if value is None else _several("options", value, _PATH, "a string")
-    return [os.fsdecode(word) for word in words]
+    given = value if isinstance(value, str) else list(words(name, value))
+    if "\0" in "".join(given):  # A driver would stop reading there.
+        raise UsageError(f"{name} must not hold a NUL character")
+    return given
 
 
 def options(value: object, device: object = None) -> tuple[str, ...]:
     """With a live device the host is pyopencl, which adds the folder of its own headers."""
-    given = build_options.split(option_words(value))
+    given = build_options.split(option_words("options", value))
     if not _is_from_pyopencl(device, "Device"):
         return given
     return (*given, "-I" + os.path.join(sys.modules["pyopencl"].__path__[0], "cl"))
@@ -164,6 +174,8 @@ def settings(value: object) -> str | bool:
 def workers(value: object) -> int | None:
     if not (value is None or isinstance(value, Integral)):
         raise _wrong("workers", "an integer or None", value)
+    if value is not None and int(value) < 0:
+        raise UsageError(f"workers must be 1 or more, or None for all cores, not {value}")
     return None if value is None else int(value)
 
 
@@ -173,7 +185,7 @@ def _several(name: str, value: Any, kinds: tuple[type, ...], one: str) -> list[A
         return [value]
     wanted = f"{one}, or a list of such"
     # Each of these can be iterated over, but is not meant as a list.
-    is_one_thing = isinstance(value, str | bytes | Mapping | Program)
+    is_one_thing = isinstance(value, str | bytes | Mapping) or _package_of(value) == "kargs"
     if is_one_thing or not isinstance(value, Iterable):
         raise _wrong(name, wanted, value)
     items = list(value)
@@ -186,14 +198,20 @@ def _several(name: str, value: Any, kinds: tuple[type, ...], one: str) -> list[A
 def _wrong(name: str, wanted: str, value: object, hint: str = "") -> WrongTypeError:
     if _is_from_pyopencl(value, "Program"):
         hint = _ONLY_SOURCE
+    elif "kargs.Program" in wanted and _described(value) == "kargs.Kernels":
+        hint = "pass kernels.program"
     message = f"{name} must be {wanted}, not {_described(value)}"
     return WrongTypeError(f"{message}; {hint}" if hint else message)
 
 
 def _described(value: object) -> str:
-    package = type(value).__module__.partition(".")[0]
+    package = _package_of(value)
     prefix = f"{package}." if package in ("kargs", "pyopencl", "numpy") else ""
     return "None" if value is None else prefix + type(value).__name__
+
+
+def _package_of(value: object) -> str:
+    return type(value).__module__.partition(".")[0]
 
 
 def _is_from_pyopencl(value: object, kind: str) -> bool:

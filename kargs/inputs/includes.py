@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 from kargs.errors import UsageError
 from kargs.frozen import Frozen
@@ -13,34 +13,50 @@ _NAMED_FILE = rb'(?:#[ \t]*include\w*|__has_include\w*\s*\()\s*["<]([^">\r\n]+)'
 
 class Includes(Frozen):
     headers: tuple[File, ...]
+    """With those that only a branch that was not taken includes, since a driver may take it."""
     absent: tuple[str, ...]
     """The paths at which a new file might be included, in place of a header or beside them."""
 
     @classmethod
     def of(
-        cls, source: File, paths: Iterable[str], folders: Iterable[str], limits: Limits
+        cls, source: File, paths: Iterable[str], folders: Sequence[str], limits: Limits
     ) -> "Includes":
         """`paths` are the headers that the source included, with these folders to search."""
-        headers = tuple(_read(path, limits) for path in paths)
-        searched = {*folders, *(os.path.dirname(each.path) or "." for each in (source, *headers))}
-        texts = [each.data for each in (source, *headers)]
-        names = {os.fsdecode(name) for text in texts for name in re.findall(_NAMED_FILE, text)}
-        # A macro may have given a header its name.
-        for folder in searched:
-            start = os.path.join(os.path.abspath(folder), "")
-            whole = (os.path.abspath(header.path) for header in headers)
-            names |= {path.removeprefix(start) for path in whole if path.startswith(start)}
-        places = {os.path.join(folder, name) for folder in searched for name in names}
-        return cls(headers, tuple(place for place in places if not os.path.exists(place)))
+        headers = {os.path.realpath(path): _read(path, limits) for path in paths}
+        while True:
+            places = _places(source, list(headers.values()), folders)
+            present = {os.path.realpath(place): place for place in places if os.path.isfile(place)}
+            if present.keys() <= headers.keys():
+                absent = tuple(place for place in places if not os.path.isfile(place))
+                return cls(tuple(headers.values()), absent)
+            for real, place in present.items():
+                if real not in headers:
+                    headers[real] = _read(place, limits)
 
     def are_unchanged(self, limits: Limits) -> bool:
         """By content, since an edit may keep both a file's size and its timestamp."""
         same = all(_read(header.path, limits) == header for header in self.headers)
-        return same and not any(map(os.path.exists, self.absent))
+        return same and not any(map(os.path.isfile, self.absent))
+
+
+def _places(source: File, headers: list[File], folders: Sequence[str]) -> list[str]:
+    """Each name that the files include, in each folder where a compiler may look for it."""
+    places = set()
+    for file in (source, *headers):
+        names = [os.fsdecode(name) for name in re.findall(_NAMED_FILE, file.data)]
+        searched = (os.path.dirname(file.path), *folders)
+        places |= {os.path.join(folder, name) for name in names for folder in searched}
+    # A macro may have given a header its name, which is then its path within some folder.
+    starts = [os.path.join(os.path.abspath(folder), "") for folder in folders]
+    for path in (os.path.abspath(header.path) for header in headers):
+        names = [path.removeprefix(start) for start in starts if path.startswith(start)]
+        places |= {os.path.join(folder, name) for name in names for folder in folders}
+    return sorted(places)
 
 
 def _read(path: str, limits: Limits) -> File:
+    """A file that cannot be read counts as empty."""
     try:
         return read_file(path, limits)
     except UsageError:
-        return File("", b"")
+        return File(path, b"")

@@ -8,33 +8,28 @@ that only its compiler defines: the driver is asked for its macros, and the sour
 import hashlib
 import os
 import re
-from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from typing import Any, NoReturn
 
 from kargs import rules
 from kargs.bindings.kernels import Bindings, Kernels, interface_of
 from kargs.diagnostics import Diagnostic
 from kargs.driver import live
-from kargs.driver.assertions import Assertions, assertions_of, covers
-from kargs.driver.build_log import errors_in
+from kargs.driver.assertions import Assertions, are_named_in, assertions_of, covers
+from kargs.driver.build_log import errors_in, without_places
 from kargs.errors import BuildError, UsageError
 from kargs.frozen import Frozen, replace
 from kargs.inputs import macros
-from kargs.inputs.device import Device, language_name
 from kargs.inputs.files import File, Limits
 from kargs.inputs.includes import Includes
 from kargs.inputs.live_device import device_from_pyopencl
-from kargs.inputs.options import LANGUAGES, last_value
-from kargs.inputs.request import Request
 from kargs.model import Program, Record
 from kargs.operations.batch import too_large
-from kargs.operations.reading import programs_of, read
-from kargs.recording.options import split_options
-from kargs.workers import pool
+from kargs.operations.live_reading import Reader, Reading, read_one
 
 _DISAGREEMENT = rules.Rule("driver-disagrees", "The driver reads the source in another way.")
 _MOST_REMEMBERED = 128
-_LANGUAGE_MACRO = "__OPENCL_C_VERSION__"
+_MAY_NEED_ADDITIONS = rb"typedef|struct|union|enum|include"
 
 
 class _Confirmed(Frozen):
@@ -47,6 +42,7 @@ class _Confirmed(Frozen):
 
 
 _confirmed: dict[object, _Confirmed] = {}
+"""The most recently used comes last."""
 
 
 def build(
@@ -62,195 +58,149 @@ def build(
     builder = live.Builder(context, options, devices, cache_dir, folder)
     profiles = tuple(map(device_from_pyopencl, builder.devices))
     key = (source, builder.option_text, profiles, os.getcwd(), limits)
-    known = _confirmed.pop(key, None)
-    job = _Build(builder, source, profiles, limits)
-    if known and known.includes.are_unchanged(limits) and (built := job.attempt(known.text)):
-        confirmed = known
-    else:
-        confirmed, built = job.run()
-    _confirmed[key] = confirmed
+    found = _confirmed.pop(key, None)
+    if not (found and found.includes.are_unchanged(limits) and builder.accepts(found.text)):
+        reader = Reader(source, builder.option_text, profiles, limits)
+        found = _FirstBuild(builder, reader, source, limits).run()
+    _confirmed[key] = found
     for oldest in list(_confirmed)[:-_MOST_REMEMBERED]:
         _confirmed.pop(oldest, None)
-    return Kernels(confirmed.bindings, built)
+    return Kernels(found.bindings, builder.build(found.text))
 
 
-class _Build:
-    def __init__(
-        self, builder: live.Builder, source: File, devices: Sequence[Device], limits: Limits
-    ) -> None:
-        self._builder, self._source, self._limits = builder, source, limits
-        options = split_options(builder.option_text)
-        # Drivers look for headers in the working folder too. Warnings are theirs to judge.
-        self._folders = (".", os.path.dirname(source.path) or ".", *options.search_folders)
-        words = (
-            *(f"-I{folder}" for folder in self._folders),
-            *(f"-include={path}" for path in options.forced_includes),
-            *(each for each in options.others if not each.startswith("-W")),
-        )
-        self._requests = [Request((source,), words, each, limits=limits) for each in devices]
-        defines = (each[2:] for each in words if each.startswith("-D"))
-        self._given_macros = {re.split("[=(]", each)[0] for each in defines}
-        self._has_unknown_options = bool(options.unknown)
+class _FirstBuild:
+    def __init__(self, builder: live.Builder, reader: Reader, source: File, limits: Limits) -> None:
+        self._builder, self._reader, self._source, self._limits = builder, reader, source, limits
 
-    def attempt(self, text: bytes) -> Any:
-        """The built program, or None."""
-        try:
-            return self._builder.build(text)
-        except live.RefusedError:
-            return None
-
-    def run(self) -> tuple[_Confirmed, Any]:
-        if failure := too_large(self._requests[0]):
+    def run(self) -> _Confirmed:
+        if failure := too_large(self._reader.requests[0]):
             raise BuildError([failure.diagnostic(self._source.path)])
-        programs = _read_each(self._requests)
-        program = programs[0]
-        includes = self._includes(programs)
+        reading = self._first_reading()
+        program = reading.programs[0]
         if program.errors:
-            self._build_alone(includes)
-        elif self._assertions_suffice(program, includes):
-            text = self._text(assertions_of(program), includes)
-            built = self.attempt(text)
-            if not built:
-                self._build_alone(includes)
-            elif live.reports_the_same(built, program, self._builder.devices):
-                return _Confirmed(Bindings(program), text, includes), built
-        return self._with_the_drivers_macros(programs)
+            self._raise_if_the_source_fails(reading)
+            return self._with_the_drivers_macros(reading)
+        assertions = self._assertions(reading)
+        if self._suffice(assertions, reading) and not self._likely_to_fail(assertions, reading):
+            text = self._text(reading, assertions)
+            try:
+                built = self._builder.build(text)
+            except live.RefusedError as refusal:
+                self._raise_if_the_source_fails(reading, refusal)
+            else:
+                if live.reports_the_same(built, program, self._builder.devices):
+                    return _Confirmed(Bindings(program), text, reading.includes)
+        return self._with_the_drivers_macros(reading)
 
-    def _assertions_suffice(self, program: Program, includes: Includes) -> bool:
+    def _first_reading(self) -> Reading:
+        """Where kargs will add nothing to the source, the driver builds it in the meantime."""
+        if re.search(_MAY_NEED_ADDITIONS, self._source.data):
+            return self._reader.read(self._reader.requests)
+        with ThreadPoolExecutor(1) as thread:
+            reading = thread.submit(self._reader.read, self._reader.requests)
+            self._builder.accepts(self._source.data)  # The builder keeps the outcome.
+            return reading.result()
+
+    def _assertions(self, reading: Reading) -> Assertions:
+        files = (self._source, *reading.includes.headers)
+        return assertions_of(reading.programs[0], macros.defined([each.data for each in files]))
+
+    def _suffice(self, assertions: Assertions, reading: Reading) -> bool:
+        """Whether a build that passes them proves the reading, without the driver's macros."""
+        program = reading.programs[0]
         # A driver describes a kernel once, however many kinds of device it is built for.
-        if len(set(self._requests)) > 1 or self._has_unknown_options or not covers(program):
+        if len(set(reading.requests)) > 1 or self._reader.has_unknown_options:
             return False
         # No assertion would notice a field that only the driver sees, where kargs sees padding.
         padded = list(filter(_has_padding, program.records.values()))
-        if not padded:
-            return True
-        texts = [file.data for file in (self._source, *includes.headers)]
-        foreign = macros.tested(texts) - macros.defined(texts) - self._given_macros
-        return not (foreign or any(record.unread_branch for record in padded))
+        if assertions.skips_a_field or any(record.unread_branch for record in padded):
+            return False
+        return covers(program) and not (padded and self._reader.outside_macros(reading))
 
-    def _build_alone(self, includes: Includes) -> None:
-        """Raises `BuildError` if the fault is in the source, and not in what kargs adds to it."""
-        try:
-            self._builder.build(self._text(Assertions(), includes))
-        except live.RefusedError as error:
-            raise BuildError(self._explained(str(error))) from error.__cause__
+    def _likely_to_fail(self, assertions: Assertions, reading: Reading) -> bool:
+        """Such a try is not made, since PoCL prints "1 error generated" on the user's terminal."""
+        if not assertions.text:
+            return False
+        device = reading.requests[0].device
+        names = self._reader.outside_macros(reading).difference(device.extensions if device else ())
+        return any(map(macros.may_be_predefined, names))
 
-    def _with_the_drivers_macros(self, programs: list[Program]) -> tuple[_Confirmed, Any]:
-        requests, programs, includes = self._reread(programs)
-        program = programs[0]
-        errors = [error for each in programs for error in each.errors]
-        assertions = Assertions() if errors else self._valid_assertions(requests[0], program)
-        text = self._text(assertions, includes)
+    def _with_the_drivers_macros(self, reading: Reading) -> _Confirmed:
+        assertions = Assertions()
         try:
+            reading = self._reader.read_with_macros_of(self._builder, reading)
+            errors = [error for program in reading.programs for error in program.errors]
+            if not errors:
+                assertions = self._assertions_that_clang_accepts(reading)
+            text = self._text(reading, assertions)
             built = self._builder.build(text)
         except live.RefusedError as refusal:
-            self._fail(refusal, assertions, includes)
+            self._raise_if_the_source_fails(reading, refusal if assertions.text else None)
+            self._raise_disagreement(refusal, assertions)
         if errors:
             message = "the driver builds this source, but kargs cannot read it"
             raise BuildError([*errors, Diagnostic("note", rules.COMPILE.name, message)])
-        self._refuse_different(programs)
-        bindings = Bindings(program)
+        self._raise_if_devices_differ(reading.programs)
+        bindings = Bindings(reading.programs[0])
         if differences := bindings.differences(built):
             raise BuildError(_DISAGREEMENT.finding(why, k.location) for k, why in differences)
-        return _Confirmed(bindings, text, includes), built
+        return _Confirmed(bindings, text, reading.includes)
 
-    def _reread(self, programs: list[Program]) -> tuple[list[Request], list[Program], Includes]:
-        """A branch that is now taken may include a header that tests more macros."""
-        requests, asked = self._requests, set[str]()
-        while True:
-            includes = self._includes(programs)
-            texts = [file.data for file in (self._source, *includes.headers)]
-            tested = (macros.tested(texts) - self._given_macros) | {_LANGUAGE_MACRO}
-            if tested <= asked:
-                return requests, programs, includes
-            asked |= tested
-            try:
-                answers = self._builder.macros(sorted(asked))
-            except live.RefusedError as refusal:
-                self._fail(refusal, Assertions(), includes)
-            requests = [
-                _with_macros(request, sorted(asked), defined)
-                for request, defined in zip(self._requests, answers, strict=True)
-            ]
-            programs = _read_each(requests)
+    def _assertions_that_clang_accepts(self, reading: Reading) -> Assertions:
+        """Clang refuses them where a type has no name at the end of the source."""
+        assertions, request = self._assertions(reading), reading.requests[0]
+        if not assertions.text:
+            return assertions
+        asserted = replace(self._source, data=request.files[0].data + assertions.text)
+        return Assertions() if read_one(replace(request, files=(asserted,))).errors else assertions
 
-    def _includes(self, programs: list[Program]) -> Includes:
-        paths = dict.fromkeys(path for program in programs for path in program.includes)
-        return Includes.of(self._source, paths, self._folders, self._limits)
-
-    def _text(self, assertions: Assertions, includes: Includes) -> bytes:
+    def _text(self, reading: Reading, assertions: Assertions) -> bytes:
         """A driver's own cache may overlook a changed header, so the text changes with them."""
-        digest = hashlib.sha256(b"".join(each.data for each in includes.headers)).hexdigest()
-        note = f"\n\n/* headers: {digest} */\n".encode() if includes.headers else b""
+        headers = reading.includes.headers
+        digest = hashlib.sha256(b"".join(each.data for each in headers)).hexdigest()
+        note = f"\n\n/* headers: {digest} */\n".encode() if headers else b""
         return self._source.data + assertions.text + note
 
-    def _valid_assertions(self, request: Request, program: Program) -> Assertions:
-        """None of them if Clang itself refuses them, as when a later macro has a field's name."""
-        assertions = assertions_of(program)
-        asserted = replace(self._source, data=self._source.data + assertions.text)
-        failed = _read_each([replace(request, files=(asserted,))])[0].errors
-        return Assertions() if failed else assertions
+    def _raise_if_the_source_fails(
+        self, reading: Reading, refusal: live.RefusedError | None = None
+    ) -> None:
+        """`refusal` is of the source with its assertions. If it blames none, it is the answer."""
+        if refusal is None or are_named_in(str(refusal)):
+            try:
+                self._builder.build(self._text(reading, Assertions()))
+                return
+            except live.RefusedError as error:
+                refusal = error
+        raise BuildError(self._errors_of(refusal)) from refusal.__cause__
 
-    def _refuse_different(self, programs: list[Program]) -> None:
-        if len(programs) == 1:
-            return
-        first = interface_of(programs[0])
-        for device, program in zip(self._builder.devices, programs, strict=True):
-            if interface_of(program) != first:
-                names = f"{self._builder.devices[0].name.strip()} and {device.name.strip()}"
+    def _errors_of(self, refusal: live.RefusedError) -> list[Diagnostic]:
+        """The driver's errors. Clang's stand in where the log has none with a place."""
+        request = self._reader.requests[0]
+        if theirs := errors_in(str(refusal), self._source, self._limits):
+            return list(map(request.device.explained, theirs)) if request.device else theirs
+        ours = () if refusal.is_about_options else read_one(replace(request, bodies=True)).errors
+        return [*ours, *without_places(str(refusal), self._source)]
+
+    def _raise_disagreement(self, refusal: live.RefusedError, assertions: Assertions) -> NoReturn:
+        message = "the driver's compiler does not confirm how kargs reads this source"
+        place = None
+        if claim := assertions.failed_in(str(refusal)):
+            message = f"to kargs {claim.meaning}, but not to the driver's compiler"
+            place = claim.location
+        finding = _DISAGREEMENT.finding(message, place or self._source.path)
+        raise BuildError([finding]) from refusal.__cause__
+
+    def _raise_if_devices_differ(self, programs: tuple[Program, ...]) -> None:
+        first, *others = self._builder.devices
+        for device, program in zip(others, programs[1:], strict=True):
+            if interface_of(program) != interface_of(programs[0]):
+                names = f"{first.name.strip()} and {device.name.strip()}"
                 raise UsageError(
                     f"the kernels of {program.path} take different arguments on {names}; "
                     "build for each alone, with devices=[device]"
                 )
 
-    def _fail(
-        self, refusal: live.RefusedError, assertions: Assertions, includes: Includes
-    ) -> NoReturn:
-        self._build_alone(includes)
-        claim = assertions.failed_in(str(refusal))
-        message = "the driver's compiler does not confirm how kargs reads this source"
-        if claim:
-            message = f"to kargs {claim.meaning}, but not to the driver's compiler"
-        place = (claim.location if claim else None) or self._source.path
-        raise BuildError([_DISAGREEMENT.finding(message, place)]) from refusal.__cause__
-
-    def _explained(self, log: str) -> list[Diagnostic]:
-        """The driver's errors. Clang's stand in where the log has none with a place."""
-        request = self._requests[0]
-        if theirs := errors_in(log, self._source, self._limits):
-            return list(map(request.device.explained, theirs)) if request.device else theirs
-        ours = _read_each([replace(request, bodies=True)])[0].errors
-        first, *rest = filter(str.strip, log.splitlines())
-        notes = [Diagnostic("note", rules.COMPILE.name, line) for line in rest]
-        message = first.partition(" - ")[0]  # pyopencl says it three times.
-        return [*ours, rules.COMPILE.finding(message, self._source.path), *notes]
-
-
-def _read_each(requests: list[Request]) -> list[Program]:
-    programs = {
-        request: programs_of(request, pool.run(read, request))[0]
-        for request in dict.fromkeys(requests)
-    }
-    return [programs[request] for request in requests]
-
 
 def _has_padding(record: Record) -> bool:
     used = sum(field.size or 0 for field in record.fields)
     return record.kind == "struct" and used < (record.size or 0)
-
-
-def _with_macros(request: Request, names: list[str], defined: dict[str, str]) -> Request:
-    """The request, with these names defined or not as they are for the driver."""
-    options = list(request.options)
-    for name in names:
-        value = defined.get(name)
-        if name == _LANGUAGE_MACRO:
-            language = language_name(int(value)) if value and value.isdigit() else None
-            if language in LANGUAGES and not last_value(options, "-cl-std="):
-                options.append(f"-cl-std={language}")
-        elif value != name:  # A macro with parameters expands to its own name.
-            options += [f"-U{name}"] if value is None else [f"-U{name}", f"-D{name}={value}"]
-            is_listed = bool(request.device and name in request.device.extensions)
-            if name.startswith("cl_") and value is not None and not is_listed:
-                options.append(f"-cl-ext=+{name}")
-    return replace(request, options=tuple(options))

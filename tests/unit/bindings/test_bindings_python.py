@@ -3,6 +3,7 @@
 import sys
 from collections import namedtuple
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import nullcontext
 from types import SimpleNamespace
 
 import numpy as np
@@ -328,3 +329,68 @@ def test_complex_numbers_are_two_lanes(vector, dtype, queue):
     other = np.complex128 if dtype is np.complex64 else np.complex64
     with pytest.raises(TypeError, match="expected elements"):
         add(queue, 1, None, ones(queue, 1, other), 1j)
+
+
+RECORD = "typedef struct {{ {} }} {};".format
+FIELDS = "char tag; float3 at; uint n[2][2]; struct { bool on; } inner; global int *next;"
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "is_same"),
+    [
+        ("typedef float A;", "typedef float B;", True),
+        ("typedef float A;", "typedef int B;", False),
+        ("typedef uint A;", "typedef int B;", False),
+        ("typedef int A;", "typedef long B;", False),
+        ("#define A short2", "typedef short2 B;", True),
+        ("#define A short2", "typedef ushort2 B;", False),
+        ("typedef enum { LOW } A;", "typedef enum { LOW } B;", True),
+        (
+            "struct a { int n; };\n#define A struct a",
+            "struct b { int n; };\n#define B struct b",
+            True,
+        ),
+        (RECORD(FIELDS, "A"), RECORD(FIELDS, "B"), True),
+        (RECORD(FIELDS, "A"), RECORD(FIELDS.replace("uint", "float"), "B"), False),
+        (RECORD("int a, b;", "A"), RECORD("int b, a;", "B"), False),
+    ],
+)
+def test_a_renamed_type_is_told_from_a_changed_one(old, new, is_same, queue):
+    kernel = "\nkernel void k(global {0} *p, local {0} *scratch) {{}}".format
+    program = cl.Program(queue.context, new + kernel("B")).build("-cl-kernel-arg-info")
+    kernels = bind(kargs.loads(old + kernel("A"))).Kernels(program)
+    with nullcontext() if is_same else pytest.raises(ValueError, match="type of 'p' is B"):
+        kernels.k(queue, 1, None, None, cl.LocalMemory(1 << 12)).wait()
+
+
+def test_a_hosts_own_dtype_passes_if_it_has_the_layout(queue):
+    source = RECORD("char tag; float3 at; int n[2];", "S")
+    source += "kernel void k(global S *p, S s) { p->at.y = s.n[1]; }"
+    kernels = bind(kargs.loads(source)).Kernels(cl.Program(queue.context, source).build())
+    fields = [("tag", "i1"), ("gap", "V15"), ("at", "f4", 4), ("n", "i4", 2), ("end", "V8")]
+    host = np.zeros(1, fields)
+    host["n"] = 7
+    array = cla.to_device(queue, host)
+    kernels.k(queue, 1, None, array, host[0])
+    assert array.get()["at"][0, 1] == 7
+    for index, wrong in [(0, ("tag", "u1")), (2, ("at", "i4", 4)), (3, ("m", "i4", 2))]:
+        other = np.zeros(1, [*fields[:index], wrong, *fields[index + 1 :]])
+        with pytest.raises(TypeError, match="argument 'p'"):
+            kernels.k(queue, 1, None, cla.to_device(queue, other), host[0])
+    with pytest.raises(TypeError, match="argument 's'"):
+        kernels.k(queue, 1, None, array, np.zeros(1, fields[::-1]))
+
+
+def test_a_wrong_queue_context_or_wait_list_is_named(queue):
+    source = "kernel void k(global int *p) {}"
+    k = bind(kargs.loads(source)).Kernels(cl.Program(queue.context, source).build()).k
+    other, array = cl.CommandQueue(cl.Context([queue.device])), cla.zeros(queue, 1, np.int32)
+    for call, message in [
+        (lambda: k(queue.context, 1, None, array), "k: queue: expected a pyopencl CommandQueue"),
+        (lambda: k(other, 1, None, None), "k: the queue belongs to another context"),
+        (lambda: k(queue, 1, None, cla.empty(other, 1, np.int32)), "'p': .* another context"),
+        (lambda: k(queue, 1, None, array, wait_for=cl.enqueue_marker(queue)), "k: wait_for: "),
+        (lambda: k(queue, 1, None, None, wait_for=[None]), "k: wait_for: "),
+    ]:
+        with pytest.raises((TypeError, ValueError), match=message):
+            call()

@@ -16,6 +16,7 @@ from kargs.driver.build_log import errors_in
 from kargs.frozen import replace
 from kargs.inputs.files import File
 from kargs.operations import build as operation
+from kargs.workers import pool
 
 from support import opencl
 
@@ -43,8 +44,8 @@ def either(condition, one, other):
 @pytest.fixture
 def reads(monkeypatch):
     """The requests that Clang is given."""
-    requests, real = [], operation.pool.run
-    monkeypatch.setattr(operation.pool, "run", lambda f, r: requests.append(r) or real(f, r))
+    requests, real = [], pool.run
+    monkeypatch.setattr(pool, "run", lambda f, r: requests.append(r) or real(f, r))
     return requests
 
 
@@ -175,8 +176,8 @@ def test_all_within_reach(queue):
     kernels.step.cl_kernel.set_arg(1, np.int32(9))
     cl.enqueue_nd_range_kernel(queue, kernels.step.cl_kernel, (1,), None)
     assert out.get()[0] == 9
-    with ThreadPoolExecutor(1) as pool:
-        assert pool.submit(lambda: kernels.step.cl_kernel).result() != kernels.step.cl_kernel
+    with ThreadPoolExecutor(1) as thread:
+        assert thread.submit(lambda: kernels.step.cl_kernel).result() != kernels.step.cl_kernel
 
     with pytest.raises(AttributeError, match="no kernel 'plaec'; did you mean 'place'"):
         kernels.plaec  # noqa: B018
@@ -365,3 +366,60 @@ def test_pyopencls_objects_in_the_wrong_place(queue):
     ]:
         with pytest.raises(TypeError, match=message):
             call()
+
+
+@pytest.mark.parametrize(
+    ("start", "options"),
+    [
+        (either("defined POCL_DEVICE_ADDRESS_BITS", "typedef int T;", "typedef float T;"), ""),
+        (
+            either("BITS == 64", "typedef int T;", "typedef char T;"),
+            "-DBITS=POCL_DEVICE_ADDRESS_BITS",
+        ),
+        ("enum { N = POCL_DEVICE_ADDRESS_BITS }; typedef int T;", ""),
+        ("/*!\n[config]\nno piglit header\n!*/ typedef int T;", ""),
+        ("typedef const T;", "-w"),
+        ("struct s { int max; }; kernel void k(struct s s) {}\n#define max 1\n", "-DT=int -w"),
+    ],
+)
+def test_what_the_driver_builds_is_built_and_prints_nothing(start, options, queue, capfd):
+    source = start + FILL.replace("*out = value;", "*(global int *)out = value;")
+    assert filled(kargs.build(queue.context, source, options), queue, np.int32) == 3
+    assert capfd.readouterr().err == ""
+
+
+def test_a_length_that_the_compiler_gives(queue):
+    source = "struct s { char a[__clang_major__]; };"
+    source += "kernel void k(global struct s *p, global int *size) { *size = sizeof *p; }"
+    kernels, size = kargs.build(queue.context, source), cla.zeros(queue, 1, np.int32)
+    kernels.k(queue, 1, None, None, size)
+    assert size.get()[0] == kernels.s.itemsize
+
+
+@pytest.mark.parametrize("start", ["typedef int T;", "#define T int\n"])
+def test_a_fault_in_a_body_is_built_once(start, queue, capfd):
+    with pytest.raises(kargs.BuildError, match="undeclared identifier 'y'"):
+        kargs.build(queue.context, start + FILL.replace("= value", "= y"))
+    assert capfd.readouterr().err.count("error generated") == 1
+
+
+def test_a_change_in_a_header_that_only_the_driver_includes(queue, tmp_path):
+    source = either("defined OUTSIDE || __clang_major__ < 22", '#include "t.h"', "#define T int")
+    for name, dtype in [("int", np.int32), ("float", np.float32)]:
+        (tmp_path / "t.h").write_text(f"#define T {name}\n")
+        assert filled(kargs.build(queue.context, source + FILL, f"-I{tmp_path}"), queue, dtype) == 3
+
+
+def test_a_fault_in_an_option_is_not_placed_in_the_source(queue):
+    with pytest.raises(kargs.BuildError, match=r"^<(built-in|command line)>"):
+        kargs.build(queue.context, FILL, ["-DT=int -D1=2"])
+
+
+def test_pyopencls_own_attributes_are_pointed_to(queue):
+    kernels = kargs.build(queue.context, FILL, "-DT=int")
+    with pytest.raises(AttributeError, match=r"use cl_program\.all_kernels"):
+        kernels.all_kernels()
+    with pytest.raises(AttributeError, match="use its cl_kernel"):
+        kernels.fill.set_args(None, 1)
+    with pytest.raises(TypeError, match=r"not kargs\.Kernels; pass kernels\.program"):
+        kargs.to_manifest(kernels)
