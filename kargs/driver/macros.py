@@ -1,6 +1,5 @@
 """The macros on which a driver's compiler and the device's own description disagree."""
 
-import re
 from contextlib import suppress
 from typing import TYPE_CHECKING
 
@@ -8,6 +7,7 @@ from kargs.driver import building
 from kargs.driver.description import DriverError, ReadSource
 from kargs.errors import UsageError
 from kargs.frozen import replace
+from kargs.inputs import macros
 from kargs.inputs.files import File, read_file
 from kargs.inputs.prepare import under_headers
 from kargs.inputs.request import Request
@@ -16,7 +16,6 @@ from kargs.model import Program
 if TYPE_CHECKING:
     from kargs.driver.opencl import Session
 
-_CONDITION = rb"#[ \t]*(?:el)?if(?:n?def)?\b((?:\\\r?\n|[^\r\n])*)"
 _PREFIX = "kargs_defined_"
 
 
@@ -32,8 +31,7 @@ def corrections(
     for path in program.includes:
         with suppress(UsageError):
             files.append(read_file(path, request.limits))
-    conditions = b" ".join(line for file in files for line in re.findall(_CONDITION, file.data))
-    tested = {word.decode() for word in re.findall(rb"\b[A-Za-z_]\w*", conditions)} - {"defined"}
+    tested = macros.tested([file.data for file in files])
     if not tested:
         return ()
     text = "".join(f"#ifdef {n}\nkernel void {_PREFIX}{n}(int x) {{}}\n#endif\n" for n in tested)
