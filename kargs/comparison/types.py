@@ -105,10 +105,12 @@ def _match_by_name(old: Type, new: Type) -> Match:
 
 
 def _is_another_type(keys: tuple[str, str], programs: tuple[Program, Program]) -> bool:
-    """Whether a record with a new key is not the old one renamed, even if it is laid out alike."""
-    if keys[0] == keys[1]:
-        return False
+    """Whether the new record is not the old one renamed, even if it is laid out alike."""
     old, new = programs[0].records[keys[0]], programs[1].records[keys[1]]
+    # A record without a tag may have its place for a key, as in `kernel.argument`.
+    is_unnamed = "." in keys[0] or "." in keys[1]
+    if keys[0] == keys[1] and not (is_unnamed and programs[1].declared_types):
+        return False
     old_names, new_names = {keys[0], *old.aliases}, {keys[1], *new.aliases}
     old_members, new_members = _member_names(old), _member_names(new)
     shares_a_name = not old_names.isdisjoint(new_names)
@@ -122,7 +124,6 @@ def _is_another_type(keys: tuple[str, str], programs: tuple[Program, Program]) -
         )
         return bool(was - now)
     # NEW lists only the types that its arguments reach, so one that is all new may be another.
-    is_unnamed = "." in keys[0] or "." in keys[1]
     if old_members == new_members and (is_unnamed or None in old_members):
         return False
     is_all_new = not (shares_a_name or is_unnamed) and old_members.isdisjoint(new_members)

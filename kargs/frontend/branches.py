@@ -5,6 +5,8 @@ Under other options such a declaration may differ, and a comparison of two versi
 
 import os
 import re
+from bisect import bisect_right
+from collections import defaultdict
 from functools import cached_property
 
 from kargs.frontend.parsed import Parsed
@@ -14,6 +16,7 @@ from kargs.libclang.handles import Cursor, CXLocation, CXRange, FileHandle
 
 _COMMENT = rb"//[^\r\n]*|/\*(?s:.*?)\*/"
 _DIRECTIVE = rb"#(?:\\\r\n|\\(?s:.)|[^\r\n\\])*"
+_DECLARATOR = rb"void\s+(\w+)\s*\("
 _BUILT_IN_HEADERS = ("opencl-c-base.h", HEADER_NAME)
 _NEARBY_LINES = 50
 
@@ -23,13 +26,14 @@ class UnreadBranches:
 
     def __init__(self, parsed: Parsed) -> None:
         self._unit = parsed.unit
+        self._declarators: dict[FileHandle, dict[bytes, list[int]]] = {}
 
     def in_signature(self, kernel: Cursor) -> str | None:
         if not self._ranges:
             return None
         # The kernel's own extent would end elsewhere in a parse that skipped its body.
         last = cursors.location([kernel, *cursors.arguments(kernel)][-1])
-        return self._inside(kernel, last) or self._just_before(kernel)
+        return self._inside(kernel, last) or self._just_before(kernel) or self._other_form(kernel)
 
     def in_record(self, definition: Cursor) -> str | None:
         if not self._ranges:
@@ -81,6 +85,34 @@ class UnreadBranches:
         is_a_start = code.strip() and not re.search(rb"[{};]", code)
         is_adjacent = code.strip() == _only_code(self._text(file, offset, end)).strip()
         return self._directive(file, offset) if is_a_start and is_adjacent else None
+
+    def _other_form(self, kernel: Cursor) -> str | None:
+        """A branch of the same file that declares a function of the kernel's name."""
+        file = locations.expansion_position(cursors.location(kernel))[0]
+        if not file:
+            return None
+        if file not in self._declarators:
+            self._declarators[file] = defaultdict(list)
+            for found in re.finditer(_DECLARATOR, locations.file_contents(self._unit, file)):
+                self._declarators[file][found[1]].append(found.start())
+        offsets = self._declarators[file][cursors.spelling(kernel).encode()]
+        if len(offsets) < 2:
+            return None
+        spans = self._spans[file]
+        for offset in offsets:
+            started = bisect_right(spans, (offset, offset))
+            if started and offset < spans[started - 1][1]:
+                return self._directive(file, spans[started - 1][0])
+        return None
+
+    @cached_property
+    def _spans(self) -> dict[FileHandle | None, list[tuple[int, int]]]:
+        """The offsets at which each file's skipped ranges start and end, in order."""
+        spans = defaultdict(list)
+        for skipped in self._ranges:
+            file, _, _, start = locations.position(locations.start_of(skipped))
+            spans[file].append((start, locations.position(locations.end_of(skipped))[3]))
+        return defaultdict(list, {file: sorted(each) for file, each in spans.items()})
 
     def _text(self, file: FileHandle, start: int, end: int) -> bytes:
         return locations.file_contents(self._unit, file, start, end)

@@ -4,7 +4,6 @@ import re
 
 from kargs.frontend.parsed import Parsed
 from kargs.libclang import cursors, functions, types
-from kargs.type_names import without_places
 
 _RECORDS = (cursors.STRUCT_DECL, cursors.UNION_DECL, cursors.CLASS_DECL, cursors.ENUM_DECL)
 _ALIASES = (cursors.TYPEDEF_DECL, cursors.TYPE_ALIAS_DECL)
@@ -23,7 +22,8 @@ def declared_types(parsed: Parsed) -> dict[str, str]:
         if meant.kind not in (types.RECORD, types.ENUM):
             continue
         name = re.sub(r"^(struct|union|enum) ", "", types.spelling(types.unqualified(meant)))
-        name = without_places(name)
+        # An unnamed type is spelled with its path, which a precompiled header makes absolute.
+        name = re.sub(r" at .*(:\d+:\d+\))", r"\1", name)
         if cursor.kind in _ALIASES:
             meanings[cursors.spelling(cursor)] = name
         elif not cursors.is_unnamed(cursor):

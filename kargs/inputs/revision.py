@@ -135,7 +135,7 @@ def _folder_from_git(folder: str, question: str) -> str:
 
 
 def _tree_of(repository: str, revision: str) -> str | None:
-    with suppress(UsageError):
+    with suppress(UsageError, ValueError):  # No argument of a process can hold a NUL.
         name = f"{revision}^{{tree}}"
         return _git(repository, "rev-parse", "--verify", "--end-of-options", name).strip()
     return None

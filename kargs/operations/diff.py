@@ -47,7 +47,7 @@ def diff_against(
     """The paths as they are, against a git revision of them with its own headers and settings."""
     from kargs.inputs.revision import checked_out, is_inside
 
-    if not paths or "-" in paths:
+    if not paths or "-" in paths or "" in paths:
         raise UsageError("--against needs files or folders of the repository")
     notes: list[Diagnostic] = []
     with checked_out(revision, paths[0]) as checkout:

@@ -134,6 +134,13 @@ def test_an_unknown_revision(revision):
     assert (done.returncode, "knows no revision" in done.stderr) == (2, True)
 
 
+@pytest.mark.parametrize(("revision", "path"), [("HEAD\0", "a.cl"), ("HEAD", "")])
+def test_a_revision_or_path_that_is_no_name(revision, path):
+    commit({"a.cl": "kernel void a() {}"})
+    with pytest.raises(kargs.UsageError):
+        kargs.diff_against(revision, path)
+
+
 def test_a_piped_old_version_does_not_pass_in_silence():
     write({"blur.cl": KERNEL, "t.h": WIDE})
     assert printed("-", "blur.cl", stdin=KERNEL) == (0, [("warning", "shared-header")])
@@ -310,6 +317,7 @@ def test_a_new_suffix_or_program_name_is_a_rename():
 
 POINT, SIZE = (f"typedef struct {{ int x, y; }} {name};" for name in ("point", "size"))
 TAGGED = "typedef struct {0}_s {{ int x, y; }} {0};"
+CONSTANTS = "typedef const struct { int x; } one; typedef const struct { int y; } two;"
 ENUMS = "typedef enum { RED, GREEN } colour; typedef enum { ADD, MUL } op;"
 
 
@@ -324,6 +332,8 @@ ENUMS = "typedef enum { RED, GREEN } colour; typedef enum { ADD, MUL } op;"
             ENUMS + "typedef op mode;" + kernel("mode"),
             True,
         ),
+        (CONSTANTS + kernel("one"), CONSTANTS + kernel("two"), True),
+        (CONSTANTS + kernel("one"), CONSTANTS + "typedef one again;" + kernel("again"), False),
         (POINT + kernel("point"), SIZE + kernel("size"), False),
         (POINT + kernel("point"), SIZE + "typedef size point;" + kernel("size"), False),
         (POINT + kernel("point"), SIZE + "typedef size point;" + kernel("point"), False),
@@ -349,6 +359,20 @@ def test_one_note_stands_for_each_unread_directive():
     assert (note.rule, note.path) == ("unread-branch", os.path.join("k", "a.cl"))
     assert "'#ifdef GPU'" in note.message
     assert note.message.endswith("and 1 more")
+
+
+@pytest.mark.parametrize(
+    ("source", "directive"),
+    [
+        ("#ifdef D\n@(int a) {}\n#else\n@(long a) {}\n#endif", "#ifdef D"),
+        ("#ifndef D\n@(int a) {}\n#else\n@(long a) {}\n#endif", "#else"),
+        ("#ifdef D\n@(int a) {\n#else\n@(long a) {\n#endif\n}", "#ifdef D"),
+        ("#ifndef D\n@(int a) {\n#else\n@(long a) {\n#endif\n}", "#else"),
+        ("@(int a);\n#ifdef D\nkernel void other() {}\n#endif\n@(int a) {}", None),
+    ],
+)
+def test_a_kernel_that_has_another_form_in_a_branch(source, directive):
+    assert kargs.loads(source.replace("@", "kernel void k"))["k"].unread_branch == directive
 
 
 def test_an_interface_has_no_position_of_an_error_and_no_spelling_of_a_path():
