@@ -71,7 +71,15 @@ def host_language(path: str, data: bytes) -> HostLanguage | None:
     name = path.lower()
     if name.endswith(HOSTS):
         return next(each for each, suffixes in HOST_SUFFIXES.items() if name.endswith(suffixes))
-    return "python" if data.startswith(b"#!") and b"python" in data.partition(b"\n")[0] else None
+    if name.endswith(SOURCES_AND_TESTS):
+        return None
+    # A pipe or a script has no suffix.
+    if data.startswith(b"#!") and b"python" in data.partition(b"\n")[0]:
+        return "python"
+    if b"pyopencl" in data and re.search(rb"(?m)^(import|from) pyopencl\b", data):
+        return "python"
+    signs = (b"<CL/", b"<OpenCL/", b"clCreateProgramWithSource", b"cl::Program")
+    return "c" if any(sign in data for sign in signs) else None
 
 
 def may_hold_kernels(data: bytes) -> bool:
@@ -85,7 +93,7 @@ def may_hold_kernels(data: bytes) -> bool:
         rb"KERNEL(?:_[A-Z]+)?" + then_void,
         rb"void\s+(?:__)?kernel\s",
         rb"""#include(?<=["'(]#include)""",  # A string may include its kernels.
-        rb'"""\s*#include',
+        rb'"(?:""|\w*\(|\\n)\s*#include',
     )
     return any(re.search(pattern, data) for pattern in patterns)
 

@@ -38,9 +38,14 @@ _Function = ast.FunctionDef | ast.AsyncFunctionDef | ast.Lambda
 _ATTRIBUTES = "attribute"  # A subclass may override one, so those of all classes share a scope.
 
 _BUILDS = ("Program", "_Program", "create_program_with_source", "clCreateProgramWithSource")
-_KEEPS_THE_CODE = ("dedent", "cleandoc", "str", "bytes", "encode", "decode", "expandtabs")
+# These change at most a string's type or its indentation.
+_KEEPING_FUNCTIONS = ("dedent", "cleandoc", "str", "bytes")
+_KEEPING_METHODS = ("encode", "decode", "expandtabs")
 _STRIPS = {"strip": rb"\A\s+|\s+\Z", "lstrip": rb"\A\s+", "rstrip": rb"\s+\Z"}
-_FILLS = re.compile(r"(?i)template|substitute|render|replace|^(subn?|translate|from_string)$")
+_FILLS = re.compile(
+    r"\w*Template|(safe_)?substitute|render(_template|_string|_unicode)?|replace|subn?|translate"
+    r"|from_string|getvalue"
+)
 _GROWS = ("append", "extend", "insert", "write", "writelines")
 _ONLY_MENTIONS = re.compile(
     r"print|echo|debug|info|warn(ing)?|error|exception|critical|log|exit|skip|x?fail|assert\w+"
@@ -262,8 +267,9 @@ class _Reader:
 
     def _formatted(self, template: Edited, arguments: list[ast.expr]) -> Expression:
         """An argument may itself be the kernel, which the template then wraps."""
-        if not arguments or ast.dump(arguments[0]) == ast.dump(ast.Tuple([], ast.Load())):
-            return template
+        match arguments:
+            case [] | [ast.Tuple(elts=[])]:
+                return template
         return Joined((template, OneOf(self._values(arguments))))
 
     def _call(self, node: ast.Call) -> Expression:
@@ -277,18 +283,17 @@ class _Reader:
             return Interleaved(self._value(owner), self._value(arguments[0]))
         if owner and name in _STRIPS and not arguments:
             return Edited(self._value(owner), partial(without, pattern=_STRIPS[name]))
-        if name in _KEEPS_THE_CODE:
-            subjects = [owner] if owner and name in _KEEPS_THE_CODE[-3:] else arguments
-            return self._value(subjects[0]) if subjects else UNKNOWN
-        if _FILLS.search(name):
+        if owner and name in _KEEPING_METHODS:
+            return self._value(owner)
+        if arguments and name in _KEEPING_FUNCTIONS:
+            return self._value(arguments[0])
+        if _FILLS.fullmatch(name):
             subjects = [owner, *arguments] if owner else arguments
             return filled(f"{name}() fills it in", OneOf(self._values(subjects)))
         if owner and name in _GROWS and (grown := self._variable(owner)):
-            self._add(
-                filled(f"it is put together by {name}()", grown, *self._values(arguments)), grown
-            )
+            self._add(OneOf((grown, *self._values(arguments))), grown)
             return UNKNOWN
-        if owner and name in ("get", "values", "items", "pop", "getvalue"):
+        if owner and name in ("get", "values", "items", "pop"):
             return OneOf(self._values([owner, *arguments]))
         self._visit(function)
         if _ONLY_MENTIONS.fullmatch(name):

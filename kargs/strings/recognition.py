@@ -37,7 +37,7 @@ _ENDS_AS_CODE = re.compile(rb"(?:[;{})>\]\0]|\b(?:[A-Z_][A-Z_\d]+|extern|inline|
 _HAS_CODE = re.compile(rb"(?m)[$%]|;[ \t]*\r?$|^\s*(?:typedef|struct|(?:__)?constant)\b")
 _METAL = re.compile(rb"<metal_stdlib>|\[\[\s*(?:buffer|texture|thread\w+)\b|namespace\s+metal\b")
 _TEMPLATE_MARK = re.compile(
-    rb"\$\{[^}\n]*\}?|(?<!\w)\$\w+|%\(\w+\)[\d.]*[sdifgr]|<%|\{%|@\w+@|%%"
+    rb"\$\{[^}\n]*\}?|(?<!\w)\$\w+|%\(\w+\)[\d.]*[sdifgr]|<%|\{%|\)\s*(\{\{)|@\w+@|%%"
     rb"|(?m:^[ \t]*%[ \t]*end(?:if|for)\b)"
     # Elsewhere, `%d` may be a remainder.
     rb"|(?:[-+*/=<>(\[{,;]|\b(?:void|(?:__)?global|const|typedef)|#define[ \t]+\w+)"

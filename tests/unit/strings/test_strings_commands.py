@@ -122,6 +122,14 @@ def test_a_host_file_without_kernels(run, name, text):
     assert (done.returncode, done.stderr) == (0, f"{name}: note: defines no kernels\n")
 
 
+@pytest.mark.parametrize(
+    "start", ["import pyopencl as cl\ns =", "#include <CL/opencl.hpp>\nauto s ="]
+)
+def test_a_host_file_on_stdin(start):
+    done = run_kargs("inspect", "-", stdin=f'{start} "kernel void k(int a) {{}}";')
+    assert "kernel k  <stdin>:2" in done.stdout
+
+
 def test_python_that_cannot_be_parsed(run):
     done = run("inspect app.py", {"app.py": TWO + "print 'old'\n"})
     assert done.returncode == 1

@@ -36,6 +36,7 @@ UNREAD_PYTHON = [
     'D = {"a": "@"}\nS = header + D[key]',
     'class C:\n    K = "@"\n    def m(self):\n        return self.header + self.K',
     'emit("kernel void k(int a) {")',
+    'out = StringIO()\nout.write(header)\nout.write("@")\nS = out.getvalue()',
 ]
 
 UNREAD_CXX = [
@@ -139,6 +140,13 @@ def test_each_way_to_write_a_kernel(text):
         ),
         ("a.c", '#define K "@"\nvoid f() { g(K, strlen(K)); h(K); }', ["k"]),
         ("a.c", '#ifdef X\nIt\'s "no C\n\'\n#endif\n; char *s = "@";', ["s"]),
+        ("a.cpp", 'f() { string s = "@"; Sources v; v.push_back({s.c_str(), s.size()}); }', ["v"]),
+        ("a.cpp", 'f() { Sources v; v.push_back(std::make_pair("@", strlen(s))); }', ["v"]),
+        ("a.cpp", 'f() { auto s = "@"; Sources v(1, std::make_pair(s, sizeof s + 1)); }', ["s"]),
+        ("a.cpp", 'f() { vector<T> v; v.push_back({"k", "@"}); }', ["k"]),
+        ("a.cpp", 'f() { auto s = "@"; CHECK_ERROR(buildRenderer(s, format)); }', ["s"]),
+        ("a.cpp", 'f() { stringstream s; s << "@"; s.str(""); s << "@ "; }', ["k", "k-2"]),
+        ("a.py", 'K = "@"\nprograms.append(K)\nfile.write(K)\nmake_renderer(K)', ["K"]),
         ("a.h", '#define SOURCE "@"', ["SOURCE"]),
         ("a.c", '#ifdef HAVE_OPENCL\nconst char *s = "@";\n#endif', ["s"]),
         ("a.c", 'const char *s[] = {"kernel void k(int a)\\n", "{\\n", "}\\n", NULL};', ["s"]),
