@@ -1,11 +1,10 @@
 """Moving what was read from a string to the lines and columns of its host file."""
 
 import re
-from collections.abc import Mapping
 from typing import Any, TypeVar
 
 from kargs.diagnostics import Diagnostic, Location
-from kargs.frozen import Frozen, fields_of
+from kargs.frozen import Frozen
 from kargs.inputs.origin import Origin
 from kargs.strings.host_files import on_line
 
@@ -21,19 +20,28 @@ def relocated(value: Value, path: str, origin: Origin) -> Value:
         line, column = origin.locate(int(found[1]), int(found[2]))
         return f" at {line.path}:{line.number}:{column})"
 
+    # Arguments share their types, and each is moved only once.
+    done: dict[int, Frozen] = {}
+
+    def moved_record(record: Frozen) -> Frozen:
+        if isinstance(record, Location) and record.path == path:
+            line, column = origin.locate(record.line, record.column)
+            return Location(line.path, line.number, column)
+        record = type(record)(**{name: each and moved(each) for name, each in vars(record).items()})
+        if isinstance(record, Diagnostic) and record.path == path and record.line:
+            return on_line(record, *origin.locate(record.line, record.column or 1))
+        return record
+
     def moved(each: Any) -> Any:
         if isinstance(each, str):
             return in_name.sub(moved_name, each) if " at " in each else each
-        if isinstance(each, Location) and each.path == path:
-            line, column = origin.locate(each.line, each.column)
-            return Location(line.path, line.number, column)
         if isinstance(each, Frozen):
-            each = type(each)(**{name: moved(field) for name, field in fields_of(each).items()})
-            if isinstance(each, Diagnostic) and each.path == path and each.line:
-                return on_line(each, *origin.locate(each.line, each.column or 1))
-        elif type(each) is tuple:
+            if id(each) not in done:
+                done[id(each)] = moved_record(each)
+            return done[id(each)]
+        if type(each) is tuple:
             return tuple(map(moved, each))
-        elif isinstance(each, Mapping):
+        if isinstance(each, dict):
             return {moved(key): moved(item) for key, item in each.items()}
         return each
 

@@ -40,7 +40,7 @@ def test_a_manifest_tells_strings_apart(run):
 def test_emit_ir_and_bindgen_tell_strings_apart(run, tmp_path):
     assert run("emit-ir app.py -o out/", {"app.py": TWO + TEMPLATE}).returncode == 0
     assert sorted(each.name for each in (tmp_path / "out").iterdir()) == ["app.A.ll", "app.B.ll"]
-    assert "-o FOLDER/" in run("emit-ir app.py").stderr
+    assert "both app.py:A and app.py:B" in run("emit-ir app.py").stderr
     assert "@k(" in run("emit-ir one.py", {"one.py": TWO.splitlines(True)[0] + TEMPLATE}).stdout
     header = run("bindgen app.py --lang c").stdout
     assert "app_A_k" in header and "app_B_k" in header
@@ -61,6 +61,13 @@ def test_diff(run, new, status, said):
     done = run("diff old.py new.py", {"old.py": TWO, "new.py": new})
     assert done.returncode == status
     assert said in done.stdout + done.stderr
+
+
+def test_diff_pairs_namesakes_by_content(run):
+    calls = [f'build("kernel void k({each} a) {{}}")\n' for each in ("char", "int", "long")]
+    files = {"old.py": "".join(calls[1:]), "new.py": "".join(calls)}
+    assert run("diff old.py new.py", files).returncode == 0
+    assert run("diff new.py old.py").returncode == 1
 
 
 def test_diff_against_a_revision(run, tmp_path):

@@ -166,3 +166,9 @@ def test_text_from_headers(tmp_path):
     (kernel,) = kargs.load(tmp_path / "app.cpp")
     assert kernel.arguments[0].size == 8
     assert (kernel.location.path, kernel.location.line) == (str(tmp_path / "k.inc"), 2)
+
+
+def test_a_records_positions_are_the_hosts():
+    code = '\nS = """\ntypedef struct {\n  int x; } P;\nkernel void k(P p) {}"""'
+    place = kargs.loads(code, path="app.py").records["P"].fields[0].location
+    assert (place.line, place.column) == (4, 7)
