@@ -71,9 +71,9 @@ def _check_kernels(programs: Sequence[Program], cure: str) -> None:
     for program in programs:
         for kernel in program.kernels:
             if kernel.name in defined_in:
-                paths = f"{defined_in[kernel.name]} and {program.path}"
+                paths = f"{defined_in[kernel.name]} and {program.title}"
                 raise KargsError(f"kernel '{kernel.name}' is in both {paths}; {cure}")
-            defined_in[kernel.name] = program.path
+            defined_in[kernel.name] = program.title
 
 
 @contextmanager

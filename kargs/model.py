@@ -319,6 +319,11 @@ class Program(Frozen):
     """What its functions call and use, for the rules of `check`."""
 
     @property
+    def title(self) -> str:
+        """Its path, with the name of its string if it is one."""
+        return f"{self.path}:{self.string}" if self.string else self.path
+
+    @property
     def errors(self) -> tuple[Diagnostic, ...]:
         return tuple(d for d in self.diagnostics if d.severity == "error")
 

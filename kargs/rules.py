@@ -68,8 +68,9 @@ def is_from_clang(diagnostic: Diagnostic) -> bool:
     return diagnostic.rule == COMPILE.name or diagnostic.rule.startswith("-W")
 
 
-def no_kernels(path: str) -> Diagnostic:
-    return NO_KERNELS.finding("defines no kernels", path)
+def no_kernels(path: str, string: str | None = None) -> Diagnostic:
+    subject = f"the string '{string}' " if string else ""
+    return NO_KERNELS.finding(f"{subject}defines no kernels", path)
 
 
 def with_notes(diagnostics: Iterable[Diagnostic]) -> list[list[Diagnostic]]:

@@ -28,7 +28,7 @@ _MOST_BYTES = 2**31 - 1
 
 def make_plan(programs: Sequence[Program], language: Language, prefix: str) -> Plan:
     """Raises `BuildError`, naming every type that has no faithful host form."""
-    files = tuple(comment(file_name(program)) for program in programs)
+    files = tuple(dict.fromkeys(comment(file_name(program)) for program in programs))
     return _Planner(merge(programs), language, prefix).plan(files)
 
 

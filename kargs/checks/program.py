@@ -84,7 +84,7 @@ def check_program(
     if is_meant_to_fail and any(map(_fails_the_build, findings)):
         return Checked((), None, files_read)  # It compiles, and fails later, as in linking.
     if names == () and not header:  # A piglit test may be only of the build.
-        findings.append(rules.no_kernels(program.path))
+        findings.append(rules.no_kernels(program.path, program.string))
     return Checked(tuple(findings), names, files_read)
 
 

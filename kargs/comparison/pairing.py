@@ -118,16 +118,24 @@ def _with_program_marks(
     ) -> Callable[[tuple[int, FileKey, Program]], Hashable]:
         return lambda each: (each[1], *(key(each[2]) for key in keys))
 
+    # Namesakes among a file's strings are numbered in order, which any edit may change.
+    names = [(file, (each.string or "").partition("-")) for _, file, each in (*old, *new)]
+    numbered = {(file, stem) for file, (stem, _, number) in names if number}
+
+    def by_string(each: tuple[int, FileKey, Program]) -> Hashable:
+        key = each[1], (each[2].string or "").partition("-")[0]
+        return key if each[2].string and key not in numbered else None
+
     paired = pair(
         old,
         new,
         lambda each: each[2].name,
-        lambda each: each[2].string and (each[1], each[2].string),
+        by_string,
         by(_options, _file_names, _content_hash),
         by(_options, _file_names, _kernel_names),
         by(_options, _kernel_names),
         by(_content_hash),
-        lambda each: None if each[2].string else by(_options, _file_names)(each),
+        by(_options, _file_names),
     )
     partner = {j: i for i, j in paired.pairs}
     for i, (at, file, _) in enumerate(old):

@@ -72,7 +72,7 @@ def _findings(session: "Session", program: Program, built: dict[str, Any]) -> It
         message = f"the driver has a kernel '{name}', which the source does not define"
         yield rules.KERNEL_LIST.finding(message, program.path, hint=hint)
     if not ours and not built:
-        yield no_kernels(program.path)
+        yield no_kernels(program.path, program.string)
     for kernel in program.kernels:
         if reason := why_incomparable(kernel, built):
             yield rules.KERNEL_LIST.finding(reason, kernel.location or program.path, hint=hint)

@@ -171,14 +171,10 @@ def _report(
     findings.add([*compare(old, new), *notes])
     was, now = (sum(map(len, side.programs)) for side in (old, new))
     text = f"{counted(was, 'kernel')} in OLD, {now} in NEW: {tally(findings.all)}"
-    failed = [_title(each) for side in (old, new) for each in side.programs if each.failed]
+    failed = [each.title for side in (old, new) for each in side.programs if each.failed]
     if unread := dict.fromkeys([*failed, *batch.left_out()]):
         text += f"\nleft {counted(len(unread), 'file')} uncompared: {listed(unread)}"
     return Summary(text, diff_rules.RULES)
-
-
-def _title(program: Program) -> str:
-    return f"{program.path}:{program.string}" if program.string else program.path
 
 
 def _read_side(batch: Batch, side: PathsOrPrograms, notes: list[Diagnostic], usage: bool) -> Side:

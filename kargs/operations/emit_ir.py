@@ -69,7 +69,11 @@ def _of_several(
             programs.append(program)
     if findings.has_errors:
         return None
-    findings.add(rules.no_kernels(program.path) for program in programs if not program.kernels)
+    findings.add(
+        rules.no_kernels(program.path, program.string)
+        for program in programs
+        if not program.kernels
+    )
     return emit_ir(programs, arg_names)
 
 

@@ -107,7 +107,7 @@ def _render(
 ) -> _Inspected[Rendering]:
     said = forgiving_bodies(program).diagnostics
     if not program.kernels and not program.failed:
-        said += (rules.no_kernels(program.path),)
+        said += (rules.no_kernels(program.path, program.string),)
     names = tuple(kernel.name for kernel in program)
     rendering = render(only_matching(program, globs))
     return _Inspected(rendering, said, names, (program.path, *program.includes))

@@ -23,11 +23,13 @@ _UNOPTIMISED = "-cl-opt-disable"
 def verify(batch: Batch, paths: Iterable[str], findings: Findings, choice: str | None) -> Summary:
     """Compare the answers of the chosen driver with ours, for each program."""
     driver, totals = find_driver(batch, choice), {"file": 0, "kernel": 0, "argument": 0}
+    previous_path = None  # The strings of one host file come one after another.
     for request, result in run_each(batch, partial(verify_program, read_source, choice), paths):
         if isinstance(result, Failure):
             result = Verified((result.diagnostic(request.path),))
         verified = _past_the_optimiser(choice, request, result)
-        totals["file"] += 1
+        totals["file"] += not (request.string and request.path == previous_path)
+        previous_path = request.path
         totals["kernel"] += verified.kernels
         totals["argument"] += verified.arguments
         findings.add(verified.findings)
