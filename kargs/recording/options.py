@@ -12,7 +12,8 @@ from kargs.inputs import options as build_options
 _QUOTED = r"""\\(")|"((?:\\"|[^"])*)"|('(?:\s|[^'\s]*)')|'([^']*)'"""
 _WORD = rf"(?:{_QUOTED}|\S)+"
 _NEAREST_KNOWN = {"-iquote": "-I", "-idirafter": "-isystem"}
-_ABSOLUTE_PATH = r"(?:^|(?<=[ =,@:]))/.*|(?<=^-\w)/.*"
+_WITH_VALUE = (*build_options.WITH_VALUE, *build_options.VENDOR_WITH_VALUE)
+_ABSOLUTE_PATH = r"(?:^|(?<=[ =,@:'])|(?<=^-\w))/[^']*"
 
 
 class Options(Frozen):
@@ -28,9 +29,7 @@ def split_options(text: str) -> Options:
     unknown = []
     for words in _options(text):
         try:
-            for option in build_options.validate(words, vendor=True):
-                is_vendors = build_options.is_vendor_flag(option)
-                known.append(_without_path(option) if is_vendors else option)
+            known += map(_for_settings, build_options.validate(words, vendor=True))
         except UsageError:
             unknown.append(_without_path(" ".join(words).strip()))
 
@@ -46,7 +45,18 @@ def _options(text: str) -> Iterator[list[str]]:
     words = (re.sub(_QUOTED, _unquote, found[0]) for found in re.finditer(_WORD, text))
     for word in filter(None, words):
         word = re.sub("^-(iquote|idirafter)", lambda found: _NEAREST_KNOWN[found[0]], word)
-        yield [word, next(words, "")] if word in build_options.WITH_VALUE else [word]
+        yield [word, next(words, "")] if word in _WITH_VALUE else [word]
+
+
+def _for_settings(option: str) -> str:
+    """Raises `UsageError` if settings would split it, or take the next option for its value."""
+    if option.startswith(build_options.PATH_PREFIXES):
+        return option  # The copy's path takes its place.
+    if build_options.is_vendor_flag(option):
+        option = _without_path(option)
+    if build_options.split([option, "-w"])[1:] != ("-w",):
+        raise UsageError(f"settings cannot hold '{option}'")
+    return option
 
 
 def _without_path(option: str) -> str:

@@ -241,9 +241,19 @@ def test_each_device_gets_its_own_profile(tmp_path):
     assert (tmp_path / "out" / "oclgrind-simulator" / "k.cl").exists()
 
 
+def test_a_program_is_read_in_the_language_that_its_driver_chose(tmp_path):
+    script = """
+    source = "#if __OPENCL_C_VERSION__ > 120\\n#define T long\\n#else\\n#define T int\\n#endif\\n"
+    host.build(source, "kernel void chosen(T n) {}")
+    host.build(source, "kernel void given(T n) {}", options="-cl-std=CL1.2")
+    """
+    record(tmp_path / "out", script)
+    assert signatures(tmp_path / "out") == ["chosen(long)", "given(int)"]
+
+
 def test_unknown_options_are_named_and_not_fatal(tmp_path):
-    script = "host.build('kernel void k(T n) {}', options='-fno-builtin -DT=int')"
-    assert "unknown options: -fno-builtin" in record(tmp_path / "out", script, drivers=["oclgrind"])
+    script = "host.build('kernel void k(T n) {}', options='-fwrapv -DT=int')"
+    assert "unknown options: -fwrapv" in record(tmp_path / "out", script, drivers=["oclgrind"])
     assert signatures(tmp_path / "out") == ["k(int)"]
 
 
@@ -254,6 +264,8 @@ def test_unknown_options_are_named_and_not_fatal(tmp_path):
         ("-DA='c' -DB=' ' -DC='unsigned int'", ("-DA='c'", "-DB=' '", "-DC=unsigned int")),
         (r'-DA=\"a.h\" -DB="\"b c\"" -DC=a\b', ('-DA="a.h"', '-DB="b c"', r"-DC=a\b")),
         ("-DA='ab' -DB='cd'", ("-DA='ab'", "-DB='cd'")),
+        ("-mllvm -a=1 -cl-nv-arch sm_20 -DA", ("-mllvm -a=1", "-cl-nv-arch sm_20", "-DA")),
+        ("-igc_opts 'a=/b' -igc_opts 'c d' -DA -mllvm", ("-igc_opts 'a=PATH'", "-DA")),
         ("-D S(x)=#x -cl-nv-verbose", ("-DS(x)=#x", "-cl-nv-verbose")),
     ],
 )
