@@ -55,7 +55,7 @@ _JOINED = (
 _QUOTED = r"\"[^\"]*\"|'[^']*'"
 # These steer only a vendor's code generation, so passing over them changes no answer. The first
 # ones take the next word as their value.
-_VENDOR_WITH_VALUE = (
+VENDOR_WITH_VALUE = (
     "-mllvm",
     "-igc_opts",
     "-cl-nv-arch",
@@ -131,7 +131,7 @@ def _list_words(items: Iterable[str]) -> Iterator[str]:
             continue
         first, *later = re.sub(_QUOTED, '""', item).split() or [""]
         if later and (
-            first in (*WITH_VALUE, *_VENDOR_WITH_VALUE) or any(map(_starts_an_option, later))
+            first in (*WITH_VALUE, *VENDOR_WITH_VALUE) or any(map(_starts_an_option, later))
         ):
             words = _shell_words(item)
         elif previous == "-I" or first.startswith("-I"):  # A driver needs such a path quoted.
@@ -152,7 +152,7 @@ def _joined(words: Iterator[str]) -> Iterator[str]:
     for word in words:
         if word.startswith("-triple="):
             yield word.replace("-triple", "--target", 1)
-        elif word in _VENDOR_WITH_VALUE:
+        elif word in VENDOR_WITH_VALUE:
             yield f"{word} {next(words, '')}"
         elif word not in WITH_VALUE:
             yield word
