@@ -85,7 +85,8 @@ def _inline_definition(subject: Subject) -> Iterator[Finding]:
 def _recursion(subject: Subject) -> Iterator[Finding]:
     if not (bodies := subject.program.bodies):
         return
-    for names, call in _cycles(bodies, kernel_indices(subject, bodies)):
+    callers = [each for each in kernel_indices(subject, bodies) if bodies.functions[each].calls]
+    for names, call in _cycles(bodies, callers):
         through = f" through {listed(names[1:])}" if names[1:] else ""
         severity, why = verdict(subject, "recursion", "warning")
         message = f"{names[0]} calls itself{through}, and OpenCL has no recursion{why}"
