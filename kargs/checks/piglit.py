@@ -1,6 +1,7 @@
 """Piglit's program tests, held to the kernels that they launch."""
 
 from collections.abc import Iterator
+from functools import cache
 from operator import attrgetter
 from typing import TYPE_CHECKING
 
@@ -12,7 +13,7 @@ from kargs.inputs.device import Device
 from kargs.inputs.kernel_globs import matches
 from kargs.inputs.prepare import may_have_header
 from kargs.inputs.request import Request
-from kargs.model import Argument, Diagnostic, Kernel, Program
+from kargs.model import Argument, Diagnostic, Kernel, Program, built_in_type
 from kargs.rules import BUILD_OPTIONS, UNSUPPORTED_TYPE, VENDOR_ASSEMBLY, is_from_clang
 from kargs.text import did_you_mean
 
@@ -158,15 +159,15 @@ def _arguments(subject: Subject) -> Iterator[Finding]:
 
 
 def _mismatch(kernel: Kernel, test: "TestArgument", pointer_size: int) -> Iterator[Finding]:
-    wanted, location = _parameter(kernel, test), test.line.location
+    wanted, line = _parameter(kernel, test), test.line
     given = _given(test, wanted, pointer_size)
     if fault := refusal(kernel, test.position, given, pointer_size, "the test"):
-        yield Finding("error", fault.message, location, fault.opencl_error)
+        yield Finding("error", fault.message, line.location, fault.opencl_error)
     elif wanted and (unfit := _unfit_image(wanted, test)):
         message = f"{named(kernel, test.position)} {unfit}"
-        yield Finding("error", message, location, "CL_INVALID_ARG_VALUE")
+        yield Finding("error", message, line.location, "CL_INVALID_ARG_VALUE")
     elif wanted and (doubt := _reinterpreted(wanted, test)):
-        yield Finding("warning", f"{named(kernel, test.position)} {doubt}", location)
+        yield Finding("warning", f"{named(kernel, test.position)} {doubt}", line.location)
 
 
 def _given(test: "TestArgument", wanted: Argument | None, pointer_size: int) -> Given:
@@ -180,13 +181,16 @@ def _given(test: "TestArgument", wanted: Argument | None, pointer_size: int) -> 
 
 
 def _as_host_type(test: "TestArgument") -> HostType | None:
-    if test.type is None:
+    return _host_type(test.type.name) if test.type else None
+
+
+@cache
+def _host_type(name: str) -> HostType | None:
+    if (held := built_in_type(name)) is None:
         return None
-    lane = test.type.element or test.type
+    lane = held.element or held
     scalar = HostType("float" if lane.kind == "float" else "integer", str(lane), lane.size)
-    if lane is test.type:
-        return scalar
-    return HostType("vector", str(test.type), test.type.size, scalar)
+    return scalar if lane is held else HostType("vector", name, held.size, scalar)
 
 
 def _unfit_image(wanted: Argument, test: "TestArgument") -> str | None:
