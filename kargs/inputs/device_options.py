@@ -30,7 +30,7 @@ _FEATURES_OF_3_0 = (
     *_IMAGE_FEATURES_OF_2_0,
     *("__opencl_c_3d_image_writes", "__opencl_c_fp64", "__opencl_c_int64", "__opencl_c_subgroups"),
 )
-_HIDDEN_BY_PRELUDE = (*FEATURES_OF_2_0, *_IMAGE_FEATURES_OF_2_0, "cl_khr_depth_images")
+HIDDEN_BY_PRELUDE = (*FEATURES_OF_2_0, *_IMAGE_FEATURES_OF_2_0, "cl_khr_depth_images")
 # Under OpenCL C 3.0, Clang refuses one of a pair without the other.
 _PAIRS = {"cl_khr_fp64": "__opencl_c_fp64", "cl_khr_3d_image_writes": "__opencl_c_3d_image_writes"}
 # A device from before OpenCL 3.0 has no list of features, but the extension requires this one.
@@ -99,7 +99,7 @@ def device_options(
             macros[name] = None
         elif macros.get(name) is not None or chosen.get(name):
             macros[name] = macros.get(name) or "1"
-        elif full_header and name in _HIDDEN_BY_PRELUDE:
+        elif full_header and name in HIDDEN_BY_PRELUDE:
             macros[name] = "1"
             switches.append(f"hide_{name}")
         else:

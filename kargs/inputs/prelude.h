@@ -1,5 +1,4 @@
 // Read before a source, to show it what options alone cannot. device_options.py sets the switches.
-#pragma clang system_header
 
 // Clang declares the common built-ins on demand, and only while their feature's macro is defined.
 // The full header has the vendors' too, and its declarations outlast the macros.

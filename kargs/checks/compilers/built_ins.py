@@ -7,7 +7,7 @@ from functools import cache
 
 from kargs.frozen import replace
 from kargs.inputs.device import Device
-from kargs.inputs.device_options import extension_switches
+from kargs.inputs.device_options import HIDDEN_BY_PRELUDE, extension_switches
 from kargs.model import Diagnostic
 
 UNKNOWN_NAME = r"(?:use of undeclared identifier|unknown type name|use of unknown builtin) '(\w+)'"
@@ -16,9 +16,6 @@ _NO_OVERLOAD = r"(?:no matching function for )?call to '(\w+)'"
 _CONDITIONAL = r"\n[ \t]*#[ \t]*(ifdef|ifndef|if|elif|else|endif)\b((?:\\\n|.)*)"
 # A function, a type, an enumerator or a macro.
 _DECLARED = r" \*?([A-Za-z]\w+)(?:\(|;| =| [\d(])"
-_SUBGROUPS = "cl_khr_subgroups cl_intel_subgroups __opencl_c_subgroups"
-# Nearly every built-in has overloads for these, and Clang declares those without its full header.
-_EVERYWHERE = ("cl_khr_fp16", "cl_khr_fp64", "__opencl_c_images")
 
 
 class BuiltIns:
@@ -37,7 +34,7 @@ class BuiltIns:
                 names = {
                     name for guard in _guards(self._folder).get(found[1], []) for name in guard
                 }
-                if any(map(self._may_be_on, names.difference(_EVERYWHERE))):
+                if any(map(self._needs_full_header, names)):
                     return True
         return False
 
@@ -58,6 +55,11 @@ class BuiltIns:
             hinted.append(each)
         return tuple(hinted)
 
+    def _needs_full_header(self, name: str) -> bool:
+        """Clang declares all but Intel's on demand, as long as their macro is defined."""
+        is_hidden = name in HIDDEN_BY_PRELUDE and f"-U{name}" in self._options
+        return (is_hidden or name.startswith("cl_intel_")) and self._may_be_on(name)
+
     def _may_be_on(self, name: str) -> bool:
         switches = extension_switches(self._options)
         return switches.get(name, switches.get("all", True))
@@ -66,7 +68,7 @@ class BuiltIns:
 def _is_from_an_extension(name: str) -> bool:
     """The features of OpenCL C itself, double and half have better hints already."""
     is_named = name.startswith(("cl_", "__opencl_c_integer_dot", "__opencl_c_kernel_clock"))
-    return is_named and name not in _EVERYWHERE
+    return is_named and name not in ("cl_khr_fp16", "cl_khr_fp64")
 
 
 @cache
@@ -83,7 +85,7 @@ def _guards(folder: str) -> dict[str, list[tuple[str, ...]]]:
         if not directive.startswith("if"):
             nested.pop()
         if directive != "endif":
-            condition = condition.replace("__opencl_subgroup_builtins", _SUBGROUPS)
+            condition = condition.replace("__opencl_subgroup_builtins", "cl_khr_subgroups")
             names = re.findall(r"\b(?:cl_|__opencl_c_)\w+", condition)
             nested.append([] if directive == "ifndef" else names)
         guard = tuple(name for names in nested for name in names)

@@ -62,8 +62,9 @@ def _redefines(program: Program, device: Device | None, built_ins: BuiltIns) -> 
     """Whether it defines a built-in's name, which only the full header would object to."""
     if not (program.bodies and device and device.accepts("redefined-built-in") is False):
         return False
-    own = (each.name for each in program.bodies.functions if each.name not in program)
-    return any(map(built_ins.knows, own))
+    kernels = program.bodies.kernels
+    defined = (each.name for each in program.bodies.functions if each.definition != "in-driver")
+    return any(name not in kernels and built_ins.knows(name) for name in defined)
 
 
 def _stops_the_build(found: Diagnostic) -> bool:
@@ -91,7 +92,7 @@ def _in_terms_of(device: Device, found: tuple[Diagnostic, ...]) -> Iterator[Diag
                     each, severity="error", rule=UNSUPPORTED_TYPE.name, message=message, hint=hint
                 )
             has_int64_error = True
-        elif each.severity != "note" or each.path != PRELUDE:
+        elif each.severity == "error" or each.path != PRELUDE:
             yield device.explained(each)
 
 
