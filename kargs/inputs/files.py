@@ -3,17 +3,19 @@
 import os
 import sys
 from collections.abc import Iterator
+from functools import lru_cache
 from typing import TYPE_CHECKING
 
 from kargs.errors import UsageError
 from kargs.frozen import Frozen
-from kargs.inputs.formats import Format, format_of
+from kargs.inputs.formats import TELLING_BYTES, Format, format_of
 
 if TYPE_CHECKING:
     from kargs.inputs.origin import Origin
 
 MIB = 1 << 20
 STDIN = "<stdin>"
+_format_of = lru_cache(maxsize=4)(format_of)  # Each step of reading a file asks again.
 
 
 class Limits(Frozen):
@@ -32,7 +34,7 @@ class File(Frozen):
 
     @property
     def format(self) -> Format:
-        return format_of(self.path, self.data)
+        return _format_of(self.path, self.data[:TELLING_BYTES])
 
     @property
     def is_source(self) -> bool:

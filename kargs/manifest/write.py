@@ -3,7 +3,7 @@
 The keys are the fields of the model's records.
 """
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable
 from functools import cache, lru_cache
 from json import dumps
 from typing import Any
@@ -11,7 +11,7 @@ from typing import Any
 from kargs.diagnostics import SPARSE, UNSAVED
 from kargs.frozen import Frozen
 from kargs.manifest import document
-from kargs.model import Attributes, Build, Program, Record, Type
+from kargs.model import Argument, Attributes, Build, Location, Program, Record, Type
 
 # These come last in their object, in this order. Each item gets a line, indented by so much.
 _LISTS = {
@@ -64,19 +64,34 @@ def _object(record: Any) -> str:
     values, text = vars(record), ""
     for name, opening, left_out in _keys(record.__class__):
         value = values[name]
-        if name in _LISTS:
-            if value != left_out:
-                text += opening + _lines(name, value)
-        elif left_out is _ALWAYS_WRITTEN or value != left_out:
-            text += opening + _WRITERS.get(type(value), _other)(value)
+        if left_out is _ALWAYS_WRITTEN or value != left_out:
+            text += opening + (_lines(name, value) if name in _LISTS else _value(value))
         elif name == "usage" and record.usage_was_asked:
             text += opening + "null"
     return f"{{{text[2:]}}}"
 
 
+def _argument(argument: Argument) -> str:
+    """Most arguments differ from an earlier one only in their name and location."""
+    rest = vars(argument) | {"name": None, "location": None}
+    before, after = _around_location(*rest.values())
+    return f'{{"name": {_value(argument.name)}{before}{_value(argument.location)}{after}'
+
+
+@lru_cache(maxsize=4096)
+def _around_location(*fields: Any) -> tuple[str, str]:
+    text = _object(Argument(*fields)).removeprefix('{"name": null')
+    before, key, after = text.partition(', "location": ')
+    return before + key, after.removeprefix("null")
+
+
+def _location(at: Location) -> str:
+    return f'{{"path": {_quoted(at.path)}, "line": {at.line}, "column": {at.column}}}'
+
+
 def _lines(name: str, items: Any) -> str:
     start = "\n" + " " * _LISTS[name]
-    if isinstance(items, Mapping) or name == "enumerators":
+    if isinstance(items, dict) or name == "enumerators":
         members = [f"{start}{dumps(key)}: {_value(each)}" for key, each in dict(items).items()]
         return f"{{{','.join(members)}}}"
     return f"[{','.join([start + _value(each) for each in items])}]"
@@ -91,8 +106,11 @@ def _other(value: object) -> str:
 
 
 # Most values come up again and again, and `dumps` is slow to start.
+_quoted = lru_cache(maxsize=4096)(dumps)
 _WRITERS: dict[type, Callable[[Any], str]] = {
     int: str,
-    **dict.fromkeys((str, tuple, type(None)), lru_cache(maxsize=4096)(dumps)),
+    Argument: _argument,
+    Location: _location,
+    **dict.fromkeys((str, tuple, type(None)), _quoted),
     **dict.fromkeys((Type, Record, Build, Attributes), lru_cache(maxsize=4096)(_object)),
 }
