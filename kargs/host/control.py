@@ -8,8 +8,9 @@ from kargs.host.evaluation import Evaluation
 from kargs.host.state import Changes
 from kargs.host.values import UNKNOWN, Pointer, Value, union
 
-_MOST_ROUNDS = 256
-_MOST_ROUNDS_OF_A_NEST = 1024
+# A loop is counted through while that is worth it, and within this much work for a whole nest.
+_MOST_WORK = 10_000
+_LITTLE_WORK, _FEW_ROUNDS = 8, 4
 
 
 class Exit:
@@ -28,12 +29,13 @@ class Control(Evaluation):
         self.exits: dict[str, Exit] = {}
         self.changed: tuple[code.Variable, ...] = ()
         """The variables that the running function changes."""
-        self.progress = 0
-        """Counts the calls that create a kernel or set an argument."""
+        self.done_in_loop: set[object] = set()
+        """What has been created or set since the outermost loop began."""
+        self._work = 0
         self._guesses = 0
         """How many of the branches around this point were not decided."""
         self._rounds: list[tuple[int, Exit, Exit]] = []
-        self._rounds_left = 0
+        self._work_limit = 0
         self._loop_depth = 0
         self.evaluators |= {
             code.Block: self._block,
@@ -43,6 +45,10 @@ class Control(Evaluation):
             code.Label: self._label,
             code.Jump: self._jump,
         }
+
+    @property
+    def is_in_loop(self) -> bool:
+        return self._loop_depth > 0
 
     def certain_rounds(self) -> tuple[int, ...]:
         """The round of each counted loop around this point, if that round is sure to get here."""
@@ -77,6 +83,7 @@ class Control(Evaluation):
 
     def _block(self, block: code.Block) -> Value:
         start, state, value = len(self.declared), self.state, UNKNOWN
+        self._work += len(block.items)
         for item in block.items:
             if state.is_reachable or _has_label(item):
                 value = self.evaluators[type(item)](item)
@@ -101,7 +108,8 @@ class Control(Evaluation):
     def _loop(self, loop: code.Loop) -> Value:
         outer = self.exits
         if not self._loop_depth:
-            self._rounds_left = _MOST_ROUNDS_OF_A_NEST
+            self._work_limit = self._work + _MOST_WORK
+            self.done_in_loop.clear()
         self._loop_depth += 1
         breaks = self.open_exit()
         if not self._count_through(loop, outer, breaks):
@@ -120,23 +128,25 @@ class Control(Evaluation):
 
     def _count_through(self, loop: code.Loop, outer: dict[str, Exit], breaks: Exit) -> bool:
         """Run rounds while they are certain and do something new. True if the loop ended."""
-        for count in range(_MOST_ROUNDS):
+        is_worth_it, count = True, 0
+        while True:
             if count or loop.tests_first:
                 answer = values.truth(self.evaluate(loop.condition))
                 if not answer:
                     return answer is not None
-            if self._rounds_left <= 0:
+            if not is_worth_it or self._work > self._work_limit:
                 return False
-            self._rounds_left -= 1
-            progress = self.progress
+            done, work = len(self.done_in_loop), self._work
             self._round(loop, outer, breaks, count)
+            count += 1
             if not self.state.is_reachable or loop.condition == code.Constant(0):
                 return True
-            if self.progress == progress and count >= 3:
-                return False
-        return False
+            # A short loop may fill an array of sizes, or pass over some arguments.
+            is_short = count < _FEW_ROUNDS and self._work - work < _LITTLE_WORK
+            is_worth_it = is_short or len(self.done_in_loop) > done
 
     def _round(self, loop: code.Loop, outer: dict[str, Exit], breaks: Exit, count: int) -> None:
+        self._work += 1
         continues = self.open_exit()
         self.exits = outer | {"break": breaks, "continue": continues}
         self._rounds.append((count, breaks, continues))

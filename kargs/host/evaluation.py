@@ -26,6 +26,7 @@ from kargs.host.values import (
 
 _PLACES = (code.Variable, code.Member, code.Element, code.Target)
 _CONVERSION = re.compile(r"(%[-+ #0]*[\d.*]*[hlzjtL]*[a-zA-Z%])")
+_OPTION_OR_FILE = re.compile(r"-D|#\s*define|\.\w*cl\b")
 _MOST_PARTS = 64
 
 
@@ -38,8 +39,8 @@ class Evaluation(ABC):
         """Each local variable's object, in the latest call of its function."""
         self.declared: list[Root] = []
         """Those of the scopes that are open."""
-        self.printed: list[tuple[int, Value]] = []
-        """The strings that modules put together, among which are build options."""
+        self.printed: list[tuple[int, str]] = []
+        """The build options and the names of kernels' files that each module puts together."""
         self._statics: dict[tuple[code.Key, int], Root] = {}
         self._constants: dict[Place, Value] = {}
         self.evaluators: dict[type, Callable[[Any], Value]] = {
@@ -267,7 +268,9 @@ class Evaluation(ABC):
             return texts[0]
         is_known = not any(isinstance(atom, Stored | Joined) for text in texts for atom in text)
         found = joined(texts) if is_known else (Joined(_flattened(texts)),)
-        self.printed.append((self.module, found))
+        if any(type(atom) is str and _OPTION_OR_FILE.search(atom) for t in texts for atom in t):
+            known = joined(found[0].parts) if type(found[0]) is Joined else found
+            self.printed += [(self.module, each) for each in known if type(each) is str]
         return found
 
     def _formatted(self, template: Value, arguments: list[Value]) -> list[Value]:

@@ -16,6 +16,7 @@ class Frame(Frozen):
     """A function that is being run. The outermost has no call."""
 
     function: code.Function
+    module: int
     call: code.Call | None
     number: int
     extra_arguments: tuple[Value, ...] = ()

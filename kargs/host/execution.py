@@ -101,7 +101,9 @@ class Execution(Control):
         outer = self.module, self.exits, self.changed, self.roots.get(code.THIS.key)
         start, count = len(self.declared), len(function.parameters)
         self._frame_count += 1
-        self._frames.append(Frame(function, call, self._frame_count, tuple(arguments[count:])))
+        self._frames.append(
+            Frame(function, definition.module, call, self._frame_count, tuple(arguments[count:]))
+        )
         returns = self.open_exit()
         returns.wants_paths = call is not None
         self.module, self.changed = definition.module, function.changed
@@ -203,15 +205,11 @@ class Execution(Control):
         program, name = self.evaluate(call.program), self.evaluate(call.name)
         depth = events.reporting_depth(self._frames, call.name)
         location = events.location_at(self._frames, depth, call.location)
-        self.progress += 1
-        module = self._module_at(depth)
-        self.created.append(events.Created(location, module, program, self.text_of(name)))
+        name = self.text_of(name)
+        if self.is_in_loop:
+            self.done_in_loop.add((location, name))
+        self.created.append(events.Created(location, self._frames[depth].module, program, name))
         return (values.KernelHandle(len(self.created) - 1),)
-
-    def _module_at(self, depth: int) -> int:
-        module = self._definitions.get(self._frames[depth].function.key, ())
-        function = self._frames[depth].function
-        return next((each.module for each in module if each.function is function), self.module)
 
     def _set_argument(self, call: code.SetArgument) -> Value:
         kernel, index = self.evaluate(call.kernel), self.evaluate(call.index)
@@ -231,7 +229,8 @@ class Execution(Control):
                 self._repeats[wrapper.number,] += 1
                 self._repeats[key] = self._repeats[wrapper.number,]
             site = (wrapper.call.location, wrapper.call.site, self._repeats[key])
-        self.progress += 1
+        if self.is_in_loop:
+            self.done_in_loop.add((site, index, kernel))
         self.heap.modules_that_set.add(self.module)
         passed = tuple([self._passed(atom, call) for atom in pointer])
         location = events.location_at(frames, depth, call.location)

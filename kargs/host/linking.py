@@ -1,6 +1,5 @@
 """From the modules of all the host files to the records of `kargs.calls`."""
 
-import re
 from collections.abc import Iterator, Sequence
 
 from kargs import calls
@@ -17,8 +16,6 @@ _HANDLES: dict[str, calls.GivenKind] = {
     "queue": "queue",
 }  # fmt: skip
 _DEEPEST_WRAPPER = 3
-# Options, definitions, kernels, and the names of files, macros and kernels.
-OF_INTEREST = re.compile(r"kernel\s|-D|-cl-|#\s*define|\.\w*cl\w*\b|^\w+$")
 
 
 def link(modules: Sequence[code.Module]) -> calls.Host:
@@ -60,9 +57,8 @@ def wrapper_names(module: code.Module) -> tuple[str, ...]:
 
 def _files(modules: Sequence[code.Module], run: Execution) -> Iterator[calls.HostFile]:
     printed: list[list[str]] = [[] for _ in modules]
-    for module, value in run.printed:
-        texts = [atom for atom in run.heap.contents(value) if isinstance(atom, str)]
-        printed[module] += filter(OF_INTEREST.search, texts)
+    for module, text in run.printed:
+        printed[module].append(text)
     for each, more in zip(modules, printed, strict=True):
         yield replace(each.file, strings=tuple(dict.fromkeys([*each.file.strings, *more])))
 

@@ -10,7 +10,6 @@ from kargs.calls import HOST_COMPILE, HostFile, HostStruct
 from kargs.diagnostics import Diagnostic, Location
 from kargs.errors import BuildError
 from kargs.host import code
-from kargs.host.linking import OF_INTEREST
 from kargs.host.mentions import is_khronos_header
 from kargs.host.statements import lower_function, lower_variable
 from kargs.host.symbols import FUNCTIONS, Symbols
@@ -25,6 +24,8 @@ _RECORDS = (cursors.STRUCT_DECL, cursors.CLASS_DECL, cursors.UNION_DECL)
 _SCOPES = (cursors.NAMESPACE, cursors.LINKAGE_SPEC, cursors.UNEXPOSED_DECL)
 _TYPEDEFS = (cursors.TYPEDEF_DECL, cursors.TYPE_ALIAS_DECL)
 _GCC_OPENMP_HEADER = "/usr/lib*/gcc/*/*/include/omp.h"
+# Options, definitions, kernels, and the names of files, macros and kernels.
+_OF_INTEREST = re.compile(r"kernel\s|-D|-cl-|#\s*define|\.\w*cl\w*\b|^\w+$")
 _MOST_ERRORS = 5
 _STANDARD_HEADER = re.compile(r"[a-z_]+|(std\w+|string|assert|math|errno|time|features)\.h")
 
@@ -42,7 +43,7 @@ def read_module(file: File, options: Sequence[str], wrappers: Mapping[str, Wrapp
     # Options are often put together by variadic functions, whose calls are not lowered.
     quoted = re.findall(rb'"([^"\n]*-D[^"\n]*)"', file.data)
     strings = [*symbols.strings, *(each.decode(errors="replace") for each in quoted)]
-    kept = tuple(filter(OF_INTEREST.search, dict.fromkeys(strings)))
+    kept = tuple(filter(_OF_INTEREST.search, dict.fromkeys(strings)))
     read = HostFile(file.path, kept, outline.structs)
     return code.Module(read, functions, variables, units.address_bits(unit) // 8)
 

@@ -46,6 +46,7 @@ class State:
     def __init__(self) -> None:
         self.is_reachable = True
         self._cells: dict[object, Cell] = {}
+        self._dropped: set[object] = set()
         self._layers: list[dict[object, Cell]] = [{}]
 
     def read(self, place: Place) -> Value | None:
@@ -53,6 +54,8 @@ class State:
 
     def write(self, place: Place, value: Value) -> None:
         owner = _owner(place)
+        if owner in self._dropped:
+            return
         cell = self._without(owner, place)
         if value != UNKNOWN and ANY_INDEX not in place and place[0] is not ANY_OBJECT:
             if len(cell) >= _MOST_PLACES:
@@ -78,6 +81,7 @@ class State:
 
     def drop(self, root: object) -> None:
         """A variable's scope has ended."""
+        self._dropped.add(root)
         self._cells.pop(root, None)
         self._layers[-1].pop(root, None)
 
@@ -111,7 +115,8 @@ class State:
         cells_of: dict[object, list[Cell]] = {}
         for path in taken:
             for key, cell in path.items():
-                cells_of.setdefault(key, []).append(cell)
+                if key not in self._dropped:
+                    cells_of.setdefault(key, []).append(cell)
         for key, cells in cells_of.items():
             if len(cells) < len(taken):
                 cells.append(self._cells.get(key, _NOTHING))
