@@ -9,7 +9,7 @@ from kargs.host.state import Changes
 from kargs.host.values import UNKNOWN, Pointer, Value, union
 
 # A loop is counted through while that is worth it, and within this much work for a whole nest.
-_MOST_WORK = 10_000
+_MOST_WORK = 2000
 _LITTLE_WORK, _FEW_ROUNDS = 8, 4
 
 
