@@ -23,9 +23,13 @@ def errors_in(log: str, source: File, limits: Limits) -> list[Diagnostic]:
     for text in dict.fromkeys(log.splitlines()):
         found = re.match(_ERRORS[0], text) or re.match(_ERRORS[1], text)
         if found:
-            file, line = _file_called(found["path"], source, limits), int(found["line"])
-            place = Location(file.path, line, int(found["column"]))
-            shown = b"".join(file.data.splitlines()[line - 1 : line])
+            file = _file_called(found["path"], source, limits)
+            lines, line, column = file.data.splitlines(), int(found["line"]), int(found["column"])
+            # pyopencl and kargs add lines to a source, where a missing brace is then noticed.
+            if 0 < len(lines) < line and not re.search(rb"#\s*(line|\d)", file.data):
+                line, column = len(lines), len(lines[-1]) + 1
+            place = Location(file.path, line, column)
+            shown = b"".join(lines[line - 1 : line])
             error = rules.COMPILE.finding(found["message"], place)
             errors.append(replace(error, source_line=quoted_line(shown) or None))
     return errors

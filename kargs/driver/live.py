@@ -111,9 +111,11 @@ class Builder:
 def reports_the_same(built: Any, program: Program, devices: Sequence[Any]) -> bool:
     """Whether the driver describes every kernel, and describes it as kargs does."""
     try:
-        kernels = {each.function_name.removeprefix("_cl_"): each for each in built.all_kernels()}
-        return set(kernels) == {kernel.name for kernel in program} and all(
-            all(_comparisons(kernel, kernels[kernel.name], devices)) for kernel in program
+        # `all_kernels` would crash Oclgrind if one of them calls an undefined function.
+        names = {each.removeprefix("_cl_"): each for each in built.kernel_names.split(";") if each}
+        return set(names) == {kernel.name for kernel in program} and all(
+            all(_comparisons(kernel, cl.Kernel(built, names[kernel.name]), devices))
+            for kernel in program
         )
     except cl.Error:
         return False

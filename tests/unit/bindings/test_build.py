@@ -344,6 +344,22 @@ def test_on_a_driver_whose_builds_pyopencl_caches(tmp_path):
     assert [run(sys.executable, "-c", script, env=environment) for _ in "12"] == ["short*\n"] * 2
 
 
+def test_oclgrind_survives_a_kernel_that_cannot_be_created():
+    source = "int missing(void); kernel void broken(global int *p) { *p = missing(); }" + FILL
+    script = (
+        "import kargs, pyopencl as cl\n"
+        f"print(kargs.build(cl.create_some_context(), {source!r}, '-DT=int').fill.num_args)"
+    )
+    assert (
+        run(sys.executable, "-c", script, env=os.environ | opencl.environment("oclgrind")) == "2\n"
+    )
+
+
+def test_an_error_in_added_lines_is_at_the_end_of_the_source():
+    (error,) = errors_in("input.cl:4:75: error: expected '}'", File("k.cl", b"{"), kargs.Limits())
+    assert (error.line, error.column) == (1, 2)
+
+
 def test_the_other_calls_take_a_live_device(queue):
     source = "#include <pyopencl-complex.h>\n"
     source += either("defined cl_khr_fp16", "typedef half T;", "typedef cfloat_t T;") + FILL
