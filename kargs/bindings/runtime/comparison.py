@@ -82,7 +82,8 @@ def _is_other(kernel: _t.Any, reported: str, argument: _Argument) -> bool:
     if not (argument.is_value or is_pointer):  # The typedef holds the pointer.
         value = f"(*{value})"
     test = " && ".join(_conditions(value, argument.dtype))
-    source = f"{program.source}\n\nenum {{ kargs_is_same = {test} }};\n"
+    source = f'{program.source}\n\n#pragma clang diagnostic ignored "-Weverything"\n'
+    source += f"enum {{ kargs_is_same = {test} }};\n"
     source += "typedef char kargs_assertion[kargs_is_same ? 1 : -1];\n"
     options = program.get_build_info(program.devices[0], cl.program_build_info.OPTIONS)
     try:
