@@ -98,7 +98,7 @@ class Bindings:
         for signature in self.module._SIGNATURES.values():
             with suppress(ValueError):  # A kernel that cannot be created says so when it is used.
                 kernel = self.module._kernel(built, signature.name)
-                if difference := self.module._difference(kernel, signature):
+                if difference := self.module._difference(built, kernel, signature):
                     found.append((self.program[signature.name], difference))
         return found
 

@@ -30,9 +30,9 @@ class _Signature(_t.NamedTuple):
     address_bits: int | None = None
 
 
-def _difference(kernel: _t.Any, signature: _Signature) -> str | None:
+def _difference(program: cl.Program, kernel: _t.Any, signature: _Signature) -> str | None:
     """The first way in which the driver can tell that these bindings are for another kernel."""
-    for what, ours, theirs in _facts(kernel, signature):
+    for what, ours, theirs in _facts(program, kernel, signature):
         if ours != theirs:
             return (
                 f"{signature.name}: the program's {what} is {theirs}, but the bindings' is {ours}"
@@ -40,7 +40,9 @@ def _difference(kernel: _t.Any, signature: _Signature) -> str | None:
     return None
 
 
-def _facts(kernel: _t.Any, signature: _Signature) -> _t.Iterator[tuple[str, _t.Any, _t.Any]]:
+def _facts(
+    program: cl.Program, kernel: _t.Any, signature: _Signature
+) -> _t.Iterator[tuple[str, _t.Any, _t.Any]]:
     """Each is what is compared, the bindings' value, and the driver's."""
     yield "argument count", len(signature.arguments), kernel.num_args
     for device in kernel.program.devices:
@@ -61,13 +63,13 @@ def _facts(kernel: _t.Any, signature: _Signature) -> _t.Iterator[tuple[str, _t.A
             reported = kernel.get_arg_info(index, info.TYPE_NAME)
             theirs = _plain_type(reported)
             ours = signature.type_names[index]
-            if theirs and ours and theirs not in ours and _is_other(kernel, reported, argument):
+            if theirs and ours and theirs not in ours and _is_other(program, reported, argument):
                 yield f"type of '{argument.name}'", ours[0], theirs
             is_local = kernel.get_arg_info(index, info.ADDRESS_QUALIFIER) == _LOCAL
             yield f"'{argument.name}'", _LOCALITY[argument.is_local], _LOCALITY[is_local]
 
 
-def _is_other(kernel: _t.Any, reported: str, argument: _Argument) -> bool:
+def _is_other(program: _t.Any, reported: str, argument: _Argument) -> bool:
     """Whether a name that the bindings do not know is certainly another type.
 
     It may be a typedef that was only renamed. The driver's compiler can tell, given the source.
@@ -75,19 +77,21 @@ def _is_other(kernel: _t.Any, reported: str, argument: _Argument) -> bool:
     is_pointer = "*" in reported
     if _re.fullmatch(_BUILT_IN, _plain_type(reported) or "") or (is_pointer and argument.is_value):
         return True
-    program = kernel.program
-    if argument.dtype is None or not program.source:
+    # A program from pyopencl's cache is a binary to the driver, and only pyopencl has its source.
+    source = program.__dict__.get("_source") or program.source
+    if argument.dtype is None or not source:
         return False
     value = f"(*({reported.replace('*', '')} *)0)"
     if not (argument.is_value or is_pointer):  # The typedef holds the pointer.
         value = f"(*{value})"
     test = " && ".join(_conditions(value, argument.dtype))
-    source = f'{program.source}\n\n#pragma clang diagnostic ignored "-Weverything"\n'
+    source = source if isinstance(source, str) else source.decode(errors="replace")
+    source += '\n\n#pragma clang diagnostic ignored "-Weverything"\n'
     source += f"enum {{ kargs_is_same = {test} }};\n"
     source += "typedef char kargs_assertion[kargs_is_same ? 1 : -1];\n"
     options = program.get_build_info(program.devices[0], cl.program_build_info.OPTIONS)
     try:
-        cl.Program(kernel.context, source).build([options, "-w"])
+        cl.Program(program.context, source).build([options, "-w"])
     except cl.Error:
         return True
     return False

@@ -23,7 +23,7 @@ _OUT_OF_ORDER = int(cl.command_queue_properties.OUT_OF_ORDER_EXEC_MODE_ENABLE)
 def _launcher(program: cl.Program, signature: _Signature) -> _t.Callable[..., cl.Event]:
     name, arguments, required = signature.name, signature.arguments, signature.local_size
     kernel = _kernel(program, name)
-    if difference := _difference(kernel, signature):
+    if difference := _difference(program, kernel, signature):
         advice = "generate them again, with the options that the program is built with"
         raise ValueError(f"{difference}; {advice}")
     # set_arg would do for bytes too, but takes microseconds to find out what they are.

@@ -344,6 +344,23 @@ def test_on_a_driver_whose_builds_pyopencl_caches(tmp_path):
     assert [run(sys.executable, "-c", script, env=environment) for _ in "12"] == ["short*\n"] * 2
 
 
+def test_a_changed_type_is_refused_in_a_program_from_pyopencls_cache(tmp_path):
+    script = f"""
+import kargs, pyopencl as cl
+queue = cl.CommandQueue(cl.create_some_context())
+program = cl.Program(queue.context, "typedef int B; kernel void k(B x) {{}}")
+program.build("-cl-kernel-arg-info", cache_dir={str(tmp_path)!r})
+for name in ("int", "float"):
+    module = kargs.bind(kargs.loads("kernel void k(A x) {{}}", "-DA=" + name))
+    try:
+        module.Kernels(program).k(queue, 1, None, 1).wait()
+    except ValueError:
+        print(name)
+"""
+    environment = os.environ | opencl.environment("oclgrind")
+    assert [run(sys.executable, "-c", script, env=environment) for _ in "12"] == ["float\n"] * 2
+
+
 def test_oclgrind_survives_a_kernel_that_cannot_be_created():
     source = "int missing(void); kernel void broken(global int *p) { *p = missing(); }" + FILL
     script = (
