@@ -58,6 +58,8 @@ class Given(Frozen):
     """Of the variable or the field."""
     memory_flags: int | None = None
     """Those with which a buffer or an image was created."""
+    room_in_struct: int | None = None
+    """For a field, the bytes from there to the end of its struct."""
 
 
 class Creation(Frozen):
@@ -78,6 +80,8 @@ class Setting(Frozen):
     creations: tuple[int, ...] | None
     indexes: tuple[int, ...] | None
     given: tuple[Given, ...]
+    reach: tuple[int, ...] | None
+    """Those of the creations that it may set. It may be known though `creations` is not."""
     instances: tuple[str, ...] = ()
     """The instances of templates through which the call was reached."""
 

@@ -100,7 +100,8 @@ class Calls(Expressions):
     def receiver(self, call: Invocation) -> Code:
         """The object whose method is called."""
         if call.operand is not None:
-            return self.value(call.operand)
+            operand = self.value(call.operand)
+            return None if isinstance(operand, code.Closure) else operand
         return self.object_of(syntax.unwrapped(call.node.children[0]))
 
     def own_call(self, call: Invocation) -> Code:

@@ -58,6 +58,7 @@ class Pointee(Frozen):
     name: str | None = None
     room: int | None = None
     """The bytes from there to the end of the object, or of the array that it is in."""
+    room_in_struct: int | None = None
     is_the_pointer: bool = False
     """Whether the type is that of the pointer itself: a handle, where its address belongs."""
 
@@ -166,11 +167,9 @@ class FunctionValue(Frozen):
 
 
 class Closure(Frozen):
-    """A lambda. Its body is a function like any other."""
+    """A lambda that is passed on. Its body is a function like any other."""
 
     changed: tuple[Variable, ...]
-    is_named: bool = False
-    """Whether a variable of its own type holds it, so that its calls are seen."""
 
 
 class Builtin(Frozen):

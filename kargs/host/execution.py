@@ -191,10 +191,9 @@ class Execution(Control):
         return UNKNOWN
 
     def _closure(self, closure: code.Closure) -> Value:
-        """One that is passed on may run during any call whose body is not followed."""
-        if not closure.is_named:
-            self._captured += closure.changed
-            self.forget(closure.changed)
+        """It may run during any call whose body is not followed."""
+        self._captured += closure.changed
+        self.forget(closure.changed)
         return UNKNOWN
 
     def extra_arguments(self) -> Value:

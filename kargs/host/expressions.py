@@ -47,6 +47,8 @@ class Expressions(ABC):
         self.assigned: list[code.Variable] = []
         self.exposed: list[code.Variable] = []
         """The variables whose addresses were taken, and may be written through."""
+        self.closures: dict[code.Key, code.Closure] = {}
+        """The lambdas that variables hold."""
         self.size = 0
         self.is_variadic = False
         self._sites: Counter[tuple[int, int]] = Counter()
@@ -132,7 +134,7 @@ class Expressions(ABC):
             if converted.size != held.size or (converted.kind == "float") != (held.kind == "float"):
                 return code.Pointee(converted, None, converted.size)
         if inner.kind in _NAMES:
-            return code.Pointee(held, self._named(inner).name, held.size)
+            return code.Pointee(held, self._named(inner).name, held.size, _room_in_struct(inner))
         if held.varying_name and inner.kind not in (*syntax.CASTS, syntax.ARRAY_SUBSCRIPT_EXPR):
             held = replace(held, varying_name=None)  # Arithmetic on int64_t gives a `long`.
         is_element = inner.kind in (syntax.ARRAY_SUBSCRIPT_EXPR, syntax.UNARY_OPERATOR) or (
@@ -203,6 +205,8 @@ class Expressions(ABC):
             found = code.Member(self.object_of(node), found.field)
         elif found is code.THIS:
             found = self.object_of(node)
+        elif self.closures and type(found) is code.Variable and found.key in self.closures:
+            return self.closures[found.key]  # It is passed on, and may be called out of view.
         elif named.is_template_parameter and node.kind == syntax.DECL_REF_EXPR:
             return self._constant(node)
         elif found is None and node.children:
@@ -304,6 +308,14 @@ def _designated_position(designated: Node, field_keys: list[code.Key]) -> int | 
         return syntax.integer_value(designator)
     key = field_key(cursors.referenced(designator))
     return field_keys.index(key) if key in field_keys else None
+
+
+def _room_in_struct(name: Node) -> int | None:
+    field = cursors.referenced(name) if name.kind == syntax.MEMBER_REF_EXPR else None
+    if field is None or field.kind != cursors.FIELD_DECL:
+        return None
+    size = types.size_of(cursors.type_of(cursors.parent(field)))
+    return size and size - cursors.field_offset_bits(field) // 8
 
 
 def _is_va_list(node: Node) -> bool:

@@ -16,6 +16,8 @@ from kargs.host.values import (
     THROUGH_POINTER,
     UNKNOWN,
     Joined,
+    KernelHandle,
+    NeverStored,
     Place,
     Pointer,
     Root,
@@ -63,6 +65,17 @@ class Heap:
         """Whichever object the field is in."""
         return self.contents(union(value for _, value in self._stores.get(field, ())))
 
+    def stored_through_unknown_pointers(self) -> Value:
+        """What may have gone into any field at all."""
+        stores = (store for shelf in self._stores.values() for store in shelf)
+        return self.contents(
+            union(
+                tuple(atom for atom in value if isinstance(atom, KernelHandle))
+                for place, value in stores
+                if not _last_field(place) and (place[0] is ANY_OBJECT or THROUGH_POINTER in place)
+            )
+        )
+
     def _contents_of(self, place: Place) -> Value:
         if place not in self._contents:
             self._contents[place] = self._looked_up(place)
@@ -86,7 +99,8 @@ class Heap:
         found: list[Value] = []
         waiting, seen = [start], {start}
         while waiting:
-            for atom in self._held(waiting.pop()) or UNKNOWN:
+            place = waiting.pop()
+            for atom in self._held(place) or ((NeverStored(),) if _last_field(place) else UNKNOWN):
                 if not isinstance(atom, Stored | Pointer):
                     found.append((atom,))
                 elif atom.place not in seen:

@@ -84,20 +84,26 @@ def _creations(kernel: Value, heap: Heap) -> tuple[int, ...] | None:
     return found if found and len(found) == len(handles) else None
 
 
+def _reach(handles: Value, strays: Value) -> tuple[int, ...] | None:
+    """A field that is never assigned holds some other kernel than those that were followed."""
+    if None in handles or None in strays:
+        return None
+    return tuple(atom.creation for atom in (*handles, *strays) if type(atom) is values.KernelHandle)
+
+
 def _argument_calls(run: Execution) -> Iterator[calls.ArgumentCall]:
     by_site: dict[events.Site, list[events.ArgumentSet]] = {}
     for event in run.set:
         by_site.setdefault(event.site, []).append(event)
+    strays = run.heap.stored_through_unknown_pointers()
     for same in by_site.values():
         rounds: dict[tuple[int, ...], list[calls.Setting]] = {}
         for event in same:
             given = tuple(_given(event, run.heap))
-            setting = calls.Setting(
-                _creations(event.kernel, run.heap),
-                values.numbers(event.index),
-                given,
-                event.instances,
-            )
+            creations = _creations(event.kernel, run.heap)
+            reach = creations or _reach(run.heap.contents(event.kernel), strays)
+            indexes = values.numbers(event.index)
+            setting = calls.Setting(creations, indexes, given, reach, event.instances)
             rounds.setdefault(event.round, []).append(setting)
         yield calls.ArgumentCall(
             same[0].location, tuple(map(tuple, rounds.values())), same[0].function
@@ -152,7 +158,7 @@ def _passed(passed: events.Passed, call: code.SetArgument, heap: Heap) -> Given:
         only = made.pop() if len(made) == 1 else None
         if isinstance(only, values.MemoryHandle):
             kind, flags = only.kind, only.flags
-    return Given(kind, size, held, pointee.room, pointee.name, flags)
+    return Given(kind, size, held, pointee.room, pointee.name, flags, pointee.room_in_struct)
 
 
 def _launches(run: Execution) -> Iterator[calls.LaunchCall]:

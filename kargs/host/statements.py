@@ -9,7 +9,7 @@ from kargs.host.libraries import LibraryCalls
 from kargs.host.symbols import METHODS, Symbols
 from kargs.host.types import field_key
 from kargs.libclang import cursors, syntax, types
-from kargs.libclang.handles import Cursor
+from kargs.libclang.handles import Cursor, CXType
 from kargs.libclang.syntax import Node
 
 _BODIES = (syntax.COMPOUND_STMT, syntax.CXX_TRY_STMT)
@@ -56,6 +56,10 @@ def lower_function(definition: Cursor, symbols: Symbols, is_entry: bool) -> code
 
 def lower_variable(definition: Cursor, symbols: Symbols) -> Code:
     return _Statements(symbols).declaration(syntax.tree(definition))
+
+
+def _is_lambda(declared: CXType) -> bool:
+    return cursors.is_unnamed(types.declaration(types.canonical(declared)))
 
 
 def _is_call(method: Cursor) -> bool:
@@ -150,8 +154,9 @@ class _Statements(LibraryCalls):
             is_static = named.meaning.is_static
             return None if is_static else code.Declare(named.meaning, None, has_value=False)
         value = self.address(given) if named.is_reference else self.value(given)
-        if isinstance(value, code.Closure):
-            value = code.Closure(value.changed, is_named=True)
+        if isinstance(value, code.Closure) and _is_lambda(cursors.type_of(node)):
+            self.closures[named.meaning.key] = value
+            return None
         is_const = named.meaning.is_static and types.is_const(
             types.canonical(cursors.type_of(node))
         )

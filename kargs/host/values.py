@@ -62,6 +62,10 @@ class BinaryProgram(Frozen):
     pass
 
 
+class NeverStored(Frozen):
+    """The content of a field that none of the code that was run assigns."""
+
+
 class Listed(Frozen):
     """A cl::NDRange's sizes, or the arguments that are left in a `va_list`."""
 
@@ -70,7 +74,7 @@ class Listed(Frozen):
 
 Atom = (
     int | str | Pointer | Stored | Joined | KernelHandle | MemoryHandle | BinaryProgram | Listed
-    | None
+    | NeverStored | None
 )  # fmt: skip
 """None is a value that is not known."""
 Value = tuple[Atom, ...]

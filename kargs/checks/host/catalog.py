@@ -83,7 +83,9 @@ class Catalog:
             return Match(tuple(preferred))
         found += self._in_other_builds(name, file, [s for s in self._sources if s not in named])
         for source in self._sources:
-            is_suspect = source in named or (source.program.failed and name in source.text.words)
+            is_suspect = source.program.failed and (
+                name in source.text.words or (source in named and _may_hide_names(source, True))
+            )
             if (
                 is_suspect
                 and all(each.source is not source for each in found)
@@ -143,7 +145,7 @@ class Catalog:
             ):
                 return f"{where} may define it in another build"
         for source in named or self._sources:
-            if self._fails(source, path):
+            if self._fails(source, path) and _may_hide_names(source, source in named):
                 return f"{source.request.path} has errors"
             if _may_paste(name, source, definitions):
                 return f"a macro of {source.request.path} may make that name in another build"
@@ -158,6 +160,14 @@ class Catalog:
             if not named or any(os.path.exists(os.path.join(each, absent)) for each in folders):
                 return f"{path} names {absent}, which was not given"
         return None
+
+
+def _may_hide_names(failed: Source, is_named: bool) -> bool:
+    """Whether a program that did not parse may have kernels whose names are not in its text."""
+    if not failed.text.words:
+        return is_named or failed.request.string is None
+    includes = len(re.findall(r"#\s*include\b", failed.text.text))
+    return "##" in failed.text.text or includes > len(failed.program.includes)
 
 
 def _may_paste(name: str, source: Source, definitions: Definitions) -> bool:

@@ -19,12 +19,13 @@ _REFUSED_FLAGS = {
 _SCALARS = ("integer", "float")
 
 
-def of_the_call(given: Given) -> Fault | None:
-    """An error whatever the kernel is."""
+def of_the_call(given: Given, takes_a_scalar: bool = False) -> Fault | None:
+    """An error whatever the kernel is. Unless it takes a scalar, it may be given several fields."""
     if given.kind == "handle-as-address" and given.type:
         message = f"a {given.type.spelling} is passed where the address of one belongs"
         return Fault(rules.KIND, message, hint="put & before it")
-    if given.size and given.type and given.room and given.size > given.room:
+    room = given.room if takes_a_scalar else given.room_in_struct or given.room
+    if given.size and given.type and room and given.size > room:
         message = f"the call reads {given.size} bytes from {_object(given)}, which has {given.room}"
         return Fault(rules.OVERREAD, message)
     return None
@@ -92,7 +93,7 @@ def doubts(kernel: Kernel, index: int, given: Given) -> Iterator[Fault]:
     if held.kind in (*_SCALARS, "vector", "pointer") and held.size and given.size < held.size:
         message = f"only {given.size} of the {held.size} bytes of {_object(given)} are passed"
         yield Fault(rules.PART, f"{message} to {named(kernel, index)}", severity="warning")
-    elif held.kind in _SCALARS and held.size and given.size > held.size and _is_scalar(wanted):
+    elif held.kind in _SCALARS and held.size and given.size > held.size and is_scalar(wanted):
         message = f"{named(kernel, index)} is read from more than one {held.spelling}"
         yield Fault(rules.OVERREAD, message, severity="warning")
     elif varying := next(_varying(held), None):
@@ -116,7 +117,7 @@ def written_to(kernel: Kernel, index: int, given: Given) -> Fault | None:
     return Fault(rules.BUFFER_ACCESS, message, severity="warning")
 
 
-def _is_scalar(wanted: Argument) -> bool:
+def is_scalar(wanted: Argument) -> bool:
     return wanted.type is not None and wanted.type.kind in _SCALARS
 
 

@@ -25,7 +25,7 @@ class Launches:
         self._local_bytes: dict[int, dict[int, int]] = {}
         for call in judge.host.argument_calls:
             for setting in (each for alternatives in call.rounds for each in alternatives):
-                for creation in setting.creations or [None]:
+                for creation in [None] if setting.reach is None else setting.reach:
                     self._set.setdefault(creation, set()).update(setting.indexes or [None])
                     sizes = self._local_bytes.setdefault(-1 if creation is None else creation, {})
                     least = min((g.size or 0 if g.kind == "null" else 0) for g in setting.given)

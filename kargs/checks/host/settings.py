@@ -56,7 +56,11 @@ class Settings:
         if error and error[0].severity == "error":
             yield error
             return
-        own = [faults.of_the_call(given) for setting in settings for given in setting.given]
+        wanted = [c.kernel.arguments[n] for c, n, _ in cases if 0 <= n < len(c.kernel.arguments)]
+        is_scalar = bool(wanted) and all(map(faults.is_scalar, wanted))
+        own = [
+            faults.of_the_call(given, is_scalar) for setting in settings for given in setting.given
+        ]
         if own and own[0] and all(own):
             kernel, index = (cases[0][0].kernel, cases[0][1]) if cases else (None, None)
             yield reported(own[0], location, kernel, index)

@@ -85,6 +85,9 @@ void types(cl_program p, int width, int height, cl_float4 colour, cl_int4 lanes,
     clSetKernelArg(k, 2, sizeof channels, &channels[0]);
     clSetKernelArg(k, 2, sizeof channels, few);         // error argument-overread
     clSetKernelArg(k, 2, sizeof bytes, bytes);
+    struct { float red, green, blue, alpha; int first, second; } fields;
+    clSetKernelArg(k, 2, sizeof colour, &fields.red);
+    clSetKernelArg(clCreateKernel(p, "shift", NULL), 3, 8, &fields.first); // error argument-overread
     clSetKernelArg(k, 3, sizeof alpha, &alpha);
     clSetKernelArg(k, 0, sizeof(float), &channels[1]);  // error argument-type
 }

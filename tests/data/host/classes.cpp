@@ -1,6 +1,7 @@
 // Khronos's C++ API, and wrappers in C++. A comment names each finding that its line must draw.
 #define CL_HPP_TARGET_OPENCL_VERSION 300
 #include <CL/opencl.hpp>
+#include <algorithm>
 #include <map>
 #include <memory>
 #include <sstream>
@@ -135,6 +136,15 @@ void Owner::run()
     by_name_.at("one_float").setArg(0, 1);                 // error argument-type
     for (auto &each : copies_)
         each.setArg(0, 1.0f);                              // error argument-type
+}
+
+void counted_out_of_view(std::vector<int> items, float factor)
+{
+    cl::Kernel k(program, "scale");
+    int n = 0;
+    auto count = [&](int) { n++; };
+    std::for_each(items.begin(), items.end(), count);
+    k.setArg(n, factor);                                   // note host-unresolved
 }
 
 void in_order()
