@@ -24,6 +24,7 @@ def lower_function(definition: Cursor, symbols: Symbols, is_entry: bool) -> code
     declared = cursors.arguments(definition)
     if not declared:  # A template has parameters only as children.
         declared = [each for each in cursors.children(definition) if each.kind == cursors.PARM_DECL]
+    passed = [*map(cursors.type_of, declared), syntax.result_type(definition)]
     spellings = [types.spelling(types.canonical(cursors.type_of(each))) for each in declared]
     is_variadic = syntax.is_variadic(definition)
     lowering.is_variadic = is_variadic or any("va_list" in each for each in spellings)
@@ -44,7 +45,7 @@ def lower_function(definition: Cursor, symbols: Symbols, is_entry: bool) -> code
         tuple(lowering.creations),
         lowering.size,
         tuple(lowering.settings),
-        lowering.uses_kernels,
+        lowering.uses_kernels or any(symbols.types.holds_kernel(each) for each in passed),
         is_entry,
         is_instance=syntax.template_of(definition).kind not in syntax.INVALID,
         is_variadic=lowering.is_variadic or "#p" in key,

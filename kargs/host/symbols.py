@@ -191,7 +191,9 @@ def _is_writable(parameter: CXType) -> bool:
     if parameter.kind in types.ARRAYS:
         return not types.is_const(parameter)
     is_indirect = parameter.kind in (types.POINTER, types.LVALUEREFERENCE)
-    return is_indirect and not types.is_const(types.pointee(parameter))
+    target = types.pointee(parameter)
+    is_handle = target.kind == types.RECORD and types.size_of(target) is None
+    return is_indirect and not is_handle and not types.is_const(target)
 
 
 def _is_in_system_header(declaration: Cursor) -> bool:

@@ -47,6 +47,8 @@ class HostSearch(Frozen):
 
 def find_host_files(host: HostInputs, inputs: Inputs) -> HostSearch:
     """With a build folder and no paths, the files are all those of its database."""
+    if "-" in host.paths:
+        raise UsageError("host code cannot be read from stdin")
     settings_of, read_database = settings_finder(inputs.settings), cache(host_options.read_database)
     paths = host.paths or _built_files(read_database(host.build_folder or ""))
     files: dict[str, HostFile] = {}

@@ -1,6 +1,7 @@
 """`check`"""
 
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import closing
 from functools import cache, partial
 from itertools import chain
 from typing import TYPE_CHECKING
@@ -43,14 +44,25 @@ def check(
     host: "HostInputs | None" = None,
 ) -> Summary:
     """A program's errors are findings too, and so is a path that cannot be read."""
+    if host is None:
+        return _check(batch, paths, findings, scope, selection, None)
+    from kargs.operations.host import HostReading
+
+    with closing(HostReading(batch, host)) as reading:
+        return _check(batch, paths, findings, scope, selection, reading)
+
+
+def _check(
+    batch: Batch,
+    paths: Iterable[str],
+    findings: Findings,
+    scope: Scope,
+    selection: Selection,
+    reading: "HostReading | None",
+) -> Summary:
     selection_for = cache(partial(_with_settings, selection))
     totals = _Totals(scope)
-    reading = None
-    if host:
-        from kargs.operations.host import HostReading
-
-        reading = HostReading(batch, host)
-    job = partial(_read_and_check, scope, host is not None)
+    job = partial(_read_and_check, scope, reading is not None)
     results = _results(batch, job, paths)
     if reading:
         results = chain(results, _results_of_strings(batch, job, reading))

@@ -4,8 +4,9 @@ import gc
 import os
 import pickle
 import sys
+import threading
 from collections.abc import Iterable, Iterator, Mapping
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future
 from contextlib import contextmanager
 from functools import partial
 
@@ -77,8 +78,10 @@ class HostReading:
         """The files that may call OpenCL, but that the compilation database does not build."""
         self._workers = batch.inputs.workers or pool.cores()
         process.fork_ahead(self._workers + 1)
-        self._thread = ThreadPoolExecutor(1)
-        self._host = self._thread.submit(self._read_all)
+        self._host: Future[Host] = Future()
+        self._is_wanted = True
+        # Unlike an executor's thread, a daemon does not hold up the exit after an error or Ctrl-C.
+        threading.Thread(target=self._read_meanwhile, daemon=True).start()
         if self._workers == 1:
             self._host.result()
 
@@ -100,7 +103,6 @@ class HostReading:
 
     def check(self) -> HostReport:
         host = self._host.result()
-        self._thread.shutdown()
         checked = check_host(host, self._sources, not self.errors and not self.left_out)
         listed = checked.unresolved if self._lists_unresolved else ()
         files = (File("", b""), *(request.files[0] for request in self.requests))
@@ -141,6 +143,16 @@ class HostReading:
             else:
                 yield request
 
+    def close(self) -> None:
+        """Read no more files."""
+        self._is_wanted = False
+
+    def _read_meanwhile(self) -> None:
+        try:
+            self._host.set_result(self._read_all())
+        except BaseException as error:
+            self._host.set_exception(error)
+
     def _read_all(self) -> Host:
         """First the files that mention OpenCL, then those that mention the wrappers in these."""
         described = self.search.wrappers
@@ -155,6 +167,8 @@ class HostReading:
             job = partial(_read_file, described, is_alone)
             names: set[str] = set()
             for request, result in pool.run_all(job, requests, min(self._workers, len(requests))):
+                if not self._is_wanted:
+                    return Host()
                 if isinstance(result, Failure):
                     self.errors.append(result.diagnostic(request.path))
                 elif result.host:

@@ -64,7 +64,8 @@ class Source:
 
     def __init__(self, request: Request, program: Program, rebuild: Rebuild) -> None:
         self.request, self.program, self._rebuild = request, program, rebuild
-        self.file_names = {os.path.basename(file.path) for file in request.files}
+        paths = (*(file.path for file in request.files), program.path, *program.files)
+        self.file_names = set(map(os.path.basename, paths))
         self.fixed_macros = {
             option[2:].partition("=")[0] for option in request.options if option[:2] in ("-D", "-U")
         }

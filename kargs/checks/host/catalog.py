@@ -155,6 +155,7 @@ class Catalog:
         if any(declared.search(text) for file in self._files.values() for text in file.strings):
             return "it is in a string that was not read as a program"
         given = {each for source in self._sources for each in source.file_names}
+        given.update(os.path.basename(p) for each in self._sources for p in each.program.includes)
         folders = {os.path.dirname(source.request.path) for source in self._sources}
         for absent in sorted(self._named_files(path) - given):
             if not named or any(os.path.exists(os.path.join(each, absent)) for each in folders):

@@ -56,7 +56,7 @@ class Settings:
         if error and error[0].severity == "error":
             yield error
             return
-        wanted = [c.kernel.arguments[n] for c, n, _ in cases if 0 <= n < len(c.kernel.arguments)]
+        wanted = [each for c, n, _ in cases for each in c.kernel.arguments[n : n + 1]]
         is_scalar = bool(wanted) and all(map(faults.is_scalar, wanted))
         own = [
             faults.of_the_call(given, is_scalar) for setting in settings for given in setting.given

@@ -148,6 +148,20 @@ void wrappers(void)
     set_common(make("shift"), 2);
 }
 
+static void query(cl_kernel *k, size_t *sizes)
+{
+#define EIGHT(x) x x x x x x x x
+    EIGHT(EIGHT(if (count) sizes[0]++;))
+}
+
+void kept_apart(size_t *sizes)
+{
+    cl_kernel whole = make("one_int"), real = make("one_float");
+    query(&whole, sizes);
+    query(&real, sizes);
+    SET(whole, 0, factor);                 // error argument-type
+}
+
 void composed(const char *suffix)
 {
     char name[32];
