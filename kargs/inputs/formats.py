@@ -86,15 +86,19 @@ def may_hold_kernels(data: bytes) -> bool:
     """A cheap test of a host file. Each pattern starts with a literal, which is quick to find."""
     # The words may be in two literals, and an attribute, a macro or a hole may be between them.
     then_void = (
-        rb"""\b(?:[\s"'\\]|(?<=\\)[nrt])*(?:void|(?:[_A-Z$%{+</#]|inline)[^;]{0,300}?void)"""
+        rb"""\b(?:[\s"'\\\xc2\xa0]|(?<=\\)[nrt])*"""
+        rb"(?:void|(?:[_A-Z$%{+</#]|inline|extern|static)[^;]{0,300}?void)"
     )
-    patterns = (
+    patterns: tuple[bytes, ...] = (
         rb"kernel(?:" + then_void + rb"|_exec\b)",
         rb"KERNEL(?:_[A-Z]+)?" + then_void,
         rb"void\s+(?:__)?kernel\s",
+        rb"define[ \t]+\w+[ \t]+(?:__)?kernel\b",
         rb"""#include(?<=["'(]#include)""",  # A string may include its kernels.
         rb'"(?:""|\w*\(|\\n)\s*#include',
     )
+    if b"void" in data:  # The keyword may be a literal of its own, or a comment may follow it.
+        patterns += (rb"""kernel(?:(?<=["']kernel)|(?<=__kernel))\s*["'/]""",)
     return any(re.search(pattern, data) for pattern in patterns)
 
 

@@ -10,7 +10,7 @@ from kargs.inputs.formats import BYTE_ORDER_MARK, host_language
 from kargs.inputs.request import Failure, File, Request
 from kargs.inputs.source import unquoted
 from kargs.model import Program
-from kargs.strings import recognition
+from kargs.strings import device_code
 from kargs.strings.search import Found, KernelString, find_strings
 
 ReadSource = Callable[[Request], Program]
@@ -55,7 +55,7 @@ def _is_source(file: File) -> bool:
         return False
     data = file.data.removeprefix(BYTE_ORDER_MARK)
     is_binary = b"\0" in data.rstrip(b"\0")  # Reading it as source names that fault.
-    return is_binary or unquoted(data) != data or recognition.is_opencl_source(data)
+    return is_binary or unquoted(data) != data or device_code.is_opencl_source(data)
 
 
 def _of_string(
@@ -78,7 +78,7 @@ def _text_of(file: File, found: Found, read_source: ReadSource, request: Request
     if language == "python":
         return _empty(file.path)
     # A header of types, or of kernels that macros make, may serve both the host and the device.
-    if recognition.is_host_code(file.data, language == "c++"):
+    if device_code.is_host_code(file.data, language == "c++"):
         alone = replace(request, files=(file,), bodies=False)
         if read_source(alone).errors:
             return _empty(file.path)

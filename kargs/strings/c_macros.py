@@ -53,6 +53,8 @@ class Expander:
         self.used: set[bytes] = set()
         self.skipped: dict[bytes, tuple[int, Macro]] = {}
         """The definitions in branches that were not taken, with their offsets."""
+        self.in_skipped_branch = False
+        """There, a macro that only another skipped branch defines is taken to be defined."""
         self._active: set[bytes] = set()
 
     def expanded(self, tokens: Iterable[Token]) -> Iterator[Token]:
@@ -71,6 +73,8 @@ class Expander:
 
         while token := take():
             macro = self.macros.get(token.text)
+            if macro is None and self.in_skipped_branch and token.text in self.skipped:
+                macro = self.skipped[token.text][1]
             if macro is None and b"STRINGI" in token.text:
                 macro = _STRINGIFY if _SAYS_IT_STRINGIFIES.fullmatch(token.text) else None
             if macro is None or token.text in self._active:
@@ -131,7 +135,8 @@ class Expander:
 
 
 def _is_a_value(macro: Macro) -> bool:
-    return len(macro.body) == 1 or any(token.kind == STRING for token in macro.body[:1])
+    kinds = [token.kind for token in macro.body]
+    return len(kinds) == 1 or kinds[:1] == [STRING] or {*kinds} == {NAME}
 
 
 def _looks_like_a_macro(name: bytes) -> bool:

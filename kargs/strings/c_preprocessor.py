@@ -24,7 +24,6 @@ from kargs.strings.statements import Place
 _OPENS = (b"if", b"ifdef", b"ifndef")
 _GOES_ON = (b"elif", b"elifdef", b"elifndef", b"else")
 _STARTS_EXPRESSION = (b"=", b"+=", b"<<", b"return")
-_END = Token(OTHER, b";", 0)
 # No system header is read, and the target is fixed, so every machine gives the same answer.
 _ARGUMENTS = ("-nostdinc", "--target=x86_64-linux-gnu", "-w", "-ferror-limit=0")
 
@@ -37,8 +36,8 @@ class _Branch(Frozen):
     is_skipped: bool = False
     """Whether Clang passed over it."""
     in_expression: bool = False
-    macros_before: dict[bytes, Macro] | None = None
-    """What to go back to after a branch that is kept though it was skipped."""
+    changes_before: int | None = None
+    """After a branch that is kept though it was skipped, later changes to macros are undone."""
 
 
 class Preprocessor:
@@ -68,6 +67,8 @@ class Preprocessor:
                 self._bases[header] = host_files.add(path, self._data[header])
         self._expander, self._numbers = Expander(), count(-1, -1)
         self._branches, self._open_files = [_Branch()], list[FileHandle]()
+        self._changes: list[tuple[bytes, Macro | None]] = []
+        """Each macro that was defined or undefined, and what it was before."""
         self._own_strings: list[tuple[Token, Macro]] = []
         """The file's own macros that stand for a string."""
         self._depth, self._in_expression, self._previous = 0, False, b""
@@ -84,11 +85,13 @@ class Preprocessor:
 
     def tokens(self) -> Iterator[Token]:
         yield from self._expander.expanded(self._file(self._main))
-        yield _END
-        # A header may define a kernel's string for other files to use.
+        yield from _tokens(b";")
+        # A header may define a kernel's string for other files to use. Each becomes the variable
+        # of a function of its own, so that no code of the file can take it for its own.
         for name, macro in reversed(self._own_strings):
             if name.text not in self._expander.used:
-                yield from (name, Token(OTHER, b"=", 0), *self._expander.expanded(macro.body), _END)
+                yield from (*_tokens(b"f ( ) { auto"), name, *_tokens(b"="))
+                yield from (*self._expander.expanded(macro.body), *_tokens(b"; }"))
 
     def _file(self, file: FileHandle) -> Iterator[Token]:
         data, base = self._data[file], self._bases[file]
@@ -106,6 +109,7 @@ class Preprocessor:
                 ends = (line[-1].offset, following)
                 is_skipped = all(bisect_right(skipped, each) % 2 for each in ends)
                 yield from self._conditional(line, is_skipped)
+                self._expander.in_skipped_branch = self._branches[-1].is_skipped
             elif len(line) > 2 and self._branches[-1].is_kept:
                 yield from self._directive(file, line)
         self._open_files.pop()
@@ -132,8 +136,9 @@ class Preprocessor:
         if directive not in _OPENS and len(self._branches) > 1:
             ended = self._branches.pop()
             in_expression = ended.in_expression
-            if ended.macros_before is not None:
-                self._expander.macros = ended.macros_before
+            if ended.changes_before is not None:
+                while len(self._changes) > ended.changes_before:
+                    self._set_macro(*self._changes.pop())
                 self._depth, self._in_expression = 0, False
         if directive == b"endif":
             return
@@ -142,10 +147,10 @@ class Preprocessor:
         if not outer.is_kept or condition == [b"0"]:
             branch = _Branch(is_kept=False, in_expression=in_expression)
         elif not in_expression:
-            saved = dict(self._expander.macros) if is_skipped else None
+            saved = len(self._changes) if is_skipped else None
             branch = _Branch(next(self._numbers), True, is_skipped, False, saved)
         elif outer.is_skipped:
-            branch = replace(outer, in_expression=True, macros_before=None)
+            branch = replace(outer, in_expression=True, changes_before=None)
             yield made_string(Hole("an #if picks its text, in a branch that needs a -D"))
         else:
             branch = _Branch(outer.number, not is_skipped, is_skipped, True)
@@ -155,10 +160,12 @@ class Preprocessor:
 
     def _directive(self, file: FileHandle, line: list[Token]) -> Iterator[Token]:
         directive, name = line[1].text, line[2]
+        if directive in (b"define", b"undef"):
+            self._changes.append((name.text, self._expander.macros.get(name.text)))
         if directive == b"define" and name.kind == NAME:
             self._define(name, defined_by(line[3:]))
         elif directive == b"undef":
-            self._expander.macros.pop(name.text, None)
+            self._set_macro(name.text, None)
         elif directive in (b"include", b"import"):
             header = self._included.get((file, name.offset - self._bases[file]))
             if header and header not in self._open_files:
@@ -166,9 +173,19 @@ class Preprocessor:
             elif self._in_expression or self._depth:
                 yield made_string(Hole("it includes a file that was not found (see -I)"))
 
+    def _set_macro(self, name: bytes, macro: Macro | None) -> None:
+        if macro:
+            self._expander.macros[name] = macro
+        else:
+            self._expander.macros.pop(name, None)
+
     def _define(self, name: Token, macro: Macro) -> None:
-        self._expander.macros[name.text] = macro
+        self._set_macro(name.text, macro)
         if self._branches[-1].is_skipped:
             self._expander.skipped[name.text] = name.offset, macro
         if macro.parameters is None and macro.body and len(self._open_files) == 1:
             self._own_strings.append((name, macro))
+
+
+def _tokens(code: bytes) -> list[Token]:
+    return [Token(NAME if word.isalpha() else OTHER, word, 0) for word in code.split()]

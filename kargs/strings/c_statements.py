@@ -48,8 +48,9 @@ from kargs.strings.statements import (
     result_of,
 )
 
-_CONTROLS = (b"if", b"else", b"for", b"while", b"do", b"switch", b"case", b"default", b"catch")
 _LOOPS = (b"for", b"while", b"do")
+_LABELS = (b"case", b"default")
+_CONTROLS = (b"if", b"else", b"switch", b"try", b"catch", *_LOOPS, *_LABELS)
 _NOT_TYPES = (b"return", b"else", b"do", b"case", b"throw", b"sizeof", b"new", b"delete")
 _MEMBERS = "member"  # Which class a member is of is not known, so they all share a scope.
 
@@ -61,6 +62,7 @@ _KEEPS_THE_TEXT = re.compile(
 )
 _CHANGES_IN_PLACE = re.compile(r"(?i)\w*(printf|replace)\w*|insert|erase")
 _FILLS = re.compile(r"(?i)(\w+_|v|str|string)?format(_to|_?string)?|substr|substitute|render|arg")
+_TAKES_A_COUNT = ("string", "string_view", "append", "assign")
 _STARTS_EMPTY = {b"string", b"ostringstream", b"stringstream", b"vector", b"Sources"}
 _LENGTHS = {b"size", b"length", b"strlen", b"sizeof"}
 _ONLY_MENTIONS = re.compile(
@@ -93,10 +95,13 @@ class _Reader:
 
     def _block(self, items: Items) -> None:
         outer, start = self._place, 0
+        latest_case: set[int] = set()
         for index, item in enumerate(items):
             if isinstance(item, Group) and item.place and ends_statement(item, items[start:index]):
                 head, start = items[start:index], index + 1
-                blocks = outer.blocks | item.place.blocks
+                if head and head[0].text in _LABELS:
+                    latest_case = {next(self._numbers)}
+                blocks = outer.blocks | item.place.blocks | latest_case
                 self._place = Place(outer.function, blocks, outer.loops, item.place.in_header)
                 if head and head[0].text in _CONTROLS:
                     is_loop = any(each.text in _LOOPS for each in head)
@@ -111,13 +116,22 @@ class _Reader:
         """A function's, a class's, a namespace's or a branch's."""
         function, texts = self._function, [each.text for each in head]
         if b"namespace" in texts or (texts[:1] == [b"extern"] and b"(" not in texts):
+            # Two namespaces may each have a variable of one name.
+            self._place = self._place.inside(next(self._numbers))
             self._block(body.items)
             return
         self._scopes.append({})
         is_class = b"(" not in texts and (b"class" in texts or b"struct" in texts)
         if b"(" in texts[1:] and texts[0] not in _CONTROLS and b"=" not in texts:
             at, number = texts.index(b"(", 1), next(self._numbers)
-            self._function = name_of(head[at - 1])
+            before = head[:at]
+            if texts[at - 1] == b">":  # It is a template's specialization.
+                before = head[
+                    : max(i for i, text in enumerate(texts[:at]) if text == b"<" or not i)
+                ]
+            self._function = name_of(before[-1]) if before else ""
+            if b"virtual" in texts:
+                self._add(UNKNOWN, result_of(self._function))
             self._place = replace(self._place.inside(number), function=number)
             for index, parameter in enumerate(arguments_of(head[at])):
                 if variable := self._declared(split(parameter, b"=")[0]):
@@ -125,6 +139,8 @@ class _Reader:
             self._expression(head[at + 1 :])
         else:
             self._statement(head)
+            if b"[" in texts:  # A lambda may run at any time, or never.
+                self._place = self._place.inside(next(self._numbers), is_loop=True)
         was_in_class, self._in_class = self._in_class, is_class
         self._block(body.items)
         self._scopes.pop()
@@ -133,7 +149,7 @@ class _Reader:
     def _statement(self, items: Items) -> None:
         while items and items[0].text in _CONTROLS:
             texts = [each.text for each in items]
-            if texts[0] in (b"case", b"default") and b":" in texts:
+            if texts[0] in _LABELS and b":" in texts:
                 items = items[texts.index(b":") + 1 :]
             elif texts[1:2] == [b"("] and isinstance(condition := items[1], Group):
                 self._condition(condition.items)
@@ -180,6 +196,7 @@ class _Reader:
         if texts[at] == b"=":
             value = self._expression(right)
             declared = self._declared(left, has_type)
+            is_alias = b"&" in texts[:at] or texts[at + 1 : at + 2] == [b"&"]
             if (
                 not declared
                 and left[-1:]
@@ -189,6 +206,8 @@ class _Reader:
                 self._add(OneOf((array, value)), array)
             else:
                 self._add(value, declared or self._target(left))
+            if is_alias and b"const" not in texts and isinstance(value, Variable):
+                self._may_change(value)
             return declared is not None
         if not any(_ONLY_MENTIONS.fullmatch(name_of(each)) for each in left):
             target = self._target(left)
@@ -246,6 +265,10 @@ class _Reader:
         if len(items) == 1:
             return self._operand(items)
         texts = [each.text for each in items]
+        if texts[1:2] in ([b"="], [b"+="]) and (target := self._target(items[:1])):
+            self._clause(items, False)
+            self._may_change(target)  # An `&&` or `||` may skip the assignment.
+            return target
         if b"?" in texts:
             at = texts.index(b"?")
             self._add(self._expression(items[:at]))
@@ -341,6 +364,8 @@ class _Reader:
         values = self._values(arguments)
         # A method's object comes first, so that `a.append(b)` reads as `strcat(a, b)`.
         operands = (owner, *values) if owner else values
+        if name in _TAKES_A_COUNT and len(arguments) > 1 and _number(arguments[-1]) is not None:
+            operands = (*operands[: -len(values)], filled("only a part of it is taken", values[0]))
         if operands and (result := self._string_function(name, operands)):
             return result
         if owner:
@@ -379,11 +404,16 @@ class _Reader:
         builds = _BUILDS.fullmatch(function) is not None
         for index, (items, value) in enumerate(zip(arguments, values, strict=True)):
             if function == "clCreateProgramWithSource" and index == 2:
-                is_one = [each.text for each in arguments[1]] == [b"1"]
-                value = value if is_one else Interleaved(None, value)
+                value = Interleaved(None, value, _number(arguments[1]))
             if value is not UNKNOWN:
                 self._add(value, argument_of(function, index), builds)
             if isinstance(value, Variable) and not builds:
                 is_reference = len(items) == 1 and value not in self._constants
                 if is_reference or items[0].text == b"&":
                     self._may_change(value)
+
+
+def _number(items: Items) -> int | None:
+    """The value of an argument that is a plain decimal number."""
+    text = items[0].text
+    return int(text) if len(items) == 1 and text.isdigit() and len(text) < 10 else None

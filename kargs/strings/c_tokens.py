@@ -14,7 +14,7 @@ _SPLICES = re.compile(_SPLICE)
 _STRING = re.compile(rb'(?:%s)*(?:u8|[uUL])?(?:R"[^(]*(\()|")' % _SPLICE)
 _ESCAPE = re.compile(
     _SPLICE + rb"|\\(?:(?P<octal>[0-7]{1,3})|x(?P<hex>[\da-fA-F]+)"
-    rb"|(?P<unicode>u[\da-fA-F]{4}|U000[\da-fA-F]{5})|(?P<letter>.))"
+    rb"|(?P<unicode>u[\da-fA-F]{4}|U00(?:0[\da-fA-F]|10)[\da-fA-F]{4})|(?P<letter>.))"
 )
 _LETTERS = {b"a": 7, b"b": 8, b"e": 27, b"f": 12, b"n": 10, b"r": 13, b"t": 9, b"v": 11}
 _CARRIAGE_RETURN = re.compile(rb"\r(?=\n)")
@@ -73,7 +73,7 @@ def value_of(token: Token) -> tuple[Part, ...]:
         return tuple(substituted(body, _CARRIAGE_RETURN, lambda _: b""))
     end = token.text.rindex(b'"' if opening else b"'")
     pieces = substituted(Piece(token.text[start:end], token.offset + start), _ESCAPE, _meaning)
-    return tuple(piece for piece in pieces if piece.text != b"\0")
+    return tuple(pieces)
 
 
 def _meaning(escape: re.Match[bytes]) -> bytes:

@@ -4,6 +4,7 @@ import re
 from bisect import bisect_left
 from collections import defaultdict, deque
 from collections.abc import Iterator, Sequence
+from itertools import islice
 
 from kargs.frozen import Frozen
 from kargs.strings import recognition
@@ -21,6 +22,8 @@ from kargs.strings.statements import (
 )
 
 _MENTION = re.compile(rb"kernel|KERNEL|#\s*include")
+_MOST_BRANCHES = 32
+"""Past this, a read stands for any of a variable's values, which keeps the time linear."""
 
 
 class WholeString(Frozen):
@@ -197,7 +200,8 @@ class _Flow:
         array = self._evaluate(expression.items, at)
         if array.items is None:
             return self._string(at, (), [_choice([array])]) if expression.separator else array
-        children = [each for item in array.items for each in (separator, item)][1:]
+        items = array.items[: expression.count]
+        children = [each for item in items for each in (separator, item)][1:]
         joined = self._string(at, (), children, replaces=array)
         joined.variable = array.variable
         return joined
@@ -230,15 +234,20 @@ class _Flow:
         if earlier and len(self._functions[variable]) == 1:
             latest = assignments[earlier - 1]
             place = self._statements[latest].place
-            is_steady = self._fresh_starts[variable] == 1 or (
+            # In a loop or another function, an assignment further down may come before this read.
+            runs_in_order = (
                 place.function == reader.place.function and place.loops >= reader.place.loops
             )
+            is_last = earlier == len(assignments) or reader.target == variable
+            is_steady = runs_in_order or (is_last and self._fresh_starts[variable] == 1)
             if is_steady and place.blocks <= reader.place.blocks:
                 is_conditional = reader.target == variable and place.blocks != reader.place.blocks
                 value = self.value_of(latest)
                 return _choice([value], variable) if is_conditional else value
             if is_steady:
-                return _choice(list(self._reaching(variable, earlier, reader)), variable)
+                reaching = list(islice(self._reaching(variable, earlier, reader), _MOST_BRANCHES))
+                if len(reaching) < _MOST_BRANCHES:
+                    return _choice(reaching, variable)
         if variable not in self._any_of:
             self._any_of[variable] = _choice(())
             self._any_of[variable] = _choice(list(map(self.value_of, assignments)), variable)

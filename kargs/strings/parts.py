@@ -1,6 +1,7 @@
 """What a string is made of. An offset is a place in the `HostFiles` that are being read."""
 
 import re
+from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 
 from kargs.frozen import Frozen
@@ -58,16 +59,28 @@ def without(parts: Iterable[Part], pattern: bytes) -> list[Part]:
     """Less what the pattern's last group matches, even where that spans several pieces."""
     parts = list(parts)
     matches = re.finditer(pattern, text_of(parts))
-    dropped = {at for found in matches for at in range(*found.span(found.lastindex or 0))}
+    cuts = deque(found.span(found.lastindex or 0) for found in matches)
     kept: list[Part] = []
-    start = 0
+    end = 0
     for part in parts:
-        if isinstance(part, Piece):
-            cuts = [at for at in range(len(part.text)) if start + at in dropped]
-            for after, before in zip([-1, *cuts], [*cuts, len(part.text)], strict=True):
-                if text := part.text[after + 1 : before]:
-                    kept.append(Piece(text, part.offset + after + 1))
-        else:
+        start, end = end, end + len(text_of([part]))
+        if not isinstance(part, Piece):
             kept.append(part)
-        start += len(text_of([part]))
+            continue
+        position = start
+        while position < end:
+            while cuts and cuts[0][1] <= position:
+                cuts.popleft()
+            cut_start, cut_end = cuts[0] if cuts else (end, end)
+            if position < cut_start:
+                text = part.text[position - start : cut_start - start]
+                kept.append(Piece(text, part.offset + position - start))
+            position = cut_end
     return kept
+
+
+def stripped(parts: Iterable[Part], left: bool, right: bool, characters: bytes) -> list[Part]:
+    """As `bytes.strip`, on either side or on both."""
+    one = b"[%s]" % re.escape(characters)
+    sides = [rb"\A%s+" % one] * left + [rb"(?<!%s)%s+\Z" % (one, one)] * right
+    return without(parts, b"|".join(sides))

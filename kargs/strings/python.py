@@ -2,6 +2,7 @@
 
 import ast
 import re
+import string
 import sys
 import warnings
 from collections import deque
@@ -14,7 +15,7 @@ from kargs.errors import KargsError
 from kargs.frozen import Frozen, replace
 from kargs.inputs.files import File
 from kargs.strings.host_files import HostFiles
-from kargs.strings.parts import Piece, without
+from kargs.strings.parts import Piece, stripped
 from kargs.strings.python_literals import Literals, after_format, after_percent, encoded
 from kargs.strings.statements import (
     UNKNOWN,
@@ -35,18 +36,30 @@ from kargs.strings.statements import (
 )
 
 _Function = ast.FunctionDef | ast.AsyncFunctionDef | ast.Lambda
+_Definition = ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef
 _ATTRIBUTES = "attribute"  # A subclass may override one, so those of all classes share a scope.
 
 _BUILDS = ("Program", "_Program", "create_program_with_source", "clCreateProgramWithSource")
 # These change at most a string's type or its indentation.
-_KEEPING_FUNCTIONS = ("dedent", "cleandoc", "str", "bytes")
+_KEEPING_FUNCTIONS = ("dedent", "indent", "cleandoc", "str", "bytes")
 _KEEPING_METHODS = ("encode", "decode", "expandtabs")
-_STRIPS = {"strip": rb"\A\s+|\s+\Z", "lstrip": rb"\A\s+", "rstrip": rb"\s+\Z"}
+_STRIPS = ("strip", "lstrip", "rstrip")
+_KEEPING_DECORATORS = re.compile(r"(static|class)method|(functools\.)?(lru_)?cache\b.*")
 _FILLS = re.compile(
     r"\w*Template|(safe_)?substitute|render(_template|_string|_unicode)?|replace|subn?|translate"
-    r"|from_string|getvalue"
+    r"|from_string|getvalue|lower|upper|remove(pre|suf)fix|[lr]?strip"
 )
-_GROWS = ("append", "extend", "insert", "write", "writelines")
+_CHANGES = (
+    "append",
+    "extend",
+    "insert",
+    "write",
+    "writelines",
+    "remove",
+    "reverse",
+    "sort",
+    "clear",
+)
 _ONLY_MENTIONS = re.compile(
     r"print|echo|debug|info|warn(ing)?|error|exception|critical|log|exit|skip|x?fail|assert\w+"
     r"|\w*(Error|Exception|Warning)|(starts|ends)with|r?find|r?index|count|r?split|r?partition"
@@ -57,11 +70,15 @@ _PROSE_KEYWORDS = ("help", "description", "epilog", "usage", "doc", "reason", "m
 
 def read_statements(file: File, host_files: HostFiles) -> list[Statement]:
     """Raises `KargsError` unless this interpreter can parse the file."""
+    if b"\0" in file.data:
+        raise KargsError("holds NUL bytes: it is UTF-16 or a binary file; save it as UTF-8")
     try:
         text = decode_source(file.data)
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")
             module = ast.parse(text)
+    except MemoryError as error:  # This is how Python's parser says that its stack is full.
+        raise RecursionError from error
     except (SyntaxError, ValueError, LookupError) as error:
         version = f"{sys.version_info.major}.{sys.version_info.minor}"
         raise KargsError(
@@ -77,6 +94,8 @@ class _Scope(Frozen):
     names: frozenset[str]
     outer: "_Scope | None"
     function: str = ""
+    has_fields: bool = False
+    """Whether it may be a dataclass or the like, whose annotated attributes are only defaults."""
 
     def variable(self, name: str) -> Variable:
         if self.outer and name not in self.names:
@@ -89,8 +108,11 @@ class _Reader:
         self.statements: list[Statement] = []
         self._literals, self._numbers = literals, count(1)
         self._place, self._scope = Place(), _Scope(0, frozenset(), None)
-        classes = (node.name for node in ast.walk(module) if isinstance(node, ast.ClassDef))
+        definitions = [node for node in ast.walk(module) if isinstance(node, _Definition)]
+        classes = (node.name for node in definitions if isinstance(node, ast.ClassDef))
         self._own_objects = {"self", "cls", *classes}
+        self._own_functions = {node.name for node in definitions}
+        self._in_build = False
         # A function's body runs after the code around it.
         self._waiting: deque[tuple[_Function, Place, _Scope]] = deque()
         self._visit_all(module.body)
@@ -134,16 +156,30 @@ class _Reader:
             case ast.AnnAssign():
                 if node.value:
                     self._assign([node.target], node.value)
+                is_fixed = re.search("ClassVar|Final", ast.unparse(node.annotation))
+                if self._scope.has_fields and not is_fixed:
+                    self._may_change(node.target)
+            case ast.Delete():
+                for each in node.targets:
+                    self._may_change(each.value if isinstance(each, ast.Subscript) else each)
+            case ast.ImportFrom(names=[ast.alias(name="*")]):
+                for variable in dict.fromkeys(each.target for each in self.statements):
+                    if variable and variable.scope == self._scope.key:
+                        self._add(OneOf((variable,)), variable)
             case ast.AugAssign():
                 self._assign([node.target], ast.BinOp(node.target, node.op, node.value))
             case ast.Return() if node.value:
                 self._add(self._value(node.value), result_of(self._scope.function))
             case ast.FunctionDef() | ast.AsyncFunctionDef():
                 self._visit_all([*node.decorator_list, node.args])
+                decorators = map(ast.unparse, node.decorator_list)
+                if not all(map(_KEEPING_DECORATORS.fullmatch, decorators)):
+                    self._add(UNKNOWN, result_of(node.name))
                 self._waiting.append((node, self._place, self._scope))
             case ast.ClassDef():
                 scope, place = self._scope, self._place
-                self._scope = _Scope(_ATTRIBUTES, _local_names(node), scope)
+                has_fields = bool(node.decorator_list or node.bases)
+                self._scope = _Scope(_ATTRIBUTES, _local_names(node), scope, has_fields=has_fields)
                 self._place = place.inside(next(self._numbers))
                 self._visit_all(node.body)
                 self._scope, self._place = scope, place
@@ -179,6 +215,16 @@ class _Reader:
         for target in targets[1:]:
             self._store(target, self._variable(first) or UNKNOWN)
 
+    def _may_change(self, node: ast.expr) -> None:
+        if variable := self._variable(node):
+            self._add(OneOf((variable,)), variable)
+
+    def _held(self, value: Expression) -> Variable:
+        """A variable of no name that keeps the value as it is now."""
+        variable = Variable("", next(self._numbers))
+        self._add(value, variable)
+        return variable
+
     def _store(self, target: ast.expr, value: Expression) -> None:
         match target:
             case ast.Name():
@@ -187,13 +233,11 @@ class _Reader:
                 self._add(value, Variable(target.attr, _ATTRIBUTES))
             case ast.Tuple() | ast.List():
                 if isinstance(value, Listed) and len(value.operands) == len(target.elts):
-                    for each, item in zip(target.elts, value.operands, strict=True):
-                        self._store(each, item)
+                    items: list[Expression] = [self._held(each) for each in value.operands]
                 else:
-                    items = Variable("", next(self._numbers))
-                    self._add(value, items)
-                    for each in target.elts:
-                        self._store(each, OneOf((items,)))
+                    items = [OneOf((self._held(value),))] * len(target.elts)
+                for each, item in zip(target.elts, items, strict=True):
+                    self._store(each, item)
             case ast.Starred():
                 self._store(target.value, value)
             case ast.Subscript() if table := self._variable(target.value):
@@ -224,6 +268,8 @@ class _Reader:
                 return Joined(self._values(_terms(node)))
             case ast.BinOp(op=ast.Mod()):
                 return self._formatted(Edited(self._value(node.left), after_percent), [node.right])
+            case ast.BinOp(op=ast.Mult()):
+                return filled("it is repeated", OneOf(self._values([node.left, node.right])))
             case ast.Call():
                 return self._call(node)
             case ast.IfExp():
@@ -238,8 +284,9 @@ class _Reader:
             case ast.Subscript() | ast.Starred():
                 return OneOf((self._value(node.value),))
             case ast.NamedExpr():
-                self._store(node.target, self._value(node.value))
-                return self._scope.variable(node.target.id)
+                value_now = self._held(self._value(node.value))
+                self._store(node.target, OneOf((value_now,)))  # An `and` or `or` may skip it.
+                return value_now
             case ast.ListComp() | ast.GeneratorExp():
                 self._visit_all(node.generators)
                 return OneOf((self._value(node.elt),))
@@ -281,8 +328,10 @@ class _Reader:
             return self._formatted(Edited(self._value(owner), after_format), arguments)
         if owner and name == "join" and len(arguments) == 1:
             return Interleaved(self._value(owner), self._value(arguments[0]))
-        if owner and name in _STRIPS and not arguments:
-            return Edited(self._value(owner), partial(without, pattern=_STRIPS[name]))
+        if owner and name in _STRIPS and (characters := _stripped_characters(arguments)):
+            left, right = name != "rstrip", name != "lstrip"
+            strip = partial(stripped, left=left, right=right, characters=characters)
+            return Edited(self._value(owner), strip)
         if owner and name in _KEEPING_METHODS:
             return self._value(owner)
         if arguments and name in _KEEPING_FUNCTIONS:
@@ -290,9 +339,11 @@ class _Reader:
         if _FILLS.fullmatch(name):
             subjects = [owner, *arguments] if owner else arguments
             return filled(f"{name}() fills it in", OneOf(self._values(subjects)))
-        if owner and name in _GROWS and (grown := self._variable(owner)):
-            self._add(OneOf((grown, *self._values(arguments))), grown)
+        if owner and name in _CHANGES and (changed := self._variable(owner)):
+            self._add(OneOf((changed, *self._values(arguments))), changed)
             return UNKNOWN
+        if owner and name == "pop":
+            self._may_change(owner)
         if owner and name in ("get", "values", "items", "pop"):
             return OneOf(self._values([owner, *arguments]))
         self._visit(function)
@@ -300,8 +351,13 @@ class _Reader:
             for each in arguments:
                 self._mention(each)
             return UNKNOWN
+        if self._in_build and name not in self._own_functions and name not in _BUILDS:
+            return filled(f"it is passed through {name}()", OneOf(self._values(arguments)))
+        was_in_build, self._in_build = self._in_build, name in _BUILDS
         self._pass_arguments(name, node)
-        is_own = not owner or self._variable(function)
+        self._in_build = was_in_build
+        # A local variable or a parameter may hide the file's function of that name.
+        is_own = self._variable(function) if owner else not self._scope.variable(name).scope
         return result_of(name) if is_own else UNKNOWN
 
     def _pass_arguments(self, function: str, node: ast.Call) -> None:
@@ -324,6 +380,15 @@ class _Reader:
                 pass
             case _:
                 self._visit(node)
+
+
+def _stripped_characters(arguments: list[ast.expr]) -> bytes | None:
+    match arguments:
+        case []:
+            return string.whitespace.encode()
+        case [ast.Constant(value=str(characters))] if characters.isascii():
+            return characters.encode()
+    return None
 
 
 def _terms(node: ast.BinOp) -> list[ast.expr]:

@@ -14,7 +14,7 @@ from kargs.inputs.request import Request
 from kargs.strings import recognition
 from kargs.strings.flow import WholeString, whole_strings
 from kargs.strings.host_files import HostFiles
-from kargs.strings.parts import Assumption, Hole, Part, Piece, text_of
+from kargs.strings.parts import Assumption, Hole, Part, Piece, stripped, text_of
 from kargs.strings.statements import Statement
 
 _RECORD_HINT = "`kargs record -o FOLDER -- COMMAND` keeps the source as the program builds it"
@@ -78,18 +78,26 @@ class _Judged(Frozen):
 
 def _judged(string: WholeString) -> _Judged | None:
     parts = tuple(_with_directives_on_own_lines(string.parts))
+    if _has_nul(parts):
+        parts = tuple(stripped(parts, left=False, right=True, characters=b"\0\n "))
     text = text_of(parts)
     kernels = recognition.kernels_in(text, string.is_built)
     if kernels is None:
         return None
     holes = [part for part in parts if isinstance(part, Hole)]
     problem = min(holes, key=lambda hole: hole.is_vague).reason if holes else None
+    if not problem and _has_nul(parts):
+        problem = "it has a NUL in the middle, where it may or may not be meant to end"
     if not (problem or string.is_built) and (placeholder := recognition.placeholder_in(text)):
         problem = f"it is a template, with the placeholder '{placeholder}'"
     if not (problem or kernels.is_whole):
         problem = "it is only the start of a program"
     offset = _offset_of_piece(parts, kernels.offset)
     return _Judged(parts, string.variable, kernels.first_name, offset, problem)
+
+
+def _has_nul(parts: Sequence[Part]) -> bool:
+    return any(isinstance(part, Piece) and b"\0" in part.text for part in parts)
 
 
 def _with_directives_on_own_lines(parts: Sequence[Part]) -> Iterator[Part]:

@@ -40,6 +40,8 @@ class Interleaved(Frozen):
 
     separator: "Expression | None"
     items: "Expression"
+    count: int | None = None
+    """How many of the items are taken, if a number says so."""
 
 
 class Edited(Frozen):

@@ -1,5 +1,7 @@
 """Which strings are read, which are reported as unread, and which are no kernels at all."""
 
+import re
+
 import pytest
 
 import kargs
@@ -36,6 +38,17 @@ UNREAD_PYTHON = [
     'D = {"a": "@"}\nS = header + D[key]',
     'class C:\n    K = "@"\n    def m(self):\n        return self.header + self.K',
     'emit("kernel void k(int a) {")',
+    '@dataclass\nclass C:\n  T: str = "int"\n  def m(self): f("kernel void k(" + self.T + ") {}")',
+    'T = "int"\nfrom config import *\nS = "kernel void k(" + T + " a) { }"',
+    'T = "int"\nfor _ in x:\n    f("kernel void k(" + T + " a) { }")\n    T += "2"',
+    'T = "int"\nw and (T := "long")\nS = "kernel void k(" + T + " a) { }"',
+    'def t(): return "int"\ndef f(t): return "kernel void k(" + t() + " a) { }"',
+    '@wide\ndef t(): return "int"\nS = "kernel void k(" + t() + " a) { }"',
+    'L = ["#define A", "@"]\nL.pop(0)\nS = "".join(L)',
+    'L = ["#define A", "@"]\ndel L[0]\nS = "".join(L)',
+    'S = "@".lower()',
+    'S = header + "@" * n',
+    'from other import fill\nS = "@"\ncl.Program(c, fill(S, T="int"))',
     'out = StringIO()\nout.write(header)\nout.write("@")\nS = out.getvalue()',
 ]
 
@@ -57,6 +70,24 @@ UNREAD_CXX = [
     'const char *s = MISSING "@";',
     '#define S(x) #x\n#define X(x) S(x)\nconst char *s = "#define N " X(MISSING) "\\n@";',
     "const char *s = MISSING(@);",
+    'const char *s = "@\\0 kernel void j() {}";',
+    'void f() { string s = "kernel void k("; s.append("int a, int b", 5); s += ") {}"; }',
+    '#ifdef W\n#define T "long"\n#endif\nconst char *s = "kernel void k(" T " a) {}";',
+    'namespace a { auto t = "int"; } namespace b { auto t = "long"; } auto s = § + a::t + ") {}";',
+    'struct A { virtual string t() { return "int"; } auto m() { return § + t() + ") {}"; } };',
+    'template <class T> auto t() { return "int"; } template <> auto t<long>() { return "long"; }'
+    'auto s = § + t<long>() + ") {}";',
+    *(
+        f'void f() {{ string t = "int"; {code} }}'.replace("USE", 'g(§ + t + " a) {}");')
+        for code in (
+            'for (;;) { USE t += "2"; }',
+            'string &r = t; r = "long"; USE',
+            'switch (w) { case 1: x(); t = "char"; break; case 2: USE }',
+            'try { x(); t = "long"; } catch (...) {} USE',
+            'u = t = "long"; USE',
+            'auto l = [&] { t = "long"; }; USE',
+        )
+    ),
     'const char *s =\n#include "missing.h"\n"@";',
 ]
 
@@ -88,7 +119,7 @@ PROSE_CXX = [
 
 
 def found(name, code):
-    return sources(name, code.replace("@", KERNEL))
+    return sources(name, re.sub(r"@(?![a-z])", KERNEL, code).replace("§", '"kernel void k("'))
 
 
 @pytest.mark.parametrize(
@@ -147,6 +178,7 @@ def test_each_way_to_write_a_kernel(text):
         ("a.cpp", 'f() { auto s = "@"; CHECK_ERROR(buildRenderer(s, format)); }', ["s"]),
         ("a.cpp", 'f() { stringstream s; s << "@"; s.str(""); s << "@ "; }', ["k", "k-2"]),
         ("a.py", 'K = "@"\nprograms.append(K)\nfile.write(K)\nmake_renderer(K)', ["K"]),
+        ("a.c", '#ifdef X\n#define H "//\\n"\n#endif\n#ifdef X\nchar *s = H "@";\n#endif', ["s"]),
         ("a.h", '#define SOURCE "@"', ["SOURCE"]),
         ("a.c", '#ifdef HAVE_OPENCL\nconst char *s = "@";\n#endif', ["s"]),
         ("a.c", 'const char *s[] = {"kernel void k(int a)\\n", "{\\n", "}\\n", NULL};', ["s"]),
@@ -195,6 +227,8 @@ def test_the_hosts_branch_follows_the_options_and_is_noted(code):
     [
         'kernel void k(int a) { printf("kernel void j() {}"); }',
         'R"(kernel void k(int a) {})"',
+        '#define K kernel\nconstant char s[] = "kernel void j() {}";\nK void k(int a) {}',
+        '#define K(n) kernel void n(int a) { trace("kernel void j() {}"); }\nK(k)',
         "#ifndef __OPENCL_VERSION__\n#include <stdint.h>\n#endif\n"
         "#define K(n) kernel void n(int a) {}\nK(k)",
     ],
@@ -204,7 +238,18 @@ def test_opencl_source_with_a_hosts_name(name, code):
     assert ([kernel.name for kernel in program], program.string) == (["k"], None)
 
 
-@pytest.mark.parametrize("code", ["typedef wrong T;", "kernel void k(wrong a) {}"])
+@pytest.mark.parametrize(
+    "code",
+    [
+        "typedef wrong T;",
+        "kernel void k(wrong a) {}",
+        "#include <wrong.h>\n#define K kernel\nK void k(int a) {}",
+        "#include <wrong.h>\nENTRY void k(global int *a) {}",
+        "#include <wrong.cl>",
+        "#ifdef HOST\n#include <CL/cl.h>\n#endif\ntypedef wrong T;",
+        'KERNEL_FQ void k(wrong a) { trace("kernel void j() {}"); }',
+    ],
+)
 def test_errors_in_opencl_source_with_a_hosts_name(code):
     with pytest.raises(kargs.BuildError, match="wrong"):
         kargs.loads(code, path="k.h")
@@ -212,3 +257,8 @@ def test_errors_in_opencl_source_with_a_hosts_name(code):
 
 def test_a_string_that_doubles_itself_is_refused_quickly():
     assert list(found("a.py", 'S = "@"\n' + "S += S\n" * 60).values()) == [None]
+
+
+def test_only_as_many_strings_are_built_as_the_count_says():
+    code = 'char *s[] = {"@", "//", "wrong"}; f() { clCreateProgramWithSource(c, 2, s, 0, 0); }'
+    assert found("a.c", code) == {"s": KERNEL + "//"}

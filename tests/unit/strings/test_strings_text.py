@@ -31,6 +31,13 @@ PYTHON = [
     'class C:\n    H = "#define A 1\\n"\n    def m(self):\n        return self.H + "@"\n'
     "S = C().m()",
     'A, B = "#define A 1\\n", "@"\nS: str = A + B',
+    'Q = "__kernel"; x = 1\nS = Q + " void k() {}"',
+    'S = " ".join(["kernel", "void", "k() {}"])',
+    'S = "kernel // a; b\\n" r"void k() {}"',
+    'S = "#define K __kernel\\nK void k() {}"',
+    'S = "kernel void é() {}"',
+    'S = "#define A 1\\n" + "\\n-@\\n".strip("-\\n")',
+    'A, B = "int", "long"\nA, B = B, A\nS = "kernel void k(" + B + " a) {}"',
     "S = " + " + ".join(['"\\n"'] * 900) + ' + "@"',
 ]
 
@@ -60,6 +67,7 @@ CXX = [
     '#define WIDE 1\nconst char *S =\n#if WIDE\n"typedef long T;"\n#elif 1\n"typedef short T;"\n'
     "#else\n"
     '"typedef int T;"\n#endif\n#if 0\n"it\'s"\n#endif\n"@";',
+    '#define Q "__kernel "\nint x;\nconst char *S = Q "void k() {} // \\U00100000" "\\0";',
     '#define T "float"\n#undef T\n#define T "int"\nconst char *S = "kernel void k(" T " a) { }";',
 ]
 
