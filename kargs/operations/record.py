@@ -3,6 +3,7 @@
 import os
 import sys
 from collections.abc import Iterator, Sequence
+from functools import partial
 from tempfile import TemporaryDirectory, gettempdir
 
 from kargs.diagnostics import Diagnostic
@@ -13,6 +14,7 @@ from kargs.inputs.request import Failure, Request
 from kargs.recording import folder as recording_folder
 from kargs.recording import layer, running
 from kargs.recording.builds import Builds
+from kargs.recording.driver_macros import DriverMacros, Macros
 from kargs.recording.layout import Layout, lay_out
 from kargs.recording.listener import LONGEST_PATH_BYTES, Listener
 from kargs.recording.programs import Copier
@@ -44,14 +46,15 @@ def record(folder: str, command: Sequence[str]) -> Recorded:
     with running.signals_held(), _scratch_folder() as scratch:
         socket_path = os.path.join(scratch, "socket")
         environment = layer.environment(running.inherited_environment(), socket_path, scratch)
-        builds = Builds(Copier(scratch, _list_includes))
+        macros = DriverMacros(_ask_driver)
+        builds = Builds(Copier(scratch, _list_includes, macros))
         try:
             with Listener(socket_path, builds.receive):
                 status = running.run(command, environment)
         except running.CannotRunError as error:
             return Recorded(error.status, 0, (NOT_RUN.finding(str(error)),))
-        layout = lay_out(builds)
-        findings = [INCOMPLETE.finding(each) for each in sorted(builds.problems)]
+        layout = lay_out(builds, macros)
+        findings = list(map(INCOMPLETE.finding, sorted([*builds.problems, *macros.problems()])))
         findings += _gaps(builds, layout, folder) if layout.paths else [_why_nothing(builds)]
         try:
             if layout.paths:
@@ -81,6 +84,22 @@ def _list_includes(source: File, options: tuple[str, ...], profile: str) -> tupl
     if isinstance(result, Failure):
         raise UsageError(result.message)
     return result[0].includes
+
+
+def _ask_driver(platform: str, device: str) -> Macros:
+    from kargs.driver.profiling import macro_departures
+    from kargs.driver.session import describe_driver
+    from kargs.operations.on_driver import run_one
+
+    choice, run = f"{platform}:{device}", partial(run_one, request=Request((File(device, b""),)))
+    driver = run(partial(describe_driver, choice))
+    if isinstance(driver, Failure):
+        raise UsageError(driver.message)
+    if driver.device.name != device.strip():
+        raise UsageError(f"kargs does not see {device}")
+    if not (macros := tuple(macro_departures(run, choice, driver.device))):
+        raise UsageError("it does not build and run a simple kernel")
+    return macros
 
 
 def _why_nothing(builds: Builds) -> Diagnostic:

@@ -5,13 +5,18 @@ import re
 from functools import lru_cache
 
 from kargs.frozen import Frozen
+from kargs.inputs.formats import BYTE_ORDER_MARK
 
 # Inside a string, a character or a header's name, `/*` and `//` start no comment.
-_LITERAL = rb""""(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*'|<[\w./-]+>"""
+_LITERAL = rb"""(?<!\\)"(?:\\.|[^"\\\n])*"|(?<!\\)'(?:\\.|[^'\\\n])*'|<[\w./-]+>"""
 _COMMENT = rb"//.*|/\*(?s:.*?)(?:\*/|\Z)"
 _NAME = rb'(?:"(?P<quoted>[^"\n]+)"|<(?P<angled>[^>\n]+)>)'
 _BLANKS = rb"[ \t\f\v]*"
-_INCLUDE = rb"\n%b(?:#|%%:)%b(?:include|import)(?P<next>_next)?\b%b%b?" % (*[_BLANKS] * 3, _NAME)
+_INCLUDE = rb"\n%b(?:#|%%:)%b(?:include|import)(?P<next>_next)?\b%b(?:%b|(?P<macro>\w*))" % (
+    *[_BLANKS] * 3,
+    _NAME,
+)
+_DEFINES_NAME = rb"define[ \t]+(\w+)[ \t]+" + _NAME
 _HAS_INCLUDE = rb"__has_include(?P<next>_next)?\s*\(\s*" + _NAME
 LINE_WITH_PATH = rb"(?:(?:#|%:)[ \t]*(?:define|include|import)|__has_include)(?:\\\r?\n|[^\r\n])*"
 """A line in which the path of a header, or the start of one, can stand."""
@@ -22,6 +27,7 @@ class Directive(Frozen):
     """None if a macro gives it."""
     is_quoted: bool
     is_next: bool = False
+    macro: bytes | None = None
 
 
 @lru_cache(maxsize=256)
@@ -32,13 +38,25 @@ def directives(text: bytes) -> tuple[Directive, ...]:
     for match in (*re.finditer(_INCLUDE, code), *re.finditer(_HAS_INCLUDE, code)):
         name = match["quoted"] or match["angled"]
         is_quoted, is_next = bool(match["quoted"]), bool(match["next"])
-        found.append(Directive(os.fsdecode(name) if name else None, is_quoted, is_next))
+        macro = match.groupdict().get("macro")
+        found.append(Directive(os.fsdecode(name) if name else None, is_quoted, is_next, macro))
     return tuple(found)
+
+
+@lru_cache(maxsize=256)
+def defined_names(text: bytes) -> tuple[Directive, ...]:
+    """What `#include MACRO` would mean after each `#define MACRO "name"`."""
+    return tuple(
+        Directive(os.fsdecode(quoted or angled), bool(quoted), macro=macro)
+        for macro, quoted, angled in re.findall(
+            _DEFINES_NAME, without_comments(lines_with_paths(text))
+        )
+    )
 
 
 def without_comments(text: bytes) -> bytes:
     """As in a compiler, continued lines are joined first, and a comment becomes a space."""
-    text = text.removeprefix(b"\xef\xbb\xbf").replace(b"\r\n", b"\n").replace(b"\r", b"\n")
+    text = text.removeprefix(BYTE_ORDER_MARK).replace(b"\r\n", b"\n").replace(b"\r", b"\n")
     text = re.sub(rb"\\[ \t]*\n", b"", text)
     pattern = _LITERAL + b"|" + _COMMENT
     return re.sub(pattern, lambda found: b" " if found[0].startswith(b"/") else found[0], text)

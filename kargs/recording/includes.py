@@ -12,7 +12,7 @@ from contextlib import suppress
 from kargs.errors import UsageError
 from kargs.frozen import Frozen
 from kargs.inputs.files import Limits, read_file
-from kargs.recording.directives import Directive, directives, lines_with_paths
+from kargs.recording.directives import Directive, defined_names, directives, lines_with_paths
 from kargs.recording.options import Options
 
 # Clang keeps this in the path of a header that it finds by searching a folder.
@@ -40,13 +40,29 @@ class Includes:
         """Text that names a header or its folder, and would not lead to the copy; and its path."""
         self.forced: list[str] = []
         """The path of each `-include`."""
-        self.has_computed_names = False
+        self._computed: dict[bytes | None, set[_Found | None]] = {}
+        """The files that have an `#include MACRO`, by the macro."""
         self._followed: set[tuple[str, str]] = set()
         self._follow(self._resolve_all(source, None))
         for name in options.forced_includes:
             found = list(self._resolve(Directive(name, is_quoted=True), None))
             self.forced += [os.path.normpath(each.path) for each in found]
             self._follow(found)
+        self._follow_defined_names()
+
+    @property
+    def has_computed_names(self) -> bool:
+        return bool(self._computed)
+
+    def _follow_defined_names(self) -> None:
+        """A macro may name another header in each branch, and Clang reads only one branch."""
+        known = -1
+        while self._computed and known < len(self.headers):
+            known = len(self.headers)
+            for text in (self.source, *self.headers.values()):
+                for directive in defined_names(text):
+                    for includer in sorted(self._computed.get(directive.macro, ()), key=repr):
+                        self._follow(self._resolve(directive, includer))
 
     def options_for_clang(self) -> tuple[str, ...]:
         return (
@@ -106,7 +122,7 @@ class Includes:
         """The header, if there is one. For `#include_next`, each with that name."""
         name = directive.name
         if name is None:
-            self.has_computed_names = True
+            self._computed.setdefault(directive.macro, set()).add(includer)
             return
         candidates = [_Found(folder, os.path.join(folder, name)) for folder in self.folders]
         if os.path.isabs(name):

@@ -2,15 +2,18 @@
 
 import json
 import posixpath
+import re
 from collections.abc import Iterable
 
 from kargs.frozen import Frozen
 from kargs.recording.builds import Builds
+from kargs.recording.driver_macros import DriverMacros
 from kargs.recording.names import device_names, program_names
 from kargs.recording.profile import Profile
 from kargs.recording.programs import RecordedProgram
 
 SETTINGS = "kargs.toml"
+_DEVICE = "device.json"
 _FAILED = "failed"
 _HEADERS = "headers"
 
@@ -20,7 +23,7 @@ class Layout(Frozen):
     paths: dict[RecordedProgram, str]
 
 
-def lay_out(builds: Builds) -> Layout:
+def lay_out(builds: Builds, macros: DriverMacros) -> Layout:
     """Settings name one device, so with several, each gets a folder."""
     devices = device_names({program.device for program in builds.kernel_names})
     files: dict[str, bytes] = {}
@@ -28,6 +31,7 @@ def lay_out(builds: Builds) -> Layout:
     for device, name in devices.items():
         prefix = f"{name}/" if len(devices) > 1 else ""
         layout = _for_device(builds, device)
+        files[prefix + _DEVICE] = macros.profile_json(device).encode()
         files |= {prefix + path: data for path, data in layout.files.items()}
         paths |= {program: prefix + path for program, path in layout.paths.items()}
     return Layout(files, paths)
@@ -35,7 +39,7 @@ def lay_out(builds: Builds) -> Layout:
 
 def _for_device(builds: Builds, device: Profile) -> Layout:
     paths = _program_paths(builds, device)
-    files = {"device.json": device.json.encode()}
+    files: dict[str, bytes] = {}
     header_folders: dict[tuple[tuple[str, bytes], ...], str] = {}
     entries = []
     for program, path in paths.items():
@@ -51,7 +55,7 @@ def _for_device(builds: Builds, device: Profile) -> Layout:
     linked = [f"    {_toml_list(files)}," for files in _linked_files(builds, paths)]
     lines = [
         "# `kargs record` wrote this file, and the next recording replaces it.",
-        'device = "device.json"',
+        f'device = "{_DEVICE}"',
         *([f"exclude = {_toml_list(f'./{each}' for each in excluded)}"] if excluded else []),
         *(["linked = [", *linked, "]"] if linked else []),
         *(["", "[paths]", *entries] if entries else []),
@@ -59,7 +63,7 @@ def _for_device(builds: Builds, device: Profile) -> Layout:
     # A search of a folder finds a compiled module only if the settings name it.
     for path in (path for program, path in paths.items() if program.is_spirv):
         lines += ["", f'[programs."{_name(path)}"]', f"files = {_toml_list([path])}"]
-    files[SETTINGS] = "\n".join([*lines, ""]).encode(errors="replace")
+    files[SETTINGS] = "\n".join([*lines, ""]).encode()
     return Layout(files, paths)
 
 
@@ -109,4 +113,10 @@ def _entry(program: RecordedProgram, path: str, header_folder: str) -> list[str]
 
 def _toml_list(words: Iterable[str]) -> str:
     """JSON's strings are TOML's too, but for the character DEL."""
-    return json.dumps(list(words), ensure_ascii=False).replace("\x7f", "\\u007f")
+    texts = list(map(_with_bytes_escaped, words))
+    return json.dumps(texts, ensure_ascii=False).replace("\x7f", "\\u007f")
+
+
+def _with_bytes_escaped(option: str) -> str:
+    """TOML is UTF-8. Any other byte can only be meant for a C literal, where `\\351` is equal."""
+    return re.sub("[\udc80-\udcff]", lambda found: f"\\{ord(found[0]) & 0xFF:o}", option)

@@ -14,7 +14,8 @@ from kargs.recording.programs import RecordedProgram
 Item = TypeVar("Item")
 # This also matches a macro that stands for the keyword, such as KERNEL_FQ.
 _KERNEL = (
-    rb"(?i)kernel\w*\s+(?:[^;{}#]{0,200}?\s)??void\s+(?:__attr\w+\s*\(\(.*?\)\)\s*)*(\w+)\s*\("
+    rb"(?i)kernel\w{0,40}\s+(?!\s)(?:[^;{}#]{0,200}?\s)??void\s+"
+    rb"(?:__attr\w+\s*\(\(.{0,200}?\)\)\s*){0,3}(\w+)\s*\("
 )
 _RESERVED_BY_WINDOWS = ("aux", "con", "nul", "prn", *(f"com{n}" for n in range(10)))
 _LONGEST_NAME = 60

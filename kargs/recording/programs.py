@@ -10,6 +10,7 @@ from kargs.frozen import Frozen
 from kargs.inputs.files import File
 from kargs.recording.calls import Call
 from kargs.recording.directives import directives
+from kargs.recording.driver_macros import DriverMacros
 from kargs.recording.includes import Includes
 from kargs.recording.options import Options, split_options
 from kargs.recording.profile import Profile
@@ -34,8 +35,9 @@ class RecordedProgram(Frozen):
 class Copier:
     """Copies programs while they are being built, when their headers are still there."""
 
-    def __init__(self, scratch: str, list_includes: ListIncludes) -> None:
+    def __init__(self, scratch: str, list_includes: ListIncludes, macros: DriverMacros) -> None:
         self.problems: set[str] = set()
+        self._macros = macros
         self._scratch, self._list_includes = os.path.realpath(scratch), list_includes
         self._header_texts: dict[bytes, bytes] = {}
         """One copy of each, since many programs include the same large files."""
@@ -50,14 +52,17 @@ class Copier:
 
     def _from_source(self, call: Call, device: Profile) -> RecordedProgram:
         options = split_options(call.options)
+        self._macros.learn_for(device, [call.source, os.fsencode(call.options)])
         if not (directives(call.source) or options.forced_includes):
             return RecordedProgram(
                 device, call.source, options=options.others, unknown_options=options.unknown
             )
         with TemporaryDirectory(dir=self._scratch) as scratch:
             includes = Includes(call.source, options, _search_folders(call, options, scratch))
+            self._macros.learn_for(device, includes.headers.values())
             if includes.has_computed_names:
                 self._add_computed(includes, device, scratch)
+                self._macros.learn_for(device, includes.headers.values())
         for path, text in includes.headers.items():
             includes.headers[path] = self._header_texts.setdefault(text, text)
         relocation = Relocation(includes)
@@ -71,7 +76,7 @@ class Copier:
 
     def _add_computed(self, includes: Includes, device: Profile, scratch: str) -> None:
         profile = Path(scratch, "device.json")
-        profile.write_text(device.json)
+        profile.write_text(self._macros.profile_json(device))
         source = File(os.path.join(scratch, "recorded-source.cl"), includes.source)
         try:
             paths = self._list_includes(source, includes.options_for_clang(), str(profile))

@@ -49,7 +49,7 @@ class Host:
 
     def build(self, *texts, options="", fails=False):
         program = self.program(*texts)
-        status = cl.clBuildProgram(program, 0, None, options.encode(), None, None)
+        status = cl.clBuildProgram(program, 0, None, os.fsencode(options), None, None)
         assert bool(status) == fails, status
         return program
 

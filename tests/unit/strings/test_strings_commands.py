@@ -8,7 +8,7 @@ import pytest
 import kargs
 
 from support import run_kargs, tool
-from support.opencl import report_on
+from support.opencl import environment, report_on
 
 TWO = 'A = "kernel void k(int a) {}"\nB = "kernel void k(long a) {} kernel void j(int a) {}"\n'
 TEMPLATE = 'def make(t):\n    return f"kernel void made({t} a) {{}}"\n'
@@ -113,6 +113,8 @@ def test_verify_and_test(tmp_path):
     assert [each["rule"] for each in report["findings"]] == ["unread-string"]
     status, report = report_on("pocl", "test", tmp_path / "app.py")
     assert [each["verdict"] for each in report["files"]] == ["pass", "pass", "skip"]
+    done = run_kargs("test", tmp_path / "app.py", env=environment("pocl"))
+    assert "2 passed, 0 failed, 1 skipped in 1 file" in done.stdout
 
 
 @pytest.mark.parametrize(
