@@ -1,13 +1,16 @@
 """The macros on which a driver's compiler and the device's own description disagree."""
 
 from contextlib import suppress
+from functools import cache
 from typing import TYPE_CHECKING
 
 from kargs.driver import building
 from kargs.driver.description import DriverError, ReadSource
+from kargs.driver.profiling import macro_values
 from kargs.errors import UsageError
 from kargs.frozen import replace
 from kargs.inputs import macros
+from kargs.inputs.compilers import is_plain_macro
 from kargs.inputs.files import File, read_file
 from kargs.inputs.prepare import under_headers
 from kargs.inputs.request import Request
@@ -24,7 +27,7 @@ def corrections(
 ) -> tuple[str, ...]:
     """Options that give Clang the driver's view of each macro that the source tests.
 
-    Both build a kernel for each macro that they define. That tells nothing of its value.
+    Both build a kernel for each macro that they define. Only the best known macros get values.
     """
     request = under_headers(request)
     files = list(request.files)
@@ -45,10 +48,13 @@ def corrections(
     except DriverError:
         return ()
     found: list[str] = []
+    values = cache(lambda: macro_values(session, program.build.language))
     for name in () if ours.errors else sorted(tested):
         defined = _PREFIX + name in theirs
         if defined != (_PREFIX + name in ours):
-            found.append(f"-D{name}" if defined else f"-U{name}")
+            value = values().get(name, "1") if defined else "1"
+            suffix = f"={value}" if value != "1" and is_plain_macro(name, value) else ""
+            found.append(f"-D{name}{suffix}" if defined else f"-U{name}")
             if name.startswith("cl_"):
                 found.append(f"-cl-ext={'+' if defined else '-'}{name}")
     return tuple(found)

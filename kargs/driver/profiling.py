@@ -4,7 +4,7 @@ import json
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from functools import partial
-from typing import Any, Protocol, TypeVar
+from typing import TYPE_CHECKING, Any, Protocol, TypeVar
 
 from kargs.driver import probes
 from kargs.driver.description import Driver, DriverError
@@ -16,6 +16,9 @@ from kargs.inputs.compilers import KEY, Compiler, is_plain_macro
 from kargs.inputs.device import Device, language_name
 from kargs.inputs.device_options import FEATURES_OF_2_0, listed_macros
 from kargs.inputs.request import Failure, Request
+
+if TYPE_CHECKING:
+    from kargs.driver.opencl import Session
 
 Result = TypeVar("Result")
 
@@ -73,7 +76,7 @@ def profile(run: Run, choice: str | None, driver: Driver) -> str:
     known = {name: outcome for name, outcome in outcomes.items() if isinstance(outcome, str)}
     compiler = Compiler(
         default if default in probes.C_LANGUAGES else None,
-        tuple(_departures(run, choice, device)),
+        tuple(macro_departures(run, choice, device)),
         tuple(sorted(name for name, outcome in known.items() if outcome == _ACCEPTED)),
         # That it refuses an extension which it does not list goes without saying.
         tuple(
@@ -90,7 +93,7 @@ def profile(run: Run, choice: str | None, driver: Driver) -> str:
     return json.dumps(document, indent=1) + "\n"
 
 
-def _departures(
+def macro_departures(
     run: Run, choice: str | None, device: Device
 ) -> Iterator[tuple[str, str, str | None]]:
     """The macros that are not as the device's description has them."""
@@ -153,8 +156,11 @@ def _outcome(choice: str | None, probe: Probe, _: Request) -> str | None:
 
 
 def _defined_macros(choice: str | None, language: str | None, _: Request) -> dict[str, str]:
+    return macro_values(connect(choice), language)
+
+
+def macro_values(session: "Session", language: str | None) -> dict[str, str]:
     """A kernel spells out each one that is defined. Empty if the driver refuses the language."""
-    session = connect(choice)
     device = session.driver.device
     names = {*_MACROS.split(), *FEATURES_OF_2_0, *listed_macros(device, "CL3.0")}
     lines = "".join(
