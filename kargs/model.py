@@ -237,9 +237,9 @@ class Kernel(Frozen):
 
     def get_arg_info(self, index: int, param: int) -> int | str:
         """Answer a CL_KERNEL_ARG_* query as `pyopencl.Kernel` does. Raises `ArgInfoError`."""
-        if not 0 <= index < len(self.arguments):
+        if index not in range(len(self.arguments)):
             reason = f"'{self.name}' has {counted(len(self.arguments), 'argument')}"
-            raise ArgInfoError(Status.INVALID_ARG_INDEX, f"{reason}, so none has index {index}")
+            raise ArgInfoError(Status.INVALID_ARG_INDEX, f"{reason}, so none has index {index!r}")
         if param not in list(Query):
             raise ArgInfoError(Status.INVALID_VALUE, f"{param!r} is no CL_KERNEL_ARG_* query")
         query = Query(param)
