@@ -93,6 +93,7 @@ def may_hold_kernels(data: bytes) -> bool:
         rb"kernel(?:" + then_void + rb"|_exec\b)",
         rb"KERNEL(?:_[A-Z]+)?" + then_void,
         rb"void\s+(?:__)?kernel\s",
+        rb"kernel\s+(?:u?int|u?long|float|double)\s+\w+\s*\(",  # That is an error to report.
         rb"define[ \t]+\w+[ \t]+(?:__)?kernel\b",
         rb"""#include(?<=["'(]#include)""",  # A string may include its kernels.
         rb'"(?:""|\w*\(|\\n)\s*#include',

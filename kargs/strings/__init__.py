@@ -1,6 +1,8 @@
 """The OpenCL sources that a Python, C or C++ file holds in its strings. The file is never run.
 
-`python` and `c_statements` reduce a file to the `statements` that make strings. `flow` follows
-those to whole strings, `recognition` says which of them are kernel source, and `search` gives each
-its name and its positions. `relocation` moves a parsed program to those positions.
+1. `device_code` sets aside a `.c` or `.h` file that is OpenCL source itself.
+2. `python` or `c_statements` reduces the file to the `statements` that make strings.
+3. `flow` follows those to whole strings, and `recognition` says which are kernel source.
+4. `search` gives each its name and its positions in the `host_files`.
+5. After the parse, `relocation` moves what was found to those positions.
 """

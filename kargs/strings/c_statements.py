@@ -10,7 +10,7 @@ from itertools import count
 
 from kargs.frozen import replace
 from kargs.inputs.files import File
-from kargs.strings import c_tokens
+from kargs.strings import c_library, c_tokens
 from kargs.strings.c_groups import (
     IN_OPERAND,
     MEMBER_ACCESS,
@@ -56,13 +56,6 @@ _MEMBERS = "member"  # Which class a member is of is not known, so they all shar
 
 _CHARACTER = re.compile(rb"'.+'")
 _BUILDS = re.compile(r"clCreateProgramWithSource|Program|(create|build)_with_source")
-_KEEPS_THE_TEXT = re.compile(
-    r"(basic_)?string(_view)?|String|QString(Literal)?|QByteArray|\w+_cast|move|strdup|_T|TEXT"
-    r"|c_str|str|data"
-)
-_CHANGES_IN_PLACE = re.compile(r"(?i)\w*(printf|replace)\w*|insert|erase")
-_FILLS = re.compile(r"(?i)(\w+_|v|str|string)?format(_to|_?string)?|substr|substitute|render|arg")
-_TAKES_A_COUNT = ("string", "string_view", "append", "assign")
 _STARTS_EMPTY = {b"string", b"ostringstream", b"stringstream", b"vector", b"Sources"}
 _LENGTHS = {b"size", b"length", b"strlen", b"sizeof"}
 _ONLY_MENTIONS = re.compile(
@@ -364,39 +357,23 @@ class _Reader:
         values = self._values(arguments)
         # A method's object comes first, so that `a.append(b)` reads as `strcat(a, b)`.
         operands = (owner, *values) if owner else values
-        if name in _TAKES_A_COUNT and len(arguments) > 1 and _number(arguments[-1]) is not None:
+        if (
+            name in c_library.TAKES_A_COUNT
+            and len(arguments) > 1
+            and _number(arguments[-1]) is not None
+        ):
             operands = (*operands[: -len(values)], filled("only a part of it is taken", values[0]))
-        if operands and (result := self._string_function(name, operands)):
+        if operands and (stored := c_library.stored_by(name, operands)):
+            if not isinstance(operands[0], Variable):
+                return stored
+            self._add(stored, operands[0])
+            return operands[0]
+        if operands and (result := c_library.returned_by(name, operands)):
             return result
         if owner:
             self._add(owner)
         self._pass_arguments(name, arguments, values)
         return OneOf((result_of(name),)) if owner else result_of(name)
-
-    def _string_function(self, name: str, operands: Sequence[Expression]) -> Expression | None:
-        """The result of a library's function that makes or changes a string."""
-        first, rest = operands[0], operands[1:]
-        result: Expression
-        if name in ("strcpy", "strncpy", "assign", "str") and rest:
-            result = rest[0]
-        elif _KEEPS_THE_TEXT.fullmatch(name):
-            return first
-        elif _FILLS.fullmatch(name):
-            return filled(f"{name}() fills it in", OneOf(tuple(operands)))
-        elif _CHANGES_IN_PLACE.fullmatch(name):
-            result = filled(f"{name}() fills it in", OneOf(tuple(operands)))
-        elif name in ("push_back", "emplace_back") and rest and isinstance(rest[0], Listed):
-            result = OneOf(tuple(operands))  # It is a table of records.
-        elif name in ("append", "strcat", "strncat", "push_back", "emplace_back") and rest:
-            result = Joined((first, rest[0]))
-        elif name in ("clear", "resize", "pop_back", "swap"):
-            result = OneOf((first,))
-        else:
-            return None
-        if not isinstance(first, Variable):
-            return result
-        self._add(result, first)
-        return first
 
     def _pass_arguments(
         self, function: str, arguments: Sequence[Items], values: Sequence[Expression]

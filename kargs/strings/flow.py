@@ -1,8 +1,7 @@
 """From statements to the whole strings that they make."""
 
-import re
 from bisect import bisect_left
-from collections import defaultdict, deque
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from itertools import islice
 
@@ -20,8 +19,8 @@ from kargs.strings.statements import (
     Statement,
     Variable,
 )
+from kargs.strings.values import Value
 
-_MENTION = re.compile(rb"kernel|KERNEL|#\s*include")
 _MOST_BRANCHES = 32
 """Past this, a read stands for any of a variable's values, which keeps the time linear."""
 
@@ -35,103 +34,38 @@ class WholeString(Frozen):
     """Whether the file is seen to give it to OpenCL as it is."""
 
 
-class _Value:
-    """A string as a tree, so that a long chain of `+=` is not copied at each step.
-
-    A choice is any one of its children, or something else. It is no string of its own.
-    """
-
-    def __init__(
-        self,
-        parts: Sequence[Part] = (),
-        children: Sequence["_Value"] = (),
-        is_choice: bool = False,
-    ) -> None:
-        self.parts, self.children, self.is_choice = parts, children, is_choice
-        text = text_of(parts)
-        self.size: int = len(text) + 1 + sum(child.size for child in children)
-        self.mentions_kernel: bool = _MENTION.search(text) is not None or any(
-            child.mentions_kernel for child in children
-        )
-        self.has_holes: bool = (
-            is_choice
-            or any(isinstance(part, Hole) for part in parts)
-            or any(child.has_holes for child in children)
-        )
-        self.items: Sequence[_Value] | None = None
-        """Those of an array."""
-        self.variable: str | None = None
-        self.sources = children
-        """What it was made from."""
-        self.is_part = self.is_built = self.may_be_built = self.is_own = False
-
-    def flattened(self) -> list[Part]:
-        parts: list[Part] = []
-        waiting: list[_Value | Hole] = [self]
-        seen: set[_Value] = set()
-        while waiting:
-            value = waiting.pop()
-            if isinstance(value, Hole):
-                parts.append(value)
-            elif value.is_choice:
-                gap = value.as_hole()
-                parts.append(gap)
-                if value not in seen:
-                    kernels = [child for child in value.children if child.mentions_kernel]
-                    waiting += [each for child in reversed(kernels) for each in (gap, child)]
-                seen.add(value)
-            elif not (self.has_holes and value.children and value in seen):
-                seen.add(value)
-                parts += value.parts
-                waiting += reversed(value.children)
-        return parts
-
-    def as_hole(self) -> Hole:
-        if self.variable and not self.mentions_kernel:
-            return Hole(f"'{self.variable}' is known only at run time")
-        return Hole("it is put together at run time", is_vague=True)
-
-    def possibilities(self) -> Iterator["_Value"]:
-        """Itself, or the strings that it chooses among."""
-        waiting, seen = [self], set()
-        while waiting:
-            value = waiting.pop()
-            if not value.is_choice:
-                yield value
-            elif value.mentions_kernel and value not in seen:
-                seen.add(value)
-                waiting += value.children
-
-
 def whole_strings(statements: Sequence[Statement], most_bytes: int) -> list[WholeString]:
     flow = _Flow(statements, most_bytes)
     for index in range(len(statements)):
         flow.value_of(index)
     found: list[WholeString] = []
-    seen: set[_Value] = set()
-    prose: list[_Value] = []
+    seen: set[Value] = set()
+    prose: list[Value] = []
 
-    def take(value: _Value, is_built: bool) -> bool:
+    def take(value: Value, is_built: bool) -> bool:
         parts = tuple(value.flattened())
         if not recognition.kernels_in(text_of(parts), is_built):
             return False
         found.append(WholeString(parts, value.variable, is_built))
-        deque(_unseen_sources(value, seen), maxlen=0)
+        for _ in _unseen_sources(value, seen):
+            pass  # The pieces of a program are no programs of their own.
         return True
 
     for value in flow.strings:
         is_built = value.is_built or (value.may_be_built and not value.is_part)
-        if (is_built or (value.is_own and not value.is_part)) and not take(value, is_built):
+        if (is_built or (value.is_outside_headers and not value.is_part)) and not take(
+            value, is_built
+        ):
             prose.append(value)
     # A message that quotes a kernel's variable must not hide that kernel.
     for value in prose:
         for source in _unseen_sources(value, seen):
-            if source.variable and source.is_own:
+            if source.variable and source.is_outside_headers:
                 take(source, source.may_be_built)
     return found
 
 
-def _unseen_sources(value: _Value, seen: set[_Value]) -> Iterator[_Value]:
+def _unseen_sources(value: Value, seen: set[Value]) -> Iterator[Value]:
     """What it was made from, at any depth and outermost first. They are added to `seen`."""
     waiting = list(value.sources)
     while waiting:
@@ -145,21 +79,21 @@ def _unseen_sources(value: _Value, seen: set[_Value]) -> Iterator[_Value]:
 class _Flow:
     def __init__(self, statements: Sequence[Statement], most_bytes: int) -> None:
         self._statements, self._most_bytes = statements, most_bytes
-        self._values: dict[int, _Value] = {}
+        self._values: dict[int, Value] = {}
         self._assignments: dict[Variable, list[int]] = defaultdict(list)
         self._functions: dict[Variable, set[int]] = defaultdict(set)
         self._fresh_starts: dict[Variable, int] = defaultdict(int)
         """How many of a variable's assignments do not build on its earlier value."""
-        self._any_of: dict[Variable, _Value] = {}
+        self._any_of: dict[Variable, Value] = {}
         for index, statement in enumerate(statements):
             if target := statement.target:
                 self._assignments[target].append(index)
                 self._functions[target].add(statement.place.function)
                 self._fresh_starts[target] += not _builds_on(statement.value, target)
-        self.strings: list[_Value] = []
+        self.strings: list[Value] = []
         """Every string that mentions a kernel."""
 
-    def value_of(self, index: int) -> _Value:
+    def value_of(self, index: int) -> Value:
         if index not in self._values:
             statement = self._statements[index]
             self._values[index] = _choice(())  # A function may call itself.
@@ -172,7 +106,7 @@ class _Flow:
                     each.may_be_built = True
         return self._values[index]
 
-    def _evaluate(self, expression: Expression, at: int) -> _Value:
+    def _evaluate(self, expression: Expression, at: int) -> Value:
         match expression:
             case Literal():
                 return self._string(at, expression.parts)
@@ -195,7 +129,7 @@ class _Flow:
             return value
         return self._string(at, (), operands)
 
-    def _interleaved(self, expression: Interleaved, at: int) -> _Value:
+    def _interleaved(self, expression: Interleaved, at: int) -> Value:
         separator = self._evaluate(expression.separator or Literal(()), at)
         array = self._evaluate(expression.items, at)
         if array.items is None:
@@ -210,22 +144,22 @@ class _Flow:
         self,
         at: int,
         parts: Sequence[Part],
-        children: Sequence[_Value] = (),
-        replaces: _Value | None = None,
-    ) -> _Value:
-        value = _Value(parts, children)
+        children: Sequence[Value] = (),
+        replaces: Value | None = None,
+    ) -> Value:
+        value = Value(parts, children)
         if value.size > self._most_bytes and not value.has_holes:
-            value = _Value([Hole("it grows past the size limit")], children)
+            value = Value([Hole("it grows past the size limit")], children)
         if value.mentions_kernel:
             self.strings.append(value)
-            value.is_own = not self._statements[at].place.in_header
+            value.is_outside_headers = not self._statements[at].place.in_header
             value.sources = [*children, replaces] if replaces else children
-            for source in value.sources if value.is_own else ():
+            for source in value.sources if value.is_outside_headers else ():
                 for each in source.possibilities():
                     each.is_part = True
         return value
 
-    def _read(self, variable: Variable, at: int) -> _Value:
+    def _read(self, variable: Variable, at: int) -> Value:
         assignments = self._assignments.get(variable, [])
         if len(assignments) == 1 and assignments[0] != at:
             return self.value_of(assignments[0])
@@ -253,7 +187,7 @@ class _Flow:
             self._any_of[variable] = _choice(list(map(self.value_of, assignments)), variable)
         return self._any_of[variable]
 
-    def _reaching(self, variable: Variable, earlier: int, reader: Statement) -> Iterator[_Value]:
+    def _reaching(self, variable: Variable, earlier: int, reader: Statement) -> Iterator[Value]:
         """The values that branches may have left in a variable, from the latest back."""
         for position in reversed(range(earlier)):
             index = self._assignments[variable][position]
@@ -263,8 +197,8 @@ class _Flow:
                 return
 
 
-def _choice(values: Sequence[_Value], variable: Variable | None = None) -> _Value:
-    choice = _Value((), [each for each in values if each.mentions_kernel], is_choice=True)
+def _choice(values: Sequence[Value], variable: Variable | None = None) -> Value:
+    choice = Value((), [each for each in values if each.mentions_kernel], is_choice=True)
     choice.variable = variable.name if variable else None
     return choice
 
@@ -277,7 +211,7 @@ def _builds_on(expression: Expression, variable: Variable) -> bool:
     return expression == variable
 
 
-def _are_lines(items: Sequence[_Value]) -> bool:
+def _are_lines(items: Sequence[Value]) -> bool:
     """Whether an array's items make one program together, as the lines of one do."""
     if not any(item.mentions_kernel for item in items) or any(item.items for item in items):
         return False

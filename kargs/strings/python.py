@@ -6,17 +6,18 @@ import string
 import sys
 import warnings
 from collections import deque
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from functools import partial
 from importlib.util import decode_source
 from itertools import count
 
 from kargs.errors import KargsError
-from kargs.frozen import Frozen, replace
+from kargs.frozen import replace
 from kargs.inputs.files import File
 from kargs.strings.host_files import HostFiles
 from kargs.strings.parts import Piece, stripped
 from kargs.strings.python_literals import Literals, after_format, after_percent, encoded
+from kargs.strings.python_scopes import Function, Scope, local_names, name_bound_by
 from kargs.strings.statements import (
     UNKNOWN,
     Edited,
@@ -35,7 +36,6 @@ from kargs.strings.statements import (
     result_of,
 )
 
-_Function = ast.FunctionDef | ast.AsyncFunctionDef | ast.Lambda
 _Definition = ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef
 _ATTRIBUTES = "attribute"  # A subclass may override one, so those of all classes share a scope.
 
@@ -89,41 +89,27 @@ def read_statements(file: File, host_files: HostFiles) -> list[Statement]:
     return _Reader(Literals(data), module).statements
 
 
-class _Scope(Frozen):
-    key: int | str
-    names: frozenset[str]
-    outer: "_Scope | None"
-    function: str = ""
-    has_fields: bool = False
-    """Whether it may be a dataclass or the like, whose annotated attributes are only defaults."""
-
-    def variable(self, name: str) -> Variable:
-        if self.outer and name not in self.names:
-            return self.outer.variable(name)
-        return Variable(name, self.key)
-
-
 class _Reader:
     def __init__(self, literals: Literals, module: ast.Module) -> None:
         self.statements: list[Statement] = []
         self._literals, self._numbers = literals, count(1)
-        self._place, self._scope = Place(), _Scope(0, frozenset(), None)
+        self._place, self._scope = Place(), Scope(0, frozenset(), None)
         definitions = [node for node in ast.walk(module) if isinstance(node, _Definition)]
         classes = (node.name for node in definitions if isinstance(node, ast.ClassDef))
         self._own_objects = {"self", "cls", *classes}
         self._own_functions = {node.name for node in definitions}
         self._in_build = False
         # A function's body runs after the code around it.
-        self._waiting: deque[tuple[_Function, Place, _Scope]] = deque()
+        self._waiting: deque[tuple[Function, Place, Scope]] = deque()
         self._visit_all(module.body)
         while self._waiting:
             self._function(*self._waiting.popleft())
 
-    def _function(self, node: _Function, place: Place, outer: _Scope) -> None:
+    def _function(self, node: Function, place: Place, outer: Scope) -> None:
         number, name = next(self._numbers), getattr(node, "name", "")
         while outer.key == _ATTRIBUTES and outer.outer:  # A method does not see its class's names.
             outer = outer.outer
-        self._scope = _Scope(number, _local_names(node), outer, name)
+        self._scope = Scope(number, local_names(node), outer, name)
         self._place = replace(place.inside(number), function=number)
         parameters = [each.arg for each in ast.walk(node.args) if isinstance(each, ast.arg)]
         positional = [each.arg for each in (*node.args.posonlyargs, *node.args.args)]
@@ -179,7 +165,7 @@ class _Reader:
             case ast.ClassDef():
                 scope, place = self._scope, self._place
                 has_fields = bool(node.decorator_list or node.bases)
-                self._scope = _Scope(_ATTRIBUTES, _local_names(node), scope, has_fields=has_fields)
+                self._scope = Scope(_ATTRIBUTES, local_names(node), scope, has_fields=has_fields)
                 self._place = place.inside(next(self._numbers))
                 self._visit_all(node.body)
                 self._scope, self._place = scope, place
@@ -192,7 +178,7 @@ class _Reader:
             case ast.expr():
                 self._add(self._value(node))
             case _:
-                if name := _name_bound_by(node):
+                if name := name_bound_by(node):
                     self._add(UNKNOWN, self._scope.variable(name))
                 self._children(node)
 
@@ -398,32 +384,3 @@ def _terms(node: ast.BinOp) -> list[ast.expr]:
         terms.append(rest.right)
         rest = rest.left
     return [rest, *reversed(terms)]
-
-
-def _name_bound_by(node: ast.AST) -> str | None:
-    if isinstance(node, ast.alias):
-        return node.asname or node.name
-    return node.name if isinstance(node, ast.ExceptHandler | ast.MatchAs | ast.MatchStar) else None
-
-
-def _local_names(scope: _Function | ast.ClassDef) -> frozenset[str]:
-    bound, shared = set(), set()
-    for node in _own_nodes(scope):
-        if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store):
-            bound.add(node.id)
-        elif isinstance(node, ast.arg):
-            bound.add(node.arg)
-        elif isinstance(node, ast.Global | ast.Nonlocal):
-            shared.update(node.names)
-        elif name := _name_bound_by(node):
-            bound.add(name)
-    return frozenset(bound - shared)
-
-
-def _own_nodes(scope: ast.AST) -> Iterator[ast.AST]:
-    waiting = list(ast.iter_child_nodes(scope))
-    while waiting:
-        node = waiting.pop()
-        yield node
-        if not isinstance(node, _Function | ast.ClassDef):
-            waiting += ast.iter_child_nodes(node)

@@ -262,3 +262,8 @@ def test_a_string_that_doubles_itself_is_refused_quickly():
 def test_only_as_many_strings_are_built_as_the_count_says():
     code = 'char *s[] = {"@", "//", "wrong"}; f() { clCreateProgramWithSource(c, 2, s, 0, 0); }'
     assert found("a.c", code) == {"s": KERNEL + "//"}
+
+
+def test_a_kernel_that_does_not_return_void_is_an_error():
+    with pytest.raises(kargs.BuildError, match="void"):
+        kargs.loads('S = "kernel int k(int a) { return a; }"', path="a.py")
