@@ -49,6 +49,8 @@ class Expressions(ABC):
         """The variables whose addresses were taken, and may be written through."""
         self.closures: dict[code.Key, code.Closure] = {}
         """The lambdas that variables hold."""
+        self.mentioned: set[code.Key] = set()
+        """The variables that the lowered code uses."""
         self.size = 0
         self.is_variadic = False
         self._sites: Counter[tuple[int, int]] = Counter()
@@ -201,6 +203,8 @@ class Expressions(ABC):
     def _name(self, node: Node) -> Code:
         named = self._named(node)
         found = named.meaning
+        if type(found) is code.Variable:
+            self.mentioned.add(found.key)
         if type(found) is code.Member:
             found = code.Member(self.object_of(node), found.field)
         elif found is code.THIS:

@@ -106,10 +106,7 @@ class _Statements(LibraryCalls):
     def statement(self, node: Node) -> Code:
         kind, children = node.kind, node.children
         if kind == syntax.COMPOUND_STMT:
-            items = tuple([item for item in map(self.effects, children) if item is not None])
-            if len(items) == 1 and type(items[0]) is code.Block and items[0].is_scope:
-                return items[0]
-            return code.Block(items, is_scope=True) if items else None
+            return self._scope([item for item in map(self.effects, children) if item is not None])
         if kind == syntax.DECL_STMT:
             return sequence(map(self.declaration, children))
         if kind == cursors.VAR_DECL:
@@ -131,6 +128,15 @@ class _Statements(LibraryCalls):
         if kind == syntax.LAMBDA_EXPR:
             return self._lambda(node)
         return self._jump(node)
+
+    def _scope(self, items: list[Code]) -> Code:
+        """A variable that nothing uses is left out, as the status in an error-checking macro is."""
+        for position, item in enumerate(items):
+            if type(item) is code.Declare and item.variable.key not in self.mentioned:
+                items[position] = item if item.variable.is_static else item.value
+        if len(items) == 1 and type(items[0]) is not code.Declare:
+            return items[0]
+        return code.Block(tuple(items), is_scope=True) if items else None
 
     def _jump(self, node: Node) -> Code:
         kind, children = node.kind, node.children
@@ -251,6 +257,10 @@ class _Statements(LibraryCalls):
         """Its body is lowered as a function. Here it matters what the body may change."""
         inner = _Statements(self.symbols)
         inner.all_effects(node.children[-1:])
+        used = cursors.declarations_used(node)
+        self.mentioned.update(
+            self.symbols.variable(n).key for n in used if n.kind == cursors.VAR_DECL
+        )
         self.assigned += inner.changed_since(0, 0)
         operators = [each for each in syntax.methods(cursors.type_of(node)) if _is_call(each)]
         for operator in operators:

@@ -33,6 +33,7 @@ from kargs.text import counted
 from kargs.workers import pool, process
 
 _DEFAULT_SECONDS = 60  # A C++ file with its headers is far larger than a kernel.
+_LARGE_BYTES = 1 << 18
 _RECURSION_LIMIT = 30_000  # A chain of `else if` is as deep as it is long.
 
 
@@ -77,7 +78,11 @@ class HostReading:
         self.left_out = [request.path for request in left_out]
         """The files that may call OpenCL, but that the compilation database does not build."""
         self._workers = batch.inputs.workers or pool.cores()
-        process.fork_ahead(self._workers + 1)
+        sizes = [request.size_bytes for request in self._waiting]
+        if self._workers > 1 and len(sizes) < self._workers and sum(sizes) > _LARGE_BYTES:
+            # It will take longer than the kernels, so it should not wait for a core.
+            batch.inputs = replace(batch.inputs, workers=self._workers - len(sizes))
+        process.fork_ahead((batch.inputs.workers or self._workers) + 1)
         self._host: Future[Host] = Future()
         self._is_wanted = True
         # Unlike an executor's thread, a daemon does not hold up the exit after an error or Ctrl-C.
@@ -216,12 +221,18 @@ def _link(modules: list[bytes], _: Request) -> Host:
 
 @contextmanager
 def _room_for_large_trees() -> Iterator[None]:
-    """Collecting garbage would walk the trees again and again, and find none."""
+    """Collecting garbage would walk the trees again and again, and find none.
+
+    What a job leaves is collected when the next one starts, so that the last does not wait for it.
+    """
     limit = sys.getrecursionlimit()
     sys.setrecursionlimit(_RECURSION_LIMIT)
+    gc.collect()
     gc.disable()
     try:
         yield
     finally:
+        gc.freeze()  # These two move all that is new to the oldest generation, without a walk.
+        gc.unfreeze()
         gc.enable()
         sys.setrecursionlimit(limit)
