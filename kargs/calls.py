@@ -133,3 +133,5 @@ class Host(Frozen):
     escaped: frozenset[int] = frozenset()
     """The creations whose kernels reach code that was not read, which may set their arguments."""
     pointer_size: int = 8
+    shows_all_options: bool = False
+    """Whether it builds programs, and only with options that are known before run time."""

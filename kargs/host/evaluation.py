@@ -41,6 +41,7 @@ class Evaluation(ABC):
         """Those of the scopes that are open."""
         self.printed: list[tuple[int, str]] = []
         """The build options and the names of kernels' files that each module puts together."""
+        self.build_options: list[Value] = []
         self._statics: dict[tuple[code.Key, int], Root] = {}
         self._constants: dict[Place, Value] = {}
         self.evaluators: dict[type, Callable[[Any], Value]] = {
@@ -230,6 +231,9 @@ class Evaluation(ABC):
             return UNKNOWN
         if name == "range":
             return (Listed(tuple(arguments)),)
+        if name == "build":
+            self.build_options.append(self.text_of(arguments[0]))
+            return UNKNOWN
         if name == "binary":
             return (values.BinaryProgram(),)
         if name in ("buffer", "image"):

@@ -28,6 +28,7 @@ _C_FUNCTIONS = {
     "clCreateBufferWithProperties": ("buffer", slice(2, 3)),
     "clCreateImage": ("image", slice(1, 2)), "clCreateImage2D": ("image", slice(1, 2)),
     "clCreateImage3D": ("image", slice(1, 2)),
+    "clBuildProgram": ("build", slice(3, 4)), "clCompileProgram": ("build", slice(3, 4)),
     "clCreateProgramWithBinary": ("binary", slice(0)),
     "clCreateProgramWithIL": ("binary", slice(0)),
     "clCreateProgramWithBuiltInKernels": ("binary", slice(0)),
@@ -165,6 +166,9 @@ class LibraryCalls(Calls):
             return self._functor_call(call)
         if name in ("operator()", "get", "getKernel", "clone", "bind"):
             return self.receiver(call)
+        if name in ("build", "compile"):
+            options = [each for each in _written(arguments) if "char" in _type_name(each)]
+            return code.Builtin("build", (self.value(options[0]) if options else ZERO,))
         if name in ("enqueueNDRangeKernel", "enqueueTask"):
             self.uses_kernels = True
             single = code.Builtin("range", (code.Constant(1),))

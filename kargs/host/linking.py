@@ -24,6 +24,7 @@ def link(modules: Sequence[code.Module]) -> calls.Host:
     heap = run.heap
     literals = {text for module in modules for text in module.file.strings}
     escaped = [*map(heap.contents, run.escaped), *map(heap.stored_in_field, run.escaped_fields)]
+    options = [atom for value in run.build_options for atom in value]
     return calls.Host(
         tuple(_files(modules, run)),
         tuple(_creation(each, modules, heap, literals) for each in run.created),
@@ -36,6 +37,7 @@ def link(modules: Sequence[code.Module]) -> calls.Host:
             if isinstance(atom, values.KernelHandle)
         ),
         modules[0].pointer_size if modules else 8,
+        bool(options) and all(n == 0 or (type(n) is str and GAP not in n) for n in options),
     )
 
 

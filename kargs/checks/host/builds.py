@@ -26,7 +26,9 @@ _MOST_BUILDS = 48
 class Definitions:
     """What a host's strings say of macros."""
 
-    def __init__(self, strings: Iterable[str]) -> None:
+    def __init__(self, strings: Iterable[str], are_all: bool = False) -> None:
+        self.are_all = are_all
+        """Whether the host defines no macro but these."""
         self.values: dict[str, dict[str | None, None]] = {}
         """The values that each macro is given. None is one that is known only at run time."""
         self.words: set[str] = set()
@@ -116,11 +118,12 @@ class Source:
         mentioned, others = [], []
         for macro in sorted(words):
             is_tested, is_fixed = macro in self.text.tested, macro in self.fixed_macros
-            is_the_devices = self.request.device and macro.startswith(("cl_", "__", "CL_"))
+            is_the_devices = macro.startswith(("cl_", "__", "CL_"))
+            is_settled = self.request.device if is_the_devices else definitions.are_all
             may_be_given = macro in definitions.words or is_generic
             if macro in definitions.values or (may_be_given and (is_tested or is_fixed)):
                 mentioned.append(macro)
-            elif is_tested and not is_fixed and not is_the_devices:
+            elif is_tested and not is_fixed and not is_settled:
                 others.append(macro)
         # A branch of `#elif` needs the macros of the earlier ones to be undefined.
         needed = everything if self.program.failed else ()

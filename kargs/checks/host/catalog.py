@@ -10,6 +10,7 @@ from kargs.checks.host.builds import Definitions, Source
 from kargs.frozen import Frozen
 from kargs.inputs.nearness import nearness
 from kargs.model import Kernel, Program
+from kargs.text import did_you_mean
 
 _KERNEL_FILE = re.compile(r"(?<![\w.%\0-])\w[\w.+-]*\.(?:cl|clcpp|ocl|opencl)\b(?!\.)")
 
@@ -32,7 +33,7 @@ class Match(Frozen):
 
 class Catalog:
     def __init__(self, host: Host, sources: Sequence[Source]) -> None:
-        self._sources = sources
+        self._sources, self._shows_all_options = sources, host.shows_all_options
         self._files = {file.path: file for file in host.files}
         creating = {creation.file for creation in host.creations}
         self._shared_strings = [s for f in host.files if f.path not in creating for s in f.strings]
@@ -59,7 +60,8 @@ class Catalog:
 
     def _definitions(self, path: str) -> Definitions:
         """A file that creates no kernel may well build the programs of those that do."""
-        return Definitions([*self._files[path].strings, *self._shared_strings])
+        strings = [*self._files[path].strings, *self._shared_strings]
+        return Definitions(strings, self._shows_all_options)
 
     def _files_named_by(self, path: str) -> set[str]:
         return {name for text in self._files[path].strings for name in _KERNEL_FILE.findall(text)}
@@ -157,8 +159,11 @@ class Catalog:
         given = {each for source in self._sources for each in source.file_names}
         given.update(os.path.basename(p) for each in self._sources for p in each.program.includes)
         folders = {os.path.dirname(source.request.path) for source in self._sources}
+        # A near miss suggests that the only file that it names was given under another name.
+        is_renamed = len(self._named_files(path)) == 1 and did_you_mean(name, self.by_name)
         for absent in sorted(self._named_files(path) - given):
-            if not named or any(os.path.exists(os.path.join(each, absent)) for each in folders):
+            is_beside = any(os.path.exists(os.path.join(each, absent)) for each in folders)
+            if is_beside or not (named or is_renamed):
                 return f"{path} names {absent}, which was not given"
         return None
 

@@ -47,6 +47,16 @@ def test_a_build_that_nothing_suggests_makes_it_a_warning(tmp_path):
     assert "-DWIDE" in doubtful.hint
 
 
+def test_a_host_that_shows_all_its_options_has_no_other_build(tmp_path):
+    host = """
+    void run(cl_program p, double x, const char *options) {
+        clBuildProgram(p, 0, NULL, %s, NULL, NULL);
+        clSetKernelArg(clCreateKernel(p, "k", NULL), 0, sizeof x, &x); // %s argument-size
+    }"""
+    check_marked(tmp_path, PRECISION, host % ('"-cl-mad-enable"', "error"))
+    check_marked(tmp_path, PRECISION, host % ("options", "warning"))
+
+
 def test_a_macro_that_the_user_fixes_stays_fixed(tmp_path):
     host = """
     void run(cl_program p, float x) {
