@@ -79,6 +79,8 @@ def _may_be_a_handle(wanted: Argument, given: Given) -> bool:
     if given.kind != "value" or given.type is None or wanted.kind == "local":
         return False
     held = given.type.element or given.type
+    while held.kind == "struct" and len(held.fields) == 1:
+        held = held.fields[0].type
     is_bytes = given.type.kind == "array" and held.size == 1
     return is_bytes or held.kind in ("pointer", "union") or "intptr_t" in (held.varying_name or "")
 

@@ -31,6 +31,7 @@ class Control(Evaluation):
         """The variables that the running function changes."""
         self.done_in_loop: set[object] = set()
         """What has been created or set since the outermost loop began."""
+        self._done_before_round = 0
         self._work = 0
         self._guesses = 0
         """How many of the branches around this point were not decided."""
@@ -147,6 +148,7 @@ class Control(Evaluation):
 
     def _round(self, loop: code.Loop, outer: dict[str, Exit], breaks: Exit, count: int) -> None:
         self._work += 1
+        self._done_before_round = len(self.done_in_loop)
         continues = self.open_exit()
         self.exits = outer | {"break": breaks, "continue": continues}
         self._rounds.append((count, breaks, continues))
@@ -190,6 +192,11 @@ class Control(Evaluation):
 
     def _jump(self, jump: code.Jump) -> Value:
         value = self.evaluate(jump.value)
+        if jump.kind in ("return", "leave") and "continue" in self.exits:
+            # After an argument was set this checks for an error. Before, it may end the loop early.
+            _, breaks, _ = self._rounds[-1]
+            if len(self.done_in_loop) == self._done_before_round:
+                breaks.paths.append(None)
         destination = self.exits.get(jump.kind)
         if destination and self.state.is_reachable:
             if destination.wants_paths:

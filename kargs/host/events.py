@@ -95,6 +95,16 @@ def reporting_depth(frames: Sequence[Frame], chosen: Code) -> int:
     return depth
 
 
+def reporting_depth_of_launch(frames: Sequence[Frame], call: code.Enqueue) -> int:
+    """A method that launches its object's kernel with sizes that it is given is a wrapper too."""
+    depth = reporting_depth(frames, call.kernel)
+    if depth == len(frames) - 1 and depth and not frames[depth].function.settings:
+        function = frames[depth].function
+        has_sizes = parameters_in(call.sizes, function) - {code.THIS.key}
+        return depth - bool(has_sizes and parameters_in([call.kernel], function))
+    return depth
+
+
 def location_at(frames: Sequence[Frame], depth: int, own: Location) -> Location:
     call = frames[depth + 1].call if depth + 1 < len(frames) else None
     return call.location if call else own

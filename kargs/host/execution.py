@@ -259,7 +259,7 @@ class Execution(Control):
             dimensions = None if items[1] is None else len(items[1])
         else:
             items = [self._array(each, dimensions) for each in given]
-        depth = events.reporting_depth(self._frames, call.kernel)
+        depth = events.reporting_depth_of_launch(self._frames, call)
         location = events.location_at(self._frames, depth, call.location)
         self.enqueued.append(
             events.Enqueued(location, kernel, dimensions, tuple(map(_sizes, items)))

@@ -22,6 +22,7 @@ _NAMES = (syntax.DECL_REF_EXPR, syntax.MEMBER_REF_EXPR)
 _WITHOUT_EFFECT_OF_THEIR_OWN = frozenset(
     {syntax.UNEXPOSED_EXPR, syntax.PAREN_EXPR, syntax.ARRAY_SUBSCRIPT_EXPR, *_NAMES, *syntax.CASTS}
 )
+_INTEGERS = (*range(types.BOOL, types.FLOAT), types.ENUM)
 _STEPS = {"x++": "+", "++x": "+", "x--": "-", "--x": "-"}
 _LONGEST_LIST = 512  # A longer initialiser list is data, not a table of kernels.
 LENGTH = ".length"
@@ -154,10 +155,6 @@ class Expressions(ABC):
         self.size += 1
         return code.Assign(target, value, operator, gives_old_value)
 
-    def is_pointer(self, node: Node) -> bool:
-        kind = types.canonical(cursors.type_of(node)).kind
-        return kind == types.POINTER or kind in types.ARRAYS
-
     def _is_array(self, node: Node) -> bool:
         return types.canonical(cursors.type_of(node)).kind in types.ARRAYS
 
@@ -221,10 +218,12 @@ class Expressions(ABC):
 
     def object_of(self, member: Node) -> Code:
         """What stands before the `.` or the `->`."""
-        if not member.children:
+        base = member.children[0] if member.children else None
+        kind = types.canonical(cursors.type_of(base)).kind if base else None
+        if base is None or kind in _INTEGERS:  # A number there is a template's argument.
             return code.Target(code.THIS)
-        base = member.children[0]
-        return code.Target(self.value(base)) if self.is_pointer(base) else self.value(base)
+        is_pointer = kind == types.POINTER or kind in types.ARRAYS
+        return code.Target(self.value(base)) if is_pointer else self.value(base)
 
     def _decayed(self, array: Code, node: Node, name: str | None) -> Code:
         self.exposed += _variable_under(array)

@@ -223,7 +223,8 @@ class LibraryCalls(Calls):
             if name == "data":
                 return elements
             if name in ("begin", "find", "cbegin"):
-                return code.Address(code.Element(elements, None))
+                key = self.value(arguments[0]) if name == "find" else None
+                return code.Address(code.Element(elements, key))
             length = code.Member(receiver, LENGTH)
             if name == "size":
                 return length
@@ -276,17 +277,16 @@ def _is_svm(passed: CXType) -> bool:
     actual = types.canonical(passed)
     if actual.kind == types.POINTER:
         return not types.spelling(types.pointee(actual)).startswith("_cl_")
-    return cursors.spelling(types.declaration(actual)) in ("vector", "unique_ptr", "shared_ptr")
+    return cursors.spelling(types.declaration(actual)) in ("vector", "unique_ptr")
 
 
 def _role_of(set_arg: Invocation) -> str:
     """By the overload that Clang chose, which depends on the header's target version."""
     if not set_arg.callee.references:
         return "object"
-    if not set_arg.callee.references[1]:
-        return "svm" if _is_pointer(set_arg.arguments[1]) else "object"
-    is_container = _is_svm(cursors.type_of(set_arg.arguments[1]))
-    return "svm" if is_container and not _is_pointer(set_arg.arguments[1]) else "object"
+    declared = cursors.display_name(syntax.template_of(set_arg.callee.cursor))
+    is_by_value = set_arg.callee.references == (False, False) and _is_pointer(set_arg.arguments[1])
+    return "svm" if is_by_value or "vector<" in declared or "pointer<" in declared else "object"
 
 
 def _is_pointer(node: Node) -> bool:

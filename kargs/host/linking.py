@@ -148,12 +148,12 @@ def _passed(passed: events.Passed, call: code.SetArgument, heap: Heap) -> Given:
     held, size = pointee.type, pointee.type.size
     if held.kind == "local" and call.takes_object:
         return Given("null", values.number(passed.content), held)
+    if held.kind in _HANDLES and call.takes_object:
+        size = None  # `setArg` passes only the handle of a class that is derived from cl::Memory.
     if held.kind in ("other", "local"):
         return Given(None, None, name=pointee.name)
     # The address of an array of handles, or of an object that wraps one, is that of a handle.
-    first = held
-    while inner := first.element or (first.fields[0].type if first.fields else None):
-        first = inner
+    first = _at_the_start(held)
     kind, flags = _HANDLES.get(first.kind, "value"), None
     if kind in ("memory", "buffer", "image") or held.kind == "pointer":
         made = {atom for atom in heap.contents(passed.content) if atom != 0}
@@ -161,6 +161,14 @@ def _passed(passed: events.Passed, call: code.SetArgument, heap: Heap) -> Given:
         if isinstance(only, values.MemoryHandle):
             kind, flags = only.kind, only.flags
     return Given(kind, size, held, pointee.room, pointee.name, flags, pointee.room_in_struct)
+
+
+def _at_the_start(held: calls.HostType) -> calls.HostType:
+    if held.element:
+        return _at_the_start(held.element)
+    if held.fields and held.fields[0].offset == 0:
+        return _at_the_start(held.fields[0].type)
+    return held
 
 
 def _launches(run: Execution) -> Iterator[calls.LaunchCall]:

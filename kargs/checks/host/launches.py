@@ -41,8 +41,16 @@ class Launches:
                 return
             matches = self._judge.matches
             cases += [(n, each, sizes) for n in creations for each in matches[n].candidates]
-        trials = [Trial(each, partial(self._unset, creation)) for creation, each, _ in cases]
-        yield self._judge.verdict(trials, call.location)
+        by_kernel: dict[tuple[int, str], list[Trial]] = {}
+        for creation, each, _ in cases:
+            trial = Trial(each, partial(self._unset, creation))
+            by_kernel.setdefault((creation, each.kernel.name), []).append(trial)
+        verdicts = [self._judge.verdict(trials, call.location) for trials in by_kernel.values()]
+        unset = next(filter(None, verdicts), [])
+        if unset and not all(each and each[0].severity == "error" for each in verdicts):
+            # No launch of that kernel can succeed, but this one may never be given it.
+            unset[0] = replace(unset[0], severity="warning")
+        yield unset
         trials = [Trial(each, partial(self._refused, n, each, sizes)) for n, each, sizes in cases]
         yield self._judge.verdict(trials, call.location)
 

@@ -12,7 +12,8 @@ extern cl::Buffer buffer;
 extern cl::Image2D image;
 extern cl::Sampler sampler;
 
-struct Tracked : cl::Buffer {};
+struct Tracked : cl::Buffer { std::size_t bytes; };
+struct Opaque { void *handle; };
 struct Metres { float value; };
 
 void set_arg(Tracked tracked, std::size_t size, int64_t large, float *shared)
@@ -21,6 +22,9 @@ void set_arg(Tracked tracked, std::size_t size, int64_t large, float *shared)
     k.setArg(0, buffer);
     k.setArg(0, tracked);
     k.setArg(0, shared);
+    k.setArg(0, Opaque{});
+    k.setArg(0, cl::vector<float>());
+    k.setArg(0, std::make_shared<cl::Buffer>());           // error argument-kind
     k.setArg(0, image);                                    // error argument-kind
     k.setArg(1, 2.0f);
     k.setArg(1, Metres{2});
@@ -77,6 +81,8 @@ public:
     }
     template <typename... Ts> void recurse(const Ts &...values) { from<0>(values...); }
 
+    void launch(size_t size) { clEnqueueNDRangeKernel(queue(), kernel_, 1, 0, &size, 0, 0, 0, 0); }
+
 private:
     template <int Index> void from() {}
     template <int Index, typename T, typename... Ts> void from(const T &first, const Ts &...rest)
@@ -97,6 +103,8 @@ void own_wrappers()
     scale.fold(buffer, 1.0f, 1, cl_long(1));               // error argument-index
     shift.recurse(buffer, 1.0f, 1, cl_long(1));
     shift.recurse(buffer, 1, 1, cl_long(1));               // error argument-type
+    scale.launch(64);
+    Launcher("scale").launch(64);                          // error argument-unset
     Launcher("sacle");                                     // error kernel-name
     cl::Kernel k(program, "scale");
     int n = 0;

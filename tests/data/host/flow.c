@@ -62,6 +62,19 @@ void counters(void)
         SET(k, n++, factor);               // note host-unresolved
 }
 
+void leaves_early(void)
+{
+    cl_kernel k = clCreateKernel(program, "one_float", NULL);
+    for (int i = 0; i < 2; i++)
+        if (clSetKernelArg(k, i, sizeof factor, &factor)) // error argument-index
+            return;
+    for (int i = 0; i < 4; i++) {
+        if (i >= count)
+            return;
+        SET(k, i, factor);
+    }
+}
+
 void branches(int shifts, int mode)
 {
     cl_kernel k = clCreateKernel(program, shifts ? "shift" : "scale", NULL), chosen;

@@ -33,6 +33,13 @@ void second_stage(void)
     launch(incomplete, 64, 16);            // error argument-unset
 }
 
+void one_of_two(void)
+{
+    cl_kernel k = count ? clCreateKernel(program, "scale", NULL) : staged;
+    clSetKernelArg(k, 0, sizeof buffer, &buffer);
+    launch(k, 64, 16);                     // warning argument-unset
+}
+
 void set_elsewhere(cl_kernel k);
 void escapes(void)
 {
