@@ -2,6 +2,21 @@
 
 Both run one file at a time on the driver that the loader finds first. Each has a kernel cache of
 its own, and runs twice: with the cache empty, and then full. Needs scripts/fetch-corpus.
+
+Piglit's runner takes any number where NaN or infinity is expected. So on PoCL 3.1, eight files
+pass there and fail here. In the first six the test is wrong:
+
+    fdiv-modifiers-f32, -f64    4 / 0 is infinity, and not NaN
+    builtin-float-copysign      copysign(-4, NaN) is 4, and not NaN
+    builtin-float-fmod          fmod(3, inf) is 3, and not NaN
+    builtin-float-pow           pow(2147483647, -inf) is 0, and not infinity
+    builtin-float-tgamma        tgamma(0) is infinity, and not NaN
+    vstorea_half-float-global,  vstorea_half3 should leave the fourth element alone, and PoCL
+      -double-global            writes 0 there
+
+The differences in docs/piglit.md change no other verdict, and nor do these. kargs gives local
+memory its declared size, where piglit gives a pointer's. It rounds a number that a half cannot
+hold, where piglit truncates. With expect_build_fail, it refuses an unknown option itself.
 """
 
 import argparse
@@ -17,7 +32,6 @@ from collections import Counter
 from pathlib import Path
 
 PIGLIT = Path(__file__).resolve().parents[1] / ".corpus" / "piglit"
-# piglit's runner takes any number where NaN or infinity is expected; see docs/drivers.md.
 EXPLAINED = r"expected -?(nan|inf)\b"
 
 

@@ -12,7 +12,8 @@ import pytest
 import kargs
 from kargs.cli import COMMANDS
 
-from support import ROOT, absent, run_kargs
+from support import ROOT, absent, run_kargs, tool
+from support.hosts import needs_headers
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 NEEDS_A_DRIVER = re.compile(r"kargs (verify|test|record)|import pyopencl|examples/pyopencl/main")
@@ -26,6 +27,8 @@ def run_in(folder, script):
     """As in a clone, with both streams in the order that a terminal would show them."""
     if NEEDS_A_DRIVER.search(script) and not Path("/etc/OpenCL/vendors/pocl.icd").exists():
         absent("PoCL")
+    if re.search(r"--host|host=", script):
+        needs_headers()
     for name in ("examples", "tests/cases"):
         if not (folder / name).exists():
             shutil.copytree(ROOT / name, folder / name)
@@ -50,6 +53,45 @@ def test_python_runs(page, tmp_path):
     code = "\n".join(blocks(page, "python"))
     done = run_in(tmp_path, f"python - <<'END'\n{code}\nEND")
     assert done.returncode == 0, done.stdout
+
+
+def run_workflow(folder, word):
+    """Run the steps of the guide's workflow that has this word, but for those that install."""
+    (workflow,) = [b for b in blocks(ROOT / "docs/ci.md", "yaml") if "jobs:" in b and word in b]
+    assert len(workflow.splitlines()) <= 10
+    steps = [step for step in re.findall(r"- run: (.*)", workflow) if " install " not in step]
+    return run_in(folder, " && ".join(steps))
+
+
+def test_the_workflow_for_host_code(tmp_path):
+    tool("cmake")
+    needs_headers()
+    shutil.copytree(ROOT / "examples/host", tmp_path / "kernels")
+    (tmp_path / "CMakeLists.txt").write_text(
+        "cmake_minimum_required(VERSION 3.20)\nproject(p C)\nadd_library(p kernels/main.c)\n"
+    )
+    done = run_workflow(tmp_path, "cmake")
+    assert done.returncode == 1
+    assert "::error file=kernels/main.c,line=9," in done.stdout
+
+
+def test_the_workflow_for_a_recorded_run(tmp_path):
+    (tmp_path / "test_smooth.py").write_text(
+        "import runpy\ndef test_it(): runpy.run_path('examples/record/smooth.py')\n"
+    )
+    done = run_workflow(tmp_path, "record")
+    assert done.returncode == 0, done.stdout
+    assert len(list(tmp_path.glob("recorded/*.cl"))) == 2
+
+
+def test_the_settings_are_accepted(tmp_path):
+    for page in PAGES:
+        for block in blocks(page, "toml"):
+            (tmp_path / "kargs.toml").write_text(block)
+            (tmp_path / "include").mkdir(exist_ok=True)
+            shutil.copy(ROOT / "examples/devices/pocl-cpu.json", tmp_path / "gpu.json")
+            done = run_in(tmp_path, "kargs inspect examples/ray.cl")
+            assert done.returncode == 0, f"{page.name}: {done.stdout}"
 
 
 def test_the_table_of_qualifier_rules():

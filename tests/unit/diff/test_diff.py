@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shutil
 import subprocess
 import sysconfig
@@ -300,7 +301,9 @@ def test_the_command(arguments, status, words):
 
 def test_every_rule_is_documented():
     page = (ROOT / "docs/diff.md").read_text()
-    assert [name for name, r in RULES.items() if f"| `{name}` | {r.severity} |" not in page] == []
+    _, errors, warnings, notes = re.split("These are errors|These are warnings|Harmless", page)
+    listed = {"error": errors, "warning": warnings, "note": notes}
+    assert [name for name, rule in RULES.items() if f"`{name}`" not in listed[rule.severity]] == []
 
 
 def test_the_gate_example(tmp_path):
