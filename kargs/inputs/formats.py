@@ -89,17 +89,21 @@ def may_hold_kernels(data: bytes) -> bool:
         rb"""\b(?:[\s"'\\\xc2\xa0]|(?<=\\)[nrt])*"""
         rb"(?:void|(?:[_A-Z$%{+</#]|inline|extern|static)[^;]{0,300}?void)"
     )
-    patterns: tuple[bytes, ...] = (
-        rb"kernel(?:" + then_void + rb"|_exec\b)",
+    after_keyword = [
+        then_void,
+        rb"_exec\b",
+        rb"\s+(?:u?int|u?long|float|double)\s+\w+\s*\(",  # That is an error to report.
+    ]
+    if b"void" in data:  # The keyword may be a literal of its own, or a comment may follow it.
+        after_keyword.append(rb"(?:(?<=[\"']kernel)|(?<=__kernel))\s*[\"'/]")
+    patterns = (
+        rb"kernel(?:%s)" % b"|".join(after_keyword),
         rb"KERNEL(?:_[A-Z]+)?" + then_void,
         rb"void\s+(?:__)?kernel\s",
-        rb"kernel\s+(?:u?int|u?long|float|double)\s+\w+\s*\(",  # That is an error to report.
         rb"define[ \t]+\w+[ \t]+(?:__)?kernel\b",
-        rb"""#include(?<=["'(]#include)""",  # A string may include its kernels.
+        rb"#include(?<=[\"'(]#include)",  # A string may include its kernels.
         rb'"(?:""|\w*\(|\\n)\s*#include',
     )
-    if b"void" in data:  # The keyword may be a literal of its own, or a comment may follow it.
-        patterns += (rb"""kernel(?:(?<=["']kernel)|(?<=__kernel))\s*["'/]""",)
     return any(re.search(pattern, data) for pattern in patterns)
 
 

@@ -51,10 +51,10 @@ class Expander:
     def __init__(self) -> None:
         self.macros: dict[bytes, Macro] = {}
         self.used: set[bytes] = set()
-        self.skipped: dict[bytes, tuple[int, Macro]] = {}
+        self.skipped: dict[bytes, list[tuple[int, Macro]]] = {}
         """The definitions in branches that were not taken, with their offsets."""
         self.in_skipped_branch = False
-        """There, a macro that only another skipped branch defines is taken to be defined."""
+        """There, a macro that just one other skipped branch defines is taken to be defined."""
         self._active: set[bytes] = set()
 
     def expanded(self, tokens: Iterable[Token]) -> Iterator[Token]:
@@ -73,8 +73,9 @@ class Expander:
 
         while token := take():
             macro = self.macros.get(token.text)
-            if macro is None and self.in_skipped_branch and token.text in self.skipped:
-                macro = self.skipped[token.text][1]
+            skipped = self.skipped.get(token.text, ())
+            if macro is None and self.in_skipped_branch and len(skipped) == 1:
+                macro = skipped[0][1]
             if macro is None and b"STRINGI" in token.text:
                 macro = _STRINGIFY if _SAYS_IT_STRINGIFIES.fullmatch(token.text) else None
             if macro is None or token.text in self._active:
@@ -92,7 +93,7 @@ class Expander:
             if macro is _STRINGIFY and len(arguments[0]) == 1:
                 # Whether the missing macro expands its argument first cannot be told.
                 body = [made_string(undefined(token))]
-            offset, other = self.skipped.get(token.text, (0, macro))
+            offset, other = skipped[-1] if skipped else (0, macro)
             if other is not macro and other.texts != macro.texts and _is_a_value(macro):
                 body.insert(0, made_string(Assumption(offset)))
             if body:

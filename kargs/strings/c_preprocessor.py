@@ -182,7 +182,7 @@ class Preprocessor:
     def _define(self, name: Token, macro: Macro) -> None:
         self._set_macro(name.text, macro)
         if self._branches[-1].is_skipped:
-            self._expander.skipped[name.text] = name.offset, macro
+            self._expander.skipped.setdefault(name.text, []).append((name.offset, macro))
         if macro.parameters is None and macro.body and len(self._open_files) == 1:
             self._own_strings.append((name, macro))
 

@@ -357,11 +357,8 @@ class _Reader:
         values = self._values(arguments)
         # A method's object comes first, so that `a.append(b)` reads as `strcat(a, b)`.
         operands = (owner, *values) if owner else values
-        if (
-            name in c_library.TAKES_A_COUNT
-            and len(arguments) > 1
-            and _number(arguments[-1]) is not None
-        ):
+        ends_in_number = len(arguments) > 1 and _number(arguments[-1]) is not None
+        if ends_in_number and name in c_library.TAKES_A_COUNT:
             operands = (*operands[: -len(values)], filled("only a part of it is taken", values[0]))
         if operands and (stored := c_library.stored_by(name, operands)):
             if not isinstance(operands[0], Variable):

@@ -53,9 +53,8 @@ def whole_strings(statements: Sequence[Statement], most_bytes: int) -> list[Whol
 
     for value in flow.strings:
         is_built = value.is_built or (value.may_be_built and not value.is_part)
-        if (is_built or (value.is_outside_headers and not value.is_part)) and not take(
-            value, is_built
-        ):
+        stands_alone = value.is_outside_headers and not value.is_part
+        if (is_built or stands_alone) and not take(value, is_built):
             prose.append(value)
     # A message that quotes a kernel's variable must not hide that kernel.
     for value in prose:

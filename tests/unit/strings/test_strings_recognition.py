@@ -73,6 +73,8 @@ UNREAD_CXX = [
     'const char *s = "@\\0 kernel void j() {}";',
     'void f() { string s = "kernel void k("; s.append("int a, int b", 5); s += ") {}"; }',
     '#ifdef W\n#define T "long"\n#endif\nconst char *s = "kernel void k(" T " a) {}";',
+    '#if A\n#define T "long"\n#elif B\n#define T "int"\n#endif\n'
+    '#if C\nconst char *s = § T " a) {}";\n#endif',
     'namespace a { auto t = "int"; } namespace b { auto t = "long"; } auto s = § + a::t + ") {}";',
     'struct A { virtual string t() { return "int"; } auto m() { return § + t() + ") {}"; } };',
     'template <class T> auto t() { return "int"; } template <> auto t<long>() { return "long"; }'
