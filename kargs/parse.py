@@ -21,7 +21,7 @@ from kargs.frontend.reporting import is_about_assembly, is_at_asm, report
 from kargs.frozen import replace
 from kargs.inputs import options as build_options
 from kargs.inputs.formats import is_cxx
-from kargs.inputs.source import Source
+from kargs.inputs.source import Source, without_includes
 from kargs.libclang import codegen, diagnostics, units
 from kargs.libclang.diagnostics import CXDiagnostic
 from kargs.libclang.loading import HEADERS
@@ -46,17 +46,33 @@ def parse(
     Raises `RefusedTargetError`.
     """
 
+    headers: dict[str, bytes] = {}
+
     def read(warns_of_comments: bool) -> Program:
-        reader = _Reader(source, options, bodies, lists_types, usage, warns_of_comments)
+        reader = _Reader(source, options, bodies, lists_types, usage, warns_of_comments, headers)
         program = reader.with_shortcuts(batch or os.urandom(8)) if shortcuts else None
         return program or reader.plainly()
 
     program = read(warns_of_comments=True)
+    while stripped := _stripped(set(program.includes) - set(headers), source.skipped_includes):
+        headers |= stripped
+        program = read(warns_of_comments=True)
     if "-Werror" in options and any(each.rule == "-Wcomment" for each in program.diagnostics):
         # Our warning is no error, but one that the user's own options raise is.
         as_given = read(warns_of_comments=False)
         return as_given if len(as_given.errors) > len(program.errors) else program
     return program
+
+
+def _stripped(paths: Iterable[str], skipped: tuple[str, ...]) -> dict[str, bytes]:
+    """The headers that include a skipped one, each without that line."""
+    texts = {}
+    for path in paths if skipped else ():
+        with suppress(OSError), open(path, "rb") as file:
+            text = file.read()
+            if (stripped := without_includes(text, skipped)) != text:
+                texts[path] = stripped
+    return texts
 
 
 class _Reader:
@@ -68,6 +84,7 @@ class _Reader:
         lists_types: bool,
         usage: bool,
         warns_of_comments: bool,
+        headers: dict[str, bytes],
     ) -> None:
         default_language = "CLC++1.0" if is_cxx(source.paths[0]) else "CL1.2"
         self._language = build_options.last_value(options, "-cl-std=") or default_language
@@ -76,12 +93,10 @@ class _Reader:
         self._lists_types, self._usage = lists_types, usage
         self._cxx = "++" in self._language
         compilation = Compilation(source, self._arguments(warns_of_comments))
-        self._compilation = includes.with_computed_includes_relayed(compilation)
+        compilation = includes.with_computed_includes_relayed(compilation)
+        self._compilation = replace(compilation, files={**compilation.files, **headers})
         # Some warnings that are off by default depend on bodies, or stop at a precompiled header.
-        self._has_more_warnings = any(
-            option.startswith("-W") and not option.startswith("-Wno-") and option != "-Werror"
-            for option in options
-        )
+        self._has_more_warnings = build_options.asks_for_warnings(options)
 
     def with_shortcuts(self, batch: bytes) -> Program | None:
         """None if Clang finds an error, or a reason to doubt a shortcut."""

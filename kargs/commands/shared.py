@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Callable, Iterable
-from typing import Any, NoReturn, TypeVar
+from typing import TYPE_CHECKING, Any, NoReturn, TypeVar
 
 import click
 from click.core import ParameterSource
@@ -12,9 +12,13 @@ from kargs.errors import UsageError
 from kargs.inputs import options as build_options
 from kargs.inputs.files import Limits
 from kargs.inputs.programs import Inputs
+from kargs.inputs.request import Request
 from kargs.model import Diagnostic
 from kargs.operations.batch import Batch
 from kargs.operations.outputs import Outputs
+
+if TYPE_CHECKING:
+    from kargs.operations.unused_macros import UnusedMacros
 
 Callback = TypeVar("Callback", bound=Callable[..., Any])
 _LIMITS = Limits()
@@ -114,8 +118,12 @@ class ReadingCommand(click.Command):
         batch = ctx.params["batch"] = Batch(inputs, files, console.with_progress)
         batch.note_read([profile] if profile else [])
         _format_from_suffix(ctx)
+        note_macros = _watch_macros(batch, ctx.params)
         try:
             return super().invoke(ctx)
+        except click.exceptions.Exit as end:
+            note_macros(end.exit_code)
+            raise
         finally:
             self._note_unused_options(batch)
             if not ctx.params.get("check"):  # `bindgen --check` only reads its output.
@@ -134,6 +142,30 @@ class ReadingCommand(click.Command):
         super().format_options(ctx, formatter)
         with formatter.section("Build options"):
             formatter.write_dl(_BUILD_HELP)
+
+
+def _watch_macros(batch: Batch, params: dict[str, Any]) -> Callable[[int], None]:
+    """Returns what notes each `-D` that no file uses. It takes the run's exit status."""
+    watcher: UnusedMacros | None = None
+
+    def see(request: Request) -> None:
+        nonlocal watcher
+        if watcher is None and any(option.startswith("-D") for option in request.options):
+            from kargs.operations.unused_macros import UnusedMacros
+
+            watcher = UnusedMacros(batch)
+        if watcher:
+            watcher.see(request)
+
+    def note(status: int) -> None:
+        if watcher and status in (0, 1):
+            has_folder = any(map(os.path.isdir, params.get("paths") or ()))
+            for each in watcher.notes(status == 1, has_folder):
+                console.show(each)
+
+    # A macro may be meant for the files of the revision, which another batch reads.
+    batch.on_request = None if params.get("against") else see
+    return note
 
 
 def _take_inputs(ctx: click.Context) -> tuple[Inputs, str | None]:
@@ -158,6 +190,7 @@ def _take_inputs(ctx: click.Context) -> tuple[Inputs, str | None]:
         strings=take("strings"),
         settings=settings or not no_settings,
         workers=take("jobs"),
+        skipped_includes=take("skip_include"),
     )
     return inputs, profile
 
@@ -210,6 +243,12 @@ def _shared_options() -> list[click.Parameter]:
         option("--concat", is_flag=True, help="Read the files as one program, in order."),
         option("--strings", is_flag=True, help="In folders, read Python, C and C++ files too."),
         option("--exclude", metavar="GLOB", multiple=True, help="Leave out matching paths."),
+        option(
+            "--skip-include",
+            metavar="NAME",
+            multiple=True,
+            help="Pass over a header, as a host that strips it does.",
+        ),
         option(
             "-j",
             "--jobs",

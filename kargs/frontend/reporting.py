@@ -1,10 +1,9 @@
 """Clang's diagnostics as `model.Diagnostic`."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 
 from kargs import rules
-from kargs.frontend.hints import COMMENT_HINT, hint
 from kargs.frontend.parsed import Parsed
 from kargs.frozen import replace
 from kargs.libclang import diagnostics, locations
@@ -19,7 +18,7 @@ def report(parsed: Parsed, found: Iterable[CXDiagnostic], language: str) -> tupl
     """Each with its notes and a hint. One error stands for all those about inline assembly."""
     reported: list[Diagnostic] = []
     counts: dict[Severity, int] = {"error": 0, "warning": 0}
-    hints_given: set[str | None] = set()
+    explainer = None
     has_assembly = False
     for each in found:
         severity: Severity = "error" if diagnostics.is_error(each) else "warning"
@@ -33,14 +32,18 @@ def report(parsed: Parsed, found: Iterable[CXDiagnostic], language: str) -> tupl
         if counts[severity] > MOST_OF_A_SEVERITY:
             continue
         first = _converted(parsed, each, severity)
-        cure = _cure(first, language)
-        reported.append(first if cure in hints_given else replace(first, hint=cure))
-        hints_given.add(cure)
-        reported += [_converted(parsed, note, "note") for note in diagnostics.notes(each)]
+        if severity == "error" or first.rule in ("-Wcomment", "-Wimplicit-int"):
+            from kargs.frontend.hints import Explainer
+
+            explainer = explainer or Explainer(parsed, language)
+            first = explainer.explained(first, diagnostics.location(each))
+        reported += [first, *_notes(parsed, each)]
     for severity, count in counts.items():
         if count > MOST_OF_A_SEVERITY:
             message = f"only the first {MOST_OF_A_SEVERITY} of {count} {severity}s are shown"
-            reported.append(rules.COMPILE.finding(message, parsed.source.paths[0], severity="note"))
+            note = rules.COMPILE.finding(message, parsed.source.paths[0], severity="note")
+            cause = rules.MORE_ERRORS if severity == "error" else rules.MORE_WARNINGS
+            reported.append(replace(note, cause=cause))
     return tuple(reported)
 
 
@@ -61,10 +64,18 @@ def is_at_asm(parsed: Parsed, found: CXDiagnostic) -> bool:
     return re.match(rb"\s*asm\b", text) is not None
 
 
-def _cure(diagnostic: Diagnostic, language: str) -> str | None:
-    if diagnostic.severity == "error":
-        return hint(diagnostic.message, diagnostic.source_line, language)
-    return COMMENT_HINT if diagnostic.message == "multi-line // comment" else None
+def _notes(parsed: Parsed, found: CXDiagnostic) -> Iterator[Diagnostic]:
+    """A built-in has dozens of overloads and no place of its own, so one candidate is enough."""
+    own, candidates = locations.position(diagnostics.location(found)), set()
+    is_repeated = False
+    for note in diagnostics.notes(found):
+        message = diagnostics.message(note)
+        if message.startswith(("candidate function", "possible target")):
+            place = locations.position(diagnostics.location(note))
+            is_repeated = place in candidates or (":" not in message and place == own)
+            candidates.add(place)
+        if not is_repeated:
+            yield _converted(parsed, note, "note")
 
 
 def _converted(parsed: Parsed, found: CXDiagnostic, severity: Severity) -> Diagnostic:

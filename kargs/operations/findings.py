@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Mapping
 
 from kargs import rules
 from kargs.diagnostics import Diagnostic
-from kargs.frozen import Frozen
+from kargs.frozen import Frozen, replace
 from kargs.inputs.request import Request
 from kargs.rules import Rule, is_from_clang, with_notes
 
@@ -27,27 +27,59 @@ class Findings:
         self.all: list[Diagnostic] = []
         self.has_errors = False
         self._on_new = on_new
-        self._said: set[Diagnostic] = set()
+        self.programs: dict[Diagnostic, list[str]] = {}
+        """Each diagnostic but the notes of others, with the titles of the programs that have it."""
+
+    @property
+    def unattributed(self) -> list[Diagnostic]:
+        """Without the notes that name a program, which make sense only in the order of `all`."""
+        return [each for each in self.all if each.cause != rules.FINDINGS_ABOVE]
 
     def add(self, diagnostics: Iterable[Diagnostic], request: Request | None = None) -> None:
         """With their program's `request`, a note names the program if they do not."""
         new, repeated = [], []
         for first, *notes in with_notes(diagnostics):
-            if first in self._said:
+            if first in self.programs:
                 repeated.append(first)
             else:
-                self._said.add(first)
-                new.append(first)
-                self._append(first, *notes)
+                self.programs[first] = []
+                new += [first, *notes]
+            if request and (first.path or first.severity == "error"):
+                self.programs[first].append(_title(request, first))
         if request and (message := _attribution(request, new, repeated)):
-            self._append(rules.COMPILE.finding(message, request.path, severity="note"))
-
-    def _append(self, *diagnostics: Diagnostic) -> None:
-        for each in diagnostics:
-            self.all.append(each)
-            self.has_errors |= each.severity == "error"
-            if self._on_new:
+            note = rules.COMPILE.finding(message, request.path, severity="note")
+            new.append(replace(note, cause=rules.FINDINGS_ABOVE))
+        self.all += new
+        self.has_errors |= any(each.severity == "error" for each in new)
+        if self._on_new and new:
+            for each in self._shown(new):
                 self._on_new(each)
+
+    def _shown(self, new: list[Diagnostic]) -> Iterable[Diagnostic]:
+        return new
+
+
+class SignatureFindings(Findings):
+    """For a command that reads signatures: what could change one, each cause once a program."""
+
+    def add(self, diagnostics: Iterable[Diagnostic], request: Request | None = None) -> None:
+        if diagnostics := list(diagnostics):
+            from kargs.operations.signature_warnings import that_matter
+
+            super().add(that_matter(diagnostics, request.options if request else ()), request)
+
+    def _shown(self, new: list[Diagnostic]) -> Iterable[Diagnostic]:
+        from kargs.display import causes
+
+        return causes.for_text(causes.by_cause(new, {}))
+
+
+def _title(request: Request, found: Diagnostic) -> str:
+    """Of files that are joined with no name, the one that has the diagnostic."""
+    if request.name:
+        return f"program '{request.name}'"
+    is_own = any(file.path == found.path for file in request.files)
+    return found.path if found.path and is_own else request.title
 
 
 def _attribution(request: Request, new: list[Diagnostic], repeated: list[Diagnostic]) -> str | None:

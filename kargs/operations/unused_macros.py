@@ -1,0 +1,219 @@
+"""Finding a `-D` whose macro no file uses, which is how a misspelt one hides.
+
+It scans text and does not preprocess, so bodies and branches that Clang passed over count too.
+In any doubt it says nothing.
+"""
+
+import os
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+
+from kargs.diagnostics import Diagnostic
+from kargs.errors import UsageError
+from kargs.inputs import formats
+from kargs.inputs.files import File, files_below, read_file
+from kargs.inputs.options import PATH_PREFIXES
+from kargs.inputs.request import Request
+from kargs.operations.batch import Batch
+
+# Clang's own headers, and drivers, test these.
+_COMPILERS_OWN = ("_", "cl_", "cles_", "CL_", "CLK_", "FP_FAST_")
+_LITERAL_OR_COMMENT = (
+    rb"""("(?:\\.|[^"\\\r\n])*"?|'(?:\\.|[^'\\\r\n])*'?)|//[^\r\n]*|/\*(?!!)(?s:.*?)\*/"""
+)
+_LINE_SPLICE = rb"\\[ \t]*(?:\r\n?|\n)"
+_DEFINITION = rb"#[ \t]*define[ \t]+\w+(\([^)]*\))?((?:/\*(?s:.*?)\*/|[^\r\n])*)"
+_INCLUDE = rb"#[ \t]*(?:include(?:_next)?|import)\b[ \t]*([^\r\n]*)"
+_INCLUDED_NAME = rb'["<]([^">]+)|([\w.+-]+\.\w+)'
+_SYSTEM_HEADER = (
+    r"(std\w+|limits|float|math|string|assert|inttypes|(cuda|hip|metal|sys/|CL/).*)(\.h)?"
+)
+_MOST_LETTERS_PASTED = 3
+_BYTES_FOR_SUGGESTIONS = 1 << 20
+
+
+class UnusedMacros:
+    """Is shown each request of a run. Most macros are met at once, and then it has no more work."""
+
+    def __init__(self, batch: Batch) -> None:
+        self._batch = batch
+        self._options: set[str] = set()
+        self._unmet: dict[str, None] = {}
+        self._met: set[str] = set()
+        self._paths: dict[str, None] = {}
+        self._not_on_disk: list[File] = []
+
+    def see(self, request: Request) -> None:
+        if not request.files[0].is_source:
+            return
+        for option in request.options:
+            if option not in self._options:
+                self._options.add(option)
+                name = _macro_of(option)
+                if name and name not in self._met and not name.startswith(_COMPILERS_OWN):
+                    self._unmet[name] = None
+        self._paths |= dict.fromkeys(each.path for each in request.linked_with or ())
+        for file in request.files:
+            self._strike_out(file.data)
+            if file.origin or not os.path.isfile(file.path):
+                self._not_on_disk.append(file)
+            self._paths[file.path] = None
+
+    def notes(self, has_failed: bool, has_searched_a_folder: bool) -> list[Diagnostic]:
+        """A macro of the settings counts only where a folder was read, and not a file or two."""
+        given = set(map(_macro_of, self._batch.inputs.options))
+        projects = self._projects() if has_searched_a_folder and self._unmet.keys() - given else {}
+        self._unmet = {name: None for name in self._unmet if name in given or name in projects}
+        if not self._unmet:
+            return []
+        values = (
+            re.sub(r"^-D\w+", "#define _", each) for each in self._options if each[:2] == "-D"
+        )
+        texts = [os.fsencode("\n".join(values))]
+        self._strike_out(texts[0])
+        for text in self._texts(has_failed):
+            if text is not None:
+                self._strike_out(text)
+            if text is None or not self._unmet:
+                return []
+            texts.append(text)
+        for folder in {projects[name] for name in self._unmet if name not in given}:
+            for path in files_below(folder, (*formats.SOURCES, ".h")):
+                texts.append(self._read(path).data)
+                self._strike_out(texts[-1])
+                if not self._unmet:
+                    return []
+        whole = re.sub(_LINE_SPLICE, b"", b"\n".join(texts))
+        self._strike_out(whole)
+        return [_note(name, whole) for name in self._unmet if not _may_be_pasted(name, whole)]
+
+    def _strike_out(self, text: bytes) -> None:
+        for name in [name for name in self._unmet if _is_in_code(os.fsencode(name), text)]:
+            self._met.add(name)
+            del self._unmet[name]
+
+    def _projects(self) -> dict[str, str]:
+        """Each macro of the settings, with their folder. What a recording holds was no slip."""
+        from kargs.recording.folder import INDEX
+
+        macros: dict[str, str] = {}
+        for source, settings in self._batch.settings.items():
+            folder = os.path.dirname(settings.path) or "."
+            if not any(os.path.exists(os.path.join(folder, up, INDEX)) for up in (".", "..")):
+                options = [*settings.options, *(o for p in settings.programs for o in p.options)]
+                options += [o for each in settings.paths.values_for([source]) for o in each]
+                macros |= {name: folder for name in map(_macro_of, options) if name}
+        return macros
+
+    def _texts(self, has_failed: bool) -> Iterator[bytes | None]:
+        """Every source, and all that any branch includes. None stands for an unknown header."""
+        named = [o.removeprefix(p) for o in self._options for p in PATH_PREFIXES if o.startswith(p)]
+        not_source = {path for each in self._batch.settings.values() for path in each.files_read}
+        headers = [each for each in self._batch.files_read if each not in not_source]
+        headers = [each for each in headers if each not in self._paths]
+        on_disk = [each for each in (*headers, *named, *self._paths) if os.path.isfile(each)]
+        waiting: list[File | str] = [*self._not_on_disk, *on_disk]
+        folders = {*filter(os.path.isdir, named), *map(os.path.dirname, headers), "."}
+        seen: set[str] = set()
+        lines_seen: set[tuple[str, bytes]] = set()
+        for each in waiting:
+            if isinstance(each, str):
+                if (real := os.path.realpath(each)) in seen:
+                    continue
+                seen.add(real)
+            file = self._read(each) if isinstance(each, str) else each
+            yield file.data
+            own = os.path.dirname(file.path)
+            for line in re.findall(_INCLUDE, file.data):
+                if (own, line) in lines_seen:
+                    continue
+                lines_seen.add((own, line))
+                written = re.search(_INCLUDED_NAME, line)
+                name = os.fsdecode(written[1] or written[2]) if written else ""
+                paths = [os.path.join(folder, name) for folder in (own, *folders)]
+                present = list(filter(os.path.isfile, paths))
+                waiting += present
+                # The lack of this header may be why the run failed.
+                is_missed = has_failed and not present and not re.fullmatch(_SYSTEM_HEADER, name)
+                if is_missed or (not written and re.fullmatch(rb"\w+(\(.*\))?\s*", line)):
+                    yield None
+
+    def _read(self, path: str) -> File:
+        with suppress(UsageError):
+            return read_file(path, self._batch.inputs.limits)
+        return File(path, b"")
+
+
+def _macro_of(option: str) -> str | None:
+    return re.split(r"[=(\s]", option[2:])[0] if option.startswith("-D") else None
+
+
+def _is_in_code(name: bytes, text: bytes) -> bool:
+    """Whether the word stands outside comments. A piglit header is not taken for one."""
+    if name not in text:
+        return False
+    comments = (found for found in re.finditer(_LITERAL_OR_COMMENT, text) if not found[1])
+    start = end = 0
+    for word in re.finditer(re.escape(name) + rb"\b", text):
+        place = word.start()
+        if re.match(rb"\w", text[place - 1 : place]):
+            continue
+        while end <= place:
+            comment = next(comments, None)
+            if comment is None:
+                return True
+            start, end = comment.span()
+        if place < start:
+            return True
+    return False
+
+
+def _may_be_pasted(name: str, text: bytes) -> bool:
+    """Whether `##` could make the name out of the text's words, and of numbers.
+
+    Most texts have every letter as a word, so only a few pieces may be single letters.
+    """
+    whole = os.fsencode(name)
+    if not any(re.fullmatch(pattern, whole) for pattern in _pastes(text)):
+        return False
+    words = set(re.findall(rb"\b[%s]+\b" % re.escape(whole), text))
+    fewest_letters = {0: 0}  # For each length of the name's start that can be made.
+    for end in range(1, len(whole) + 1):
+        pieces = ((whole[start:end], letters) for start, letters in fewest_letters.items())
+        counts = [
+            letters + (len(piece) == 1 and piece.isalpha())
+            for piece, letters in pieces
+            if (piece in words or piece.isdigit()) and piece != whole
+        ]
+        if counts and min(counts) <= _MOST_LETTERS_PASTED:
+            fewest_letters[end] = min(counts)
+    return len(whole) in fewest_letters
+
+
+def _pastes(text: bytes) -> set[bytes]:
+    """A pattern for what each run of `##` can make. A parameter stands for anything."""
+    patterns = set()
+    for parameters, body in re.findall(_DEFINITION, text):
+        if b"##" not in body and b"%:%:" not in body:
+            continue
+        variable = {*re.findall(rb"\w+", parameters), b"__VA_ARGS__"}
+        code = re.sub(_LITERAL_OR_COMMENT, b" ", body).replace(b"%:%:", b"##")
+        if b"__VA_OPT__" in code:
+            return {b".*"}
+        for run in re.findall(rb"\b\w+(?:\s*##\s*\w+)+", code):
+            pieces = re.findall(rb"\w+", run)
+            fixed = (b".*" if each in variable else each for each in pieces)
+            patterns.add(re.sub(rb"(\.\*)+", b".*", b"".join(fixed)))
+    return patterns
+
+
+def _note(name: str, text: bytes) -> Diagnostic:
+    from difflib import get_close_matches
+
+    words = set(re.findall(r"[A-Za-z_]\w+", text[:_BYTES_FOR_SUGGESTIONS].decode("latin-1")))
+    words.discard(name)
+    near = sorted(word for word in words if word.lower() == name.lower())
+    near = near or get_close_matches(name, words, n=1, cutoff=0.75)
+    cure = f"; did you mean '{near[0]}'?" if near else ""
+    return Diagnostic("note", "usage", f"no file that was read uses -D{name}{cure}")
