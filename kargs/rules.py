@@ -62,6 +62,11 @@ SOURCE_RULES = (
     SIGNATURE, UNKNOWN_KERNEL, NO_KERNELS, UNREAD_STRING, HOST_BRANCH,
 )  # fmt: skip
 
+# The causes of the notes which say that Clang had more to say than is kept.
+MORE_ERRORS, MORE_WARNINGS = "too many errors", "too many warnings"
+FINDINGS_ABOVE = "the findings above"
+"""The cause of a note that says which program they belong to."""
+
 
 def is_from_clang(diagnostic: Diagnostic) -> bool:
     """A warning of Clang's has its flag as its rule."""
@@ -74,12 +79,14 @@ def no_kernels(path: str, string: str | None = None) -> Diagnostic:
 
 
 def with_notes(diagnostics: Iterable[Diagnostic]) -> list[list[Diagnostic]]:
-    """Each diagnostic, with the located notes that follow it and belong to it."""
+    """Each diagnostic, with the notes that follow it and belong to it."""
     groups: list[list[Diagnostic]] = []
     for each in diagnostics:
         first = groups[-1][0] if groups else None
         explains = first and first.rule == each.rule and first.severity != "note"
-        if first and each.severity == "note" and each.line and (is_from_clang(each) or explains):
+        # Clang's note about a macro of the options has no line.
+        belongs = (is_from_clang(each) and not each.cause) or (explains and each.line)
+        if first and each.severity == "note" and belongs:
             groups[-1].append(each)
         else:
             groups.append([each])

@@ -9,7 +9,7 @@ from kargs.commands import console, shared
 from kargs.errors import UsageError
 from kargs.operations.batch import Batch
 from kargs.operations.bindgen import bindgen, make_rules, staleness
-from kargs.operations.findings import Findings
+from kargs.operations.findings import SignatureFindings
 
 
 @click.command("bindgen", cls=shared.ReadingCommand)
@@ -54,7 +54,7 @@ def command(
         raise UsageError(f"{'--check' if check else '--depfile'} needs -o FILE")
     if output and depfile and os.path.realpath(depfile) == os.path.realpath(output):
         raise UsageError(f"writing {depfile} would overwrite the other output")
-    findings = Findings(console.show)
+    findings = SignatureFindings(console.show)
     text = bindgen(batch, paths, findings, language, prefix, kernel)
     if text and output and check:
         findings.add(staleness(output, text))

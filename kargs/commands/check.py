@@ -67,6 +67,7 @@ def _list_rules(ctx: click.Context, _: click.Parameter, wanted: bool) -> None:
     callback=_list_rules,
     help="Show the rules and exit.",
 )
+@click.option("--show-all", is_flag=True, help="List every finding, not each cause once.")
 @report_options
 def command(
     batch: Batch,
@@ -77,6 +78,7 @@ def command(
     unresolved: bool,
     output_format: str,
     strict: bool,
+    show_all: bool,
     kernel: tuple[str, ...],
     global_size: Sizes | None,
     local_size: Sizes | None,
@@ -111,4 +113,8 @@ def command(
     elif not paths:
         raise click.MissingParameter(param_type="argument", param_hint="'PATH...'")
     report = Report(output_format, output, strict)
-    report.run(batch, lambda findings: check(batch, paths, findings, scope, selection, host))
+    report.run(
+        batch,
+        lambda findings: check(batch, paths, findings, scope, selection, host),
+        by_cause=not show_all,
+    )

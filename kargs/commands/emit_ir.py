@@ -7,7 +7,7 @@ import click
 from kargs.commands import console, shared
 from kargs.errors import UsageError
 from kargs.operations.batch import Batch
-from kargs.operations.findings import Findings
+from kargs.operations.findings import SignatureFindings
 
 
 @click.command("emit-ir", cls=shared.ReadingCommand)
@@ -37,7 +37,7 @@ def command(
       kargs emit-ir kernels/ -o ir/
       kargs emit-ir ray.cl --into bare.ll -o ray.ll
     """
-    findings, arg_names = Findings(console.show), not no_arg_names
+    findings, arg_names = SignatureFindings(console.show), not no_arg_names
     to_folder = output and (output.endswith(("/", os.sep)) or os.path.isdir(output))
     suffix = os.path.splitext(output or "")[1].lower()
     if suffix == ".spv" and not to_folder:

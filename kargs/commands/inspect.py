@@ -9,7 +9,7 @@ import click
 from kargs.commands import console, shared
 from kargs.manifest import document
 from kargs.operations.batch import Batch
-from kargs.operations.findings import Findings
+from kargs.operations.findings import SignatureFindings
 from kargs.operations.inspect import inspect
 from kargs.operations.listing import ManifestEntry, Tables
 
@@ -58,7 +58,7 @@ def command(
       kargs inspect blur.cl --usage
       kargs inspect kernels/ -DREAL=float --interface -o kernels.json
     """
-    findings, to_file = Findings(console.show), shared.is_file(output)
+    findings, to_file = SignatureFindings(console.show), shared.is_file(output)
     if output_format == "json" or interface:
         entry = ManifestEntry(interface, usage)
         pieces = document(inspect(batch, paths, entry, findings, kernel, memory, usage))

@@ -72,7 +72,7 @@ def _text_and_options(
     session: "Session", request: Request, extra: tuple[str, ...], links: ExitStack
 ) -> tuple[bytes, bytes]:
     request = under_headers(request)
-    text = join(request.files).text
+    text = join(request.files, request.skipped_includes).text
     # Clang looks for a header beside the file first, but a driver has no file.
     beside = [f"-I{os.path.dirname(file.path)}" for file in request.files[:1] if b"include" in text]
     words, directives = _translated([*beside, *request.options, *extra])

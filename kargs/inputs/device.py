@@ -139,7 +139,9 @@ class Device(Frozen):
             return found
         message = f"{self.name} lacks {extension}: {found.message}"
         hint = f"put this code under `#ifdef {extension}`"
-        return replace(found, rule=UNSUPPORTED_TYPE.name, message=message, hint=hint)
+        return replace(
+            found, rule=UNSUPPORTED_TYPE.name, message=message, hint=hint, cause=extension
+        )
 
 
 def load_device(path: str | os.PathLike[str]) -> Device:

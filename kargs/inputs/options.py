@@ -95,6 +95,11 @@ def last_value(options: Iterable[str], prefix: str) -> str | None:
     return values[-1] if values else None
 
 
+def asks_for_warnings(options: Iterable[str]) -> bool:
+    """Whether an option turns a warning on."""
+    return any(re.match(r"-W(?!no-|error$)", option) for option in options)
+
+
 def clang_arguments(options: Iterable[str]) -> Iterator[str]:
     for option in options:
         if option.startswith("-cl-ext="):  # Clang's driver would drop it beside -cl-std=.

@@ -51,7 +51,9 @@ def prepare(request: Request) -> Prepared:
     request = under_headers(request)
     vendor = tuple(filter(options.is_vendor_flag, request.options))
     given = tuple(option for option in request.options if option not in vendor)
-    return Prepared(source.join(request.files), given, vendor, request.device)
+    return Prepared(
+        source.join(request.files, request.skipped_includes), given, vendor, request.device
+    )
 
 
 def may_have_header(file: File) -> bool:

@@ -29,6 +29,7 @@ class Inputs(Frozen):
     workers: int | None = None
     strings: bool = False
     """Whether a folder stands for its host files too, whatever the settings say."""
+    skipped_includes: tuple[str, ...] = ()
 
 
 class Group(Frozen):

@@ -41,6 +41,8 @@ class Request(Frozen):
     """Where relative paths start, if not in the caller's working folder."""
     default_count: int = 0
     """How many of the first `options` come from settings or a header, and not from the caller."""
+    skipped_includes: tuple[str, ...] = ()
+    """The headers whose `#include` lines the host strips."""
 
     linked_with: tuple[LinkedFile, ...] | None = None
     """The other files of its program, if the host compiles it apart and links it later."""

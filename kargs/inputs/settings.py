@@ -27,6 +27,7 @@ _KEYS = (
     "select",
     "ignore",
     "strings",
+    "skip-includes",
     "host",
 )
 
@@ -60,6 +61,7 @@ class Settings(Frozen):
     select: tuple[str, ...]
     ignore: tuple[str, ...]
     strings: bool
+    skipped_includes: tuple[str, ...]
     host: HostSettings = HostSettings()
 
     @property
@@ -74,6 +76,7 @@ class Settings(Frozen):
             options=options,
             default_count=request.default_count + len(options) - len(request.options),
             device=request.device or self.device,
+            skipped_includes=request.skipped_includes + self.skipped_includes,
             linked_with=self._linked_with(paths[0], request) if len(paths) == 1 else None,
         )
 
@@ -151,6 +154,7 @@ def _settings(path: str, table: Any) -> Settings:
         select=_strings(table, "select"),
         ignore=_strings(table, "ignore"),
         strings=table.get("strings", False),
+        skipped_includes=_strings(table, "skip-includes"),
         host=_host(table["host"], folder) if "host" in table else HostSettings(),
     )
 

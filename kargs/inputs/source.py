@@ -21,6 +21,7 @@ class Source(Frozen):
     paths: tuple[str, ...]
     first_lines: tuple[int, ...]
     """The line of `text` on which each file starts."""
+    skipped_includes: tuple[str, ...] = ()
 
     def position(self, line: int) -> tuple[str, int]:
         """The file that a line of `text` came from, and its line there."""
@@ -30,14 +31,27 @@ class Source(Frozen):
         return self.paths[index], line - self.first_lines[index] + 1
 
 
-def join(files: Sequence[File]) -> Source:
-    texts = [_with_own_includes(_content(file), file.path, files[0].path) for file in files]
+def join(files: Sequence[File], skipped: tuple[str, ...] = ()) -> Source:
+    """`skipped` names the headers whose `#include` lines the host strips."""
+    texts = [
+        _with_own_includes(without_includes(_content(file), skipped), file.path, files[0].path)
+        for file in files
+    ]
     first_lines = [1]
     for index, text in enumerate(texts[:-1]):
         if not text.endswith(b"\n"):  # A comment on the last line must not go on in the next file.
             texts[index] = text = text + b"\n"
         first_lines.append(first_lines[-1] + len(text.splitlines()))
-    return Source(b"".join(texts), tuple(file.path for file in files), tuple(first_lines))
+    return Source(b"".join(texts), tuple(file.path for file in files), tuple(first_lines), skipped)
+
+
+def without_includes(text: bytes, names: tuple[str, ...]) -> bytes:
+    """Blank the includes of these headers, in whatever folder. Every position is kept."""
+    if not names:
+        return text
+    name = b"|".join(re.escape(os.fsencode(each)) for each in names)
+    directive = rb'#[ \t]*include[ \t]*["<](?:[^">\r\n]*[/\\])?(?:%s)[">]' % name
+    return re.sub(directive, lambda found: _blank(found[0]), text)
 
 
 def _content(file: File) -> bytes:

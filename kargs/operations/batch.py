@@ -45,7 +45,12 @@ class Batch:
     ) -> None:
         self.inputs, self.outputs, self._progress = inputs, outputs or Outputs({}), progress
         self.template = Request(
-            (), inputs.options, inputs.device, limits=inputs.limits, folder=folder
+            (),
+            inputs.options,
+            inputs.device,
+            limits=inputs.limits,
+            folder=folder,
+            skipped_includes=inputs.skipped_includes,
         )
         self.path_errors: list[Diagnostic] = []
         """The failures that are mistakes in the paths, for which the command exits 2."""
@@ -54,6 +59,8 @@ class Batch:
         """Each input, settings file and device profile, and the includes that have been noted."""
         self.settings: dict[str, Settings] = {}
         """By the path of each request that has some."""
+        self.on_request: Callable[[Request], None] | None = None
+        """Hears of each program that is about to be read."""
         self.read_source: bool | None = None
         """Whether any program was source; None before the first."""
 
@@ -153,6 +160,8 @@ class Batch:
                         continue
                     seen.add(identity)
                 count += 1
+                if self.on_request:
+                    self.on_request(each)
                 yield each, failure
         if groups and not count:
             failure = Failure(rules.NO_INPUT, "no files to read, and no kernel strings")

@@ -74,7 +74,9 @@ def _check(
         for checked in result.checked:
             batch.note_includes(request, checked.files_read)
             findings.add(wanted.of_these(checked.findings), request)
-    if not (totals.checked_files or totals.unread_files):
+    # A piglit test that is skipped, or fails as it should, is unread and has no errors.
+    has_failed_unseen = totals.has_errors and not findings.has_errors
+    if not totals.checked_files and (has_failed_unseen or not totals.unread_files):
         findings.add([rules.NO_INPUT.finding("there is nothing to check: no program was read")])
     unknown = unmatched(scope.globs, totals.kernel_names, "CL_INVALID_KERNEL_NAME")
     if not totals.unread_files:  # An unread file may hold the kernel.

@@ -19,6 +19,7 @@ from kargs.model import Program
 from kargs.operations.batch import Batch
 from kargs.operations.findings import Findings, Summary
 from kargs.operations.inspect import forgiving_bodies
+from kargs.operations.signature_warnings import that_matter
 from kargs.recording.stale import refuse_stale
 from kargs.text import counted, listed
 
@@ -188,7 +189,11 @@ def _read_side(batch: Batch, side: PathsOrPrograms, notes: list[Diagnostic], usa
     from_manifest = False
     for request, program in batch.programs(side, suffixes, lists_types=True, usage=usage):
         from_manifest |= request.files[0].format == "manifest"
-        programs.append(forgiving_bodies(program) if usage else program)
+        program = forgiving_bodies(program) if usage else program
+        if program.failed:  # Only then are its diagnostics shown.
+            said = that_matter(program.diagnostics, request.options)
+            program = replace(program, diagnostics=tuple(said))
+        programs.append(program)
     read = {each.path for each in programs if each.path.lower().endswith(formats.COMPILED)}
     if sources and (unread := len(modules) - len(read)) > 0:
         message = f"read its sources, and not its {counted(unread, 'compiled module')}"

@@ -148,7 +148,10 @@ def test_says_a_headers_faults_once_and_who_fails(here, command):
     done = run_kargs(*command.split(), ".")
     said = done.stdout + done.stderr
     assert (said.count("warning: old"), said.count("error: unknown type")) == (1, 1)
-    assert all(f"{name}.cl: note: it fails" in said for name in "ab")
+    if command == "check":
+        assert said.count("note: this holds for 2 files: a.cl, b.cl") == 2
+    else:
+        assert all(f"{name}.cl: note: it fails" in said for name in "ab")
 
 
 def test_says_a_bad_path_in_its_place(here):
@@ -208,4 +211,4 @@ def test_joined_programs_of_the_settings_stand_for_their_files(here):
         "kernel 'axpy' of program 'wide': argument 0" in run_kargs("diff", "old.json", ".").stdout
     )
     here(kargs_toml=PROGRAMS.replace("double", "wrong"))
-    assert "program 'wide' has the errors above" in run_kargs("check", ".").stdout
+    assert "this holds for program 'wide'" in run_kargs("check", ".").stdout

@@ -50,7 +50,7 @@ class BuiltIns:
             if found and names and all(guards) and not (device and self._may_be_on(names[0])):
                 hint = f"{found[1]} comes with {names[0]}"
                 hint += f", which {device.name} lacks" if device else f": pass -D{names[0]}"
-                each = replace(each, hint=None if names[0] in given else hint)
+                each = replace(each, hint=None if names[0] in given else hint, cause=names[0])
                 given.add(names[0])
             hinted.append(each)
         return tuple(hinted)

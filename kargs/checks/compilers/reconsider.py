@@ -6,6 +6,7 @@ from contextlib import suppress
 
 from kargs.checks.compilers import strictness, vendors
 from kargs.checks.compilers.built_ins import BuiltIns
+from kargs.checks.compilers.lacking import with_lacking_types_blamed
 from kargs.errors import UsageError
 from kargs.frozen import replace
 from kargs.inputs.device import Device
@@ -44,6 +45,8 @@ def reconsidered(
         return parse(prepared.source, leniency + listed)
 
     found = tuple(_in_terms_of(device, found))
+    if request.bodies:
+        found = with_lacking_types_blamed(found, device, prepared, parse)
     if failure := next(filter(_stops_the_build, found), None):
         is_own_default = f"-cl-std={device.specified_language}" in prepared.options(as_listed=True)
         is_own_default &= program.build.language != device.specified_language
@@ -121,6 +124,7 @@ def _not_promised(device: Device, program: Program, as_listed: Program) -> Itera
         extension = device.lacked_by(lacked)
         message = f"{device.name} builds this without listing {extension}, so it is not portable"
         hint = f"a device that lacks {extension} may refuse it"
+        lacked = replace(lacked, cause=extension)
         yield replace(
             lacked, severity="warning", rule=UNSUPPORTED_TYPE.name, message=message, hint=hint
         )

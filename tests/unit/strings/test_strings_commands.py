@@ -86,7 +86,8 @@ def test_a_gate_is_not_silent_about_an_unread_string(run):
     assert "unchecked: app.py:make" in done.stdout + done.stderr
     for command in ("check", "check --select no-kernels", "inspect", "emit-ir", "diff only.py"):
         assert run(f"{command} only.py").returncode == 1
-    assert run("check only.py --ignore unread-string").returncode == 0
+    assert run("check only.py --ignore unread-string").returncode == 1
+    assert run("check app.py only.py --ignore unread-string").returncode == 0
 
 
 def test_findings_quote_the_hosts_line(tmp_path):
