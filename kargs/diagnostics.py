@@ -35,6 +35,8 @@ class Diagnostic(Frozen):
     hint: str | None = None
     opencl_error: Annotated[str | None, SPARSE] = None
     """The error that a driver would return, such as `CL_INVALID_ARG_SIZE`."""
+    cause: Annotated[str | None, SPARSE] = None
+    """What it shares with others that one change would cure, such as a missing macro's name."""
 
     def at(self, place: Location | str | None) -> "Diagnostic":
         """The same at a position, at a whole file, or nowhere."""
