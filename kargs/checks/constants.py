@@ -63,8 +63,11 @@ def _variables(subject: Subject) -> Iterator[Finding]:
     # A driver that limits the sum, as NVIDIA's does, puts a few bytes of its own there too.
     if total > most or (total == most and severity == "error"):
         largest = max(kept, key=lambda each: each.size)
-        message = f"the program's __constant variables take {total} bytes"
-        message += f", {largest.size} of them in '{largest.name}'" if len(kept) > 1 else ""
+        strings = " and strings" if any(each.name is None for each in kept) else ""
+        message = f"the program's __constant variables{strings} take {total} bytes"
+        if len(kept) > 1:
+            place = f"'{largest.name}'" if largest.name else "one string"
+            message += f", {largest.size} of them in {place}"
         message += f", but {limit}" if total > most else f", which leaves the driver none: {limit}"
         hint = "pass a large table in a __global buffer"
         yield Finding(severity, message + why, largest.location, BUILD_FAILURE, hint)
@@ -100,7 +103,8 @@ def _constant_objects(subject: Subject) -> Iterator[Finding]:
         arguments = sum(each.address_space == "constant" for each in kernel.arguments)
         if arguments > most or arguments + len(bodies.constants) <= most:
             continue  # The rule `constant-arguments` reports the first case.
-        variables = len(_used_by(bodies, bodies.reached_from([bodies.kernels[kernel.name]])))
+        used = _used_by(bodies, bodies.reached_from([bodies.kernels[kernel.name]]))
+        variables = sum(bodies.constants[index].name is not None for index in used)
         if arguments + variables > most:
             severity, why = verdict(subject, "too-many-constant-objects", "warning")
             why = why if is_known else ""

@@ -145,19 +145,32 @@ def _pipe_arguments(subject: Subject) -> Iterator[Finding]:
 @rule("local-memory", "A kernel, with the kernels that it calls, takes too much local memory.")
 def _local_memory(subject: Subject) -> Iterator[Finding]:
     for kernel in subject.program.kernels:
-        yield from _local_variables(subject, kernel)
+        declared, unused = kernel.local_memory or 0, _unused_local_bytes(subject, kernel)
+        needed = _local_variables(subject, kernel, declared - unused) if unused else ()
+        is_refused = not unused or any(each.severity == "error" for each in needed)
+        for found in _local_variables(subject, kernel, declared):
+            if found.severity == "error" and not is_refused:
+                why = f"; {unused} of those bytes are never used, so a compiler may drop them"
+                found = Finding("warning", found.message + why, found.location)
+            yield found
     for launch in subject.launches:
         if launch.local_argument_bytes:
             used = (launch.kernel.local_memory or 0) + launch.local_argument_bytes
+            used -= _unused_local_bytes(subject, launch.kernel)
             what = "bytes of local memory with these arguments"
             yield from _held_to(
                 "LOCAL_MEM_SIZE", subject, launch.kernel, used, what, launch.location
             )
 
 
-def _local_variables(subject: Subject, kernel: Kernel) -> Iterator[Finding]:
+def _unused_local_bytes(subject: Subject, kernel: Kernel) -> int:
+    bodies = subject.program.bodies
+    return bodies.functions[bodies.kernels[kernel.name]].unused_local_bytes if bodies else 0
+
+
+def _local_variables(subject: Subject, kernel: Kernel, used: int) -> Iterator[Finding]:
     """A probed compiler's own limit counts, though it may be far from the reported one."""
-    device, used = subject.device, kernel.local_memory or 0
+    device = subject.device
     most = device.compiler.local_bytes if device else None
     if device and most is not None and used > most:
         message = f"kernel '{kernel.name}' takes {used} bytes of local memory, but the compiler"

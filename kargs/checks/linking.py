@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from kargs.bodies import Bodies, Call, Function
+from kargs.bodies import Bodies, Call, Function, Removal
 from kargs.checks.build import BUILD_FAILURE
 from kargs.checks.rule import Finding, Subject, rule
 from kargs.diagnostics import Severity
@@ -51,13 +51,32 @@ def _first_calls(subject: Subject, definition: str) -> Iterator[tuple[Function, 
 def _undefined_function(subject: Subject) -> Iterator[Finding]:
     for function, call, is_reached in _first_calls(subject, "missing"):
         message = f"'{function.name}' is declared, but never defined"
-        if is_reached or is_unoptimized(subject):
+        severity: Severity
+        if _may_be_removed(subject, call, is_reached):
+            severity, why = "warning", ", so this links only if the compiler removes the call"
+        elif is_reached or is_unoptimized(subject):
             severity, why = verdict(subject, "undefined-function", "error")
         else:
             message += ", though no kernel reaches this call"
             severity, why = verdict(subject, "unreached-undefined-function", "warning")
         hint = "define it, or if another file does, check them as one program with --concat"
         yield Finding(severity, message + why, call.location, BUILD_FAILURE, hint)
+
+
+def _may_be_removed(subject: Subject, call: Call, is_reached: bool) -> bool:
+    """Whether every call of this callee stands in code that the compiler may find to be dead."""
+    bodies = subject.program.bodies
+    if bodies is None:
+        return False
+    removed: tuple[Removal, ...] = ("always",)
+    if not is_unoptimized(subject):
+        removed += ("if-optimized",)
+    # Some compilers link every function, and others only what the kernels reach.
+    links_all = verdict(subject, "unreached-undefined-function", "warning")[0] == "error"
+    if links_all or is_unoptimized(subject) or not is_reached:
+        calls = (each for function in bodies.functions for each in function.calls)
+        return all(each.removal in removed for each in calls if each.callee == call.callee)
+    return call.callee not in bodies.reached_from(bodies.kernels.values(), removed)
 
 
 # As in C99, a definition that is only ever declared `inline` is not emitted. The program links only

@@ -4,7 +4,7 @@ import struct
 from collections.abc import Iterator
 
 from kargs.frozen import Frozen
-from kargs.inputs.compilers import Construct
+from kargs.inputs.compilers import LATER_BUILT_INS, Construct
 from kargs.inputs.device import Device, language_name
 from kargs.inputs.options import LANGUAGES
 
@@ -34,6 +34,7 @@ _INLINE = kernel(_CALL, "inline int f(int x) { return x + 1; }")
 _CONSTRUCTS: dict[Construct, str] = {
     "undefined-function": kernel(_CALL, "int f(int x);"),
     "unreached-undefined-function": kernel("", "int f(int x); int g(int x) { return f(x); }"),
+    "unreached-undeclared-function": kernel("", "int g(int x) { return f(x); }"),
     "inline-only": _INLINE,
     "asm-keyword": kernel('asm volatile("" ::: "memory");'),
     "chained-comparison": kernel("p[0] = 0 < p[1] < p[2];"),
@@ -88,6 +89,8 @@ def probes(device: Device) -> Iterator[Probe]:
     yield Probe("recursion", _RECURSION, arguments=())
     variadic = kernel("p[0] = F(1, 2);", "#define F(...) max(__VA_ARGS__)")
     yield Probe("variadic-macro", variadic, f"-cl-std={device.specified_language}")
+    for name, built_in in LATER_BUILT_INS.items():
+        yield Probe(name, kernel(f"{built_in.call};"), "-cl-std=CL1.2")
     yield from _past_the_limits(device)
     if device.spirv_versions:
         yield Probe("other-address-width", _spirv(0, 96 - device.address_bits))

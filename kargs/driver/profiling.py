@@ -12,7 +12,7 @@ from kargs.driver.probes import Probe
 from kargs.driver.session import connect
 from kargs.errors import UsageError
 from kargs.frozen import replace
-from kargs.inputs.compilers import KEY, Compiler, is_plain_macro
+from kargs.inputs.compilers import KEY, LATER_BUILT_INS, Compiler, is_plain_macro
 from kargs.inputs.device import Device, language_name
 from kargs.inputs.device_options import FEATURES_OF_2_0, listed_macros
 from kargs.inputs.request import Failure, Request
@@ -78,11 +78,11 @@ def profile(run: Run, choice: str | None, driver: Driver) -> str:
         default if default in probes.C_LANGUAGES else None,
         tuple(macro_departures(run, choice, device)),
         tuple(sorted(name for name, outcome in known.items() if outcome == _ACCEPTED)),
-        # That it refuses an extension which it does not list goes without saying.
+        # That it refuses an unlisted extension, or a later version's built-in, goes without saying.
         tuple(
             (name, outcome)
             for name, outcome in sorted(known.items())
-            if outcome != _ACCEPTED and not name.startswith(("cl_", "__"))
+            if outcome != _ACCEPTED and not name.startswith(("cl_", "__", *LATER_BUILT_INS))
         ),
         local_bytes,
     )

@@ -25,6 +25,8 @@ Construct = Literal[
     "undefined-function",
     # Only a function that no kernel reaches calls it.
     "unreached-undefined-function",
+    # The same, and the function is not even declared.
+    "unreached-undeclared-function",
     # A kernel calls a function whose only definition is `inline`, without `static` or `extern`.
     "inline-only",
     # The same under -cl-opt-disable.
@@ -61,6 +63,29 @@ Construct = Literal[
 ]
 """Something that some compilers build, and others refuse."""
 
+
+class LaterBuiltIn(Frozen):
+    call: str
+    stand_in: str
+    """A macro that does as well for a check, written as it would follow `-D`."""
+
+
+LATER_BUILT_INS = {
+    "work_group_barrier": LaterBuiltIn(
+        "work_group_barrier(CLK_LOCAL_MEM_FENCE)", "work_group_barrier(flags)=barrier(flags)"
+    ),
+    "get_enqueued_local_size": LaterBuiltIn(
+        "p[0] = get_enqueued_local_size(0)", "get_enqueued_local_size=get_local_size"
+    ),
+    "get_global_linear_id": LaterBuiltIn(
+        "p[0] = get_global_linear_id()", "get_global_linear_id()=get_global_id(0)"
+    ),
+    "get_local_linear_id": LaterBuiltIn(
+        "p[0] = get_local_linear_id()", "get_local_linear_id()=get_local_id(0)"
+    ),
+}
+"""Built-ins of OpenCL C 2.0 that a compiler may have under 1.2 as well."""
+
 Fact = TypeVar("Fact")
 PROFILES_FOLDER = os.path.join(os.path.dirname(__file__), "profiles")
 
@@ -68,7 +93,8 @@ PROFILES_FOLDER = os.path.join(os.path.dirname(__file__), "profiles")
 class Compiler(Frozen):
     """Whatever is in neither `accepted` nor `refused` is unknown.
 
-    Those two name constructs, build options, and extensions or features that the device omits.
+    Those two name constructs, build options, `LATER_BUILT_INS`, and the extensions or features
+    that the device omits.
     """
 
     default_language: str | None = None

@@ -1,6 +1,8 @@
 """The options under which Clang sees a source as a device's compiler does."""
 
 import os
+from collections.abc import Mapping
+from functools import lru_cache
 from typing import TYPE_CHECKING
 
 from kargs import targets
@@ -63,6 +65,7 @@ def listed_macros(device: "Device", language: str) -> Macros:
     return macros | {"__OPENCL_VERSION__": str(device.version)}
 
 
+@lru_cache(maxsize=64)
 def device_options(
     device: "Device",
     language: str,
@@ -86,7 +89,7 @@ def device_options(
         macros |= own
         enabled += [name for name, value in own.items() if value is not None]
         enabled += _unlisted(device, language)
-    chosen = extension_switches(given)
+    chosen = dict(extension_switches(given))
     for extension, feature in _PAIRS.items() if LANGUAGES[language] >= 300 else ():
         if (is_on := chosen.get(extension, chosen.get(feature))) is not None:
             chosen |= {extension: is_on, feature: is_on}
@@ -115,7 +118,8 @@ def device_options(
     )
 
 
-def extension_switches(options: tuple[str, ...]) -> dict[str, bool]:
+@lru_cache(maxsize=64)
+def extension_switches(options: tuple[str, ...]) -> Mapping[str, bool]:
     """Whether each extension or feature that the options name is on. `all` stands for the rest."""
     switches: dict[str, bool] = {}
     for option in options:

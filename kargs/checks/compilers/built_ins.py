@@ -21,6 +21,7 @@ _DECLARED = r" \*?([A-Za-z]\w+)(?:\(|;| =| [\d(])"
 class BuiltIns:
     def __init__(self, clang_headers: str, options: tuple[str, ...]) -> None:
         self._folder, self._options = clang_headers, options
+        self._switches = extension_switches(options)
 
     def knows(self, name: str) -> bool:
         return name in _guards(self._folder)
@@ -61,8 +62,7 @@ class BuiltIns:
         return (is_hidden or name.startswith("cl_intel_")) and self._may_be_on(name)
 
     def _may_be_on(self, name: str) -> bool:
-        switches = extension_switches(self._options)
-        return switches.get(name, switches.get("all", True))
+        return self._switches.get(name, self._switches.get("all", True))
 
 
 def _is_from_an_extension(name: str) -> bool:

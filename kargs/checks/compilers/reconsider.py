@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from contextlib import suppress
 
-from kargs.checks.compilers import strictness, vendors
+from kargs.checks.compilers import strictness, undeclared, vendors
 from kargs.checks.compilers.built_ins import BuiltIns
 from kargs.checks.compilers.lacking import with_lacking_types_blamed
 from kargs.errors import UsageError
@@ -30,8 +30,9 @@ def reconsidered(
     built_ins = BuiltIns(clang_headers, options)
     leniency = strictness.lenient_options(program, device) + vendors.lenient_options(program)
     full_header = built_ins.might_declare(program.errors) or _redefines(program, device, built_ins)
+    as_built = leniency + prepared.options(full_header=full_header)
     if leniency or full_header:
-        program = parse(prepared.source, leniency + prepared.options(full_header=full_header))
+        program = parse(prepared.source, as_built)
     includes = tuple(path for path in program.includes if path != PRELUDE)
     found = built_ins.with_hints(program.diagnostics, device)
     found = vendors.without_what_is_theirs(found, options, built_ins)
@@ -40,24 +41,22 @@ def reconsidered(
         more = vendors.two_vendors(program, prepared, parse, _texts(request, program))
         return replace(program, diagnostics=found + more)
 
-    def parse_as_listed() -> Program:
-        listed = prepared.options(as_listed=True, full_header=full_header)
-        return parse(prepared.source, leniency + listed)
-
-    found = tuple(_in_terms_of(device, found))
+    if request.bodies:
+        program = undeclared.with_tolerated_calls(program, device, prepared, as_built, parse)
+    found = tuple(_in_terms_of(device, program.diagnostics))
     if request.bodies:
         found = with_lacking_types_blamed(found, device, prepared, parse)
+    as_listed = leniency + prepared.options(as_listed=True, full_header=full_header)
     if failure := next(filter(_stops_the_build, found), None):
-        is_own_default = f"-cl-std={device.specified_language}" in prepared.options(as_listed=True)
-        is_own_default &= program.build.language != device.specified_language
-        if is_own_default and not failure.hint and not parse_as_listed().errors:
-            hint = f"this driver's default is {program.build.language}; it builds under"
-            hinted = replace(failure, hint=f"{hint} -cl-std={device.specified_language}")
-            found = tuple(hinted if each is failure else each for each in found)
+        specified = f"-cl-std={device.specified_language}"
+        has_own_default = specified in as_listed and specified not in as_built
+        if has_own_default and not failure.hint and not parse(prepared.source, as_listed).errors:
+            hint = f"this driver's default is {program.build.language}; it builds under {specified}"
+            found = tuple(replace(each, hint=hint) if each is failure else each for each in found)
     elif request.bodies:
         found += tuple(_variadic_macros(device, program, request, prepared, parse))
-        if prepared.options(as_listed=True) != options:
-            found += tuple(_not_promised(device, program, parse_as_listed()))
+        if as_listed != as_built:
+            found += tuple(_not_promised(device, program, parse(prepared.source, as_listed)))
     return replace(program, diagnostics=found)
 
 
@@ -116,7 +115,11 @@ def _variadic_macros(
 
 def _not_promised(device: Device, program: Program, as_listed: Program) -> Iterator[Diagnostic]:
     """One warning for each cause of the errors that only the device's description leads to."""
-    known = {(each.path, each.line) for each in program.errors}
+    known = {
+        (each.path, each.line)
+        for each in program.diagnostics
+        if each.severity == "error" or each.rule == strictness.UNPORTABLE_CODE.name
+    }
     errors = [each for each in as_listed.errors if (each.path, each.line) not in known]
     errors = list(filter(is_from_clang, errors))
     lacked = next(filter(device.lacked_by, errors), None)

@@ -9,6 +9,7 @@ from kargs.frontend.walk import arms
 from kargs.frontend.walk.built_ins import is_built_in, may_be_in_driver
 from kargs.frontend.walk.constants import Constants, is_folded
 from kargs.frontend.walk.file_scope import Declarations
+from kargs.frozen import replace
 from kargs.libclang import cursors, syntax, types
 from kargs.libclang.handles import Cursor
 
@@ -18,8 +19,8 @@ CALLABLE = (
 _BRANCHING = (syntax.IF_STMT, syntax.CONDITIONAL_OPERATOR)
 # The last two are wanted for what they say of the name that follows them.
 _WANTED = (
-    syntax.DECL_REF_EXPR, cursors.VAR_DECL, syntax.CXX_UNARY_EXPR, *_BRANCHING,
-    syntax.ARRAY_SUBSCRIPT_EXPR, syntax.UNARY_OPERATOR,
+    syntax.DECL_REF_EXPR, cursors.VAR_DECL, syntax.STRING_LITERAL, syntax.CXX_UNARY_EXPR,
+    *_BRANCHING, syntax.ARRAY_SUBSCRIPT_EXPR, syntax.UNARY_OPERATOR,
 )  # fmt: skip
 
 
@@ -31,6 +32,7 @@ class Graph:
         # Only C++ has calls that do not name their function, such as a constructor's.
         self._wanted = (*_WANTED, syntax.CALL_EXPR) if cxx else _WANTED
         self._local_bytes: list[int] = []
+        self._unused_local_bytes: list[int] = []
         self._declarations = Declarations(parsed)
         # Most calls are of built-ins. Where every other function is listed, that is quick to see.
         self._are_all_listed = not (cxx or parsed.precompiled)
@@ -46,7 +48,11 @@ class Graph:
 
     def bodies(self, kernel_names: Sequence[str]) -> Bodies:
         kernels = {name: index for index, name in enumerate(kernel_names)}
-        return Bodies(tuple(self.functions), tuple(self._constants.indices), kernels)
+        functions = self.functions.copy()
+        for index, size in enumerate(self._with_callees(self._unused_local_bytes)):
+            if size:
+                functions[index] = replace(functions[index], unused_local_bytes=size)
+        return Bodies(tuple(functions), tuple(self._constants.indices), kernels)
 
     def index_of(self, declaration: Cursor) -> int | None:
         """None for a built-in. A function that is new gets the next index."""
@@ -56,6 +62,10 @@ class Graph:
         if identity not in self._function_indices:
             self._function_indices[identity] = self._new_index(declaration)
         return self._function_indices[identity]
+
+    def known_index_of(self, declaration: Cursor) -> int | None:
+        """None also for a function that only dead code names."""
+        return self._function_indices.get(declaration.identity)
 
     def _new_index(self, declaration: Cursor) -> int | None:
         function = cursors.definition(declaration)
@@ -77,8 +87,14 @@ class Graph:
 
     def local_memory(self) -> list[int]:
         """For each kernel, the bytes of the variables that it declares or reaches, each once."""
+        return self._with_callees(self._local_bytes)
+
+    def _with_callees(self, kernel_bytes: list[int]) -> list[int]:
+        """For each kernel, the sum of its own size and those of the kernels that it reaches."""
+        if not any(kernel_bytes):
+            return kernel_bytes
         callers, totals = self.callers(), [0] * len(self.functions)
-        for index, size in enumerate(self._local_bytes):
+        for index, size in enumerate(kernel_bytes):
             if size:
                 reaching, waiting = {index}, [index]
                 while waiting:
@@ -94,13 +110,15 @@ class Graph:
         calls: dict[int, Call] = {}
         constants: dict[int, None] = {}
         nodes = self._live_nodes(function)
-        if is_kernel:  # Only a kernel may have local variables.
-            self._local_bytes.append(_local_bytes(nodes))
+        # Only a kernel may have local variables.
+        unused_locals = _local_variables(nodes) if is_kernel else {}
+        local_bytes = sum(unused_locals.values())
         for position, node in enumerate(nodes):
             if node.kind not in (syntax.DECL_REF_EXPR, syntax.CALL_EXPR):
                 continue
             named = cursors.referenced(node)
             if named.kind == cursors.VAR_DECL:
+                unused_locals.pop(named.identity, None)
                 indices = self._constants.behind(named)
                 if indices and indices[0] not in constants and not is_folded(nodes, position):
                     constants.update(dict.fromkeys(indices))
@@ -108,6 +126,11 @@ class Graph:
                 callee = self.index_of(named)
                 if callee is not None and callee not in calls:
                     calls[callee] = Call(callee, self._parsed.location(node))
+        if literals := [node for node in nodes if node.kind == syntax.STRING_LITERAL]:
+            constants.update(dict.fromkeys(self._constants.strings(function, literals)))
+        if is_kernel:
+            self._local_bytes.append(local_bytes)
+            self._unused_local_bytes.append(sum(unused_locals.values()))
         definition = "present" if is_kernel else self._definition(function, name)
         location = self._parsed.location(function) if definition == "inline-only" else None
         return Function(name, location, definition, tuple(calls.values()), tuple(constants))
@@ -144,6 +167,12 @@ class Graph:
         return "present" if "always_inline" in printed or "gnu_inline" in printed else "inline-only"
 
 
-def _local_bytes(nodes: Sequence[Cursor]) -> int:
-    declared = [types.canonical(cursors.type_of(n)) for n in nodes if n.kind == cursors.VAR_DECL]
-    return sum([types.size_of(each) or 0 for each in declared if address_space(each) == "local"])
+def _local_variables(nodes: Sequence[Cursor]) -> dict[int, int]:
+    """The size in bytes of each `__local` variable, by the identity of its declaration."""
+    sizes = {}
+    for node in nodes:
+        if node.kind == cursors.VAR_DECL:
+            held = types.canonical(cursors.type_of(node))
+            if address_space(held) == "local":
+                sizes[node.identity] = types.size_of(held) or 0
+    return sizes

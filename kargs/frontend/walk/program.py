@@ -17,6 +17,10 @@ def with_bodies(
     sizes = zip(program.kernels, graph.local_memory(), strict=True)
     kernels = [replace(kernel, local_memory=size) for kernel, size in sizes]
     bodies = graph.bodies([kernel.name for kernel in kernels])
+    if any(function.definition == "missing" for function in bodies.functions):
+        from kargs.frontend.walk.dead_calls import with_removals
+
+        bodies = with_removals(bodies, graph, cxx)
     if usage:
         from kargs.frontend.walk.usage import with_usage
 

@@ -75,6 +75,93 @@ def test_on_nvidia(tmp_path, source, expected):
     assert verdicts(check(tmp_path, source, device=H200, ignore="-W*")) == expected
 
 
+@pytest.mark.parametrize(
+    ("source", "optimized", "unoptimized"),
+    [
+        (kernel("int z = 0; if (z) f(1);"), "warning", "error"),
+        (kernel("for (int i = 0; i < 0; i++) f(i);"), "warning", "error"),
+        (kernel("while (0) f(1);"), "warning", "error"),
+        ("int on(void) { return 0; }" + kernel("if (on()) f(1);"), "warning", "error"),
+        ("void g(int on) { if (!on) return; f(1); }" + kernel("g(0);"), "warning", "error"),
+        (kernel("*p = 0 && f(1);"), "warning", "warning"),
+        (kernel("return; f(1);"), "warning", "warning"),
+        (kernel("switch (2) { case 1: f(1); }"), "warning", "warning"),
+        (kernel("if (*p) f(1);"), "error", "error"),
+        (kernel("if (1) f(1);"), "error", "error"),
+        (kernel("int z = 0; if (z) f(1); f(2);"), "error", "error"),
+        (kernel("int z = 0; z += get_global_id(0); if (z) f(1);"), "error", "error"),
+        (kernel("for (int i = 0; i < 4; i++) f(i);"), "error", "error"),
+        (kernel("if (*p) return; f(1);"), "error", "error"),
+        (kernel("goto on; on: f(1);"), "error", "error"),
+        ("void g(int on) { if (on) f(1); }" + kernel("g(0); g(*p);"), "error", "error"),
+    ],
+)
+def test_a_call_that_the_compiler_may_remove_is_a_warning(tmp_path, source, optimized, unoptimized):
+    for options, severity in (("-w", optimized), ("-w -cl-opt-disable", unoptimized)):
+        found = check(tmp_path, "int f(int);" + source, options, device=H200)
+        assert verdicts(found) == [(severity, "undefined-function")]
+
+
+def string(letter, length):
+    return f'"{letter * length}"'
+
+
+@pytest.mark.parametrize(
+    ("source", "expected"),
+    [
+        (kernel(f"constant char *s = {string('a', 70000)}; *p = s[*p];"), TOO_LARGE),
+        (f"constant char *constant t = {string('a', 70000)};" + LOOK_UP, TOO_LARGE),
+        (table(10000) + kernel(f"*p = {string('a', 30000)}[*p];"), TOO_LARGE),
+        (kernel(f"*p = {string('a', 40000)}[*p] + {string('b', 40000)}[*p];"), TOO_LARGE),
+        (kernel(f"*p = {string('a', 40000)}[*p] + {string('a', 40000)}[p[1]];"), []),
+        (kernel(f"constant char t[] = {string('a', 40000)}; *p = t[*p];"), []),
+        (kernel(f"*p = {string('a', 70000)}[3] + sizeof {string('b', 70000)};"), []),
+        (kernel(f"printf({string('a', 70000)});"), []),
+        (kernel("".join(f'*p += "{n}"[*p];' for n in range(20))), []),
+    ],
+    ids=range(9),
+)
+def test_string_literals_take_constant_memory(tmp_path, source, expected):
+    assert verdicts(check(tmp_path, source, device=H200, ignore="-W*")) == expected
+
+
+@pytest.mark.parametrize(
+    ("rest", "severity"),
+    [
+        ("*p = 1;", "warning"),
+        ("*p = sizeof big; if (0) *p = big[*p];", "warning"),
+        ("big[*p] = 1; *p = big[1];", "error"),
+        ("local int used[100000]; used[*p] = 1; *p = used[1];", "error"),
+    ],
+)
+def test_a_local_variable_that_is_never_used_fails_no_build(tmp_path, rest, severity):
+    found = check(tmp_path, kernel(f"local int big[100000]; {rest}"), "-w", device="nvidia-h200")
+    assert verdicts(found) == [(severity, "local-memory")]
+
+
+UNREACHED = "int g(int a) { return missing(a, 1); }\n"
+
+
+@pytest.mark.parametrize(
+    ("source", "options", "builds"),
+    [
+        (UNREACHED + NOTHING, "", True),
+        (UNREACHED + NOTHING, "-cl-std=CL1.2", True),
+        (UNREACHED + NOTHING, "-cl-opt-disable", False),
+        (UNREACHED + NOTHING, "-Werror", False),
+        (UNREACHED + kernel("*p = g(*p);"), "", False),
+        ("int g(int a) { return missing(b); }" + NOTHING, "", False),
+        (kernel("work_group_barrier(CLK_LOCAL_MEM_FENCE);"), "-cl-std=CL1.2", True),
+        (kernel("*p = get_global_linear_id();"), "-cl-std=CL1.2", True),
+        (kernel("*p = get_global_linear_id() + ctz(*p);"), "-cl-std=CL1.2", False),
+    ],
+)
+def test_undeclared_calls_that_nvidia_builds(tmp_path, source, options, builds):
+    found = verdicts(check(tmp_path, source, options, device=H200))
+    assert (found == [("warning", "unportable-code")]) if builds else ("error", "compile") in found
+    assert ("error", "compile") in verdicts(check(tmp_path, source, options, device="pocl-3-cpu"))
+
+
 def test_inline_is_an_error_without_optimization(tmp_path):
     (found,) = check(tmp_path, "inline " + TRIPLE + CALL, "-cl-opt-disable", device=H200)
     assert (found.severity, found.rule, found.line) == ("error", "inline-definition", 1)

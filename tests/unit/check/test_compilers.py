@@ -239,7 +239,7 @@ def test_a_misspelt_option_is_no_vendors():
 
 def test_a_probed_compilers_own_limit_on_local_memory_counts(tmp_path):
     for size, expected in ((49152, []), (232444, ["warning"]), (232445, ["error"])):
-        found = check(tmp_path, kernel(f"local char c[{size}];"), device="nvidia-h200")
+        found = check(tmp_path, kernel(f"local char c[{size}]; *p = c[*p];"), device="nvidia-h200")
         assert [each.severity for each in found] == expected
     assert found[0].opencl_error == "CL_BUILD_PROGRAM_FAILURE"
 

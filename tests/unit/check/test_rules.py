@@ -20,7 +20,7 @@ def by_value(n):
 
 
 def local_bytes(n):
-    return f"kernel void k() {{ local char c[{n}]; }}"
+    return f"kernel void k() {{ local volatile char c[{n}]; c[0] = 1; }}"
 
 
 @pytest.mark.parametrize(
