@@ -81,7 +81,8 @@ def _built_in(reader: Expressions, callee: Cursor, call: Node, given: list[Targe
             reader.effects.read |= targets
         if use in ("write", "read_write"):
             reader.effects.written |= targets
-        if use is None:
+        # In OpenCL, Clang gives the result of `__builtin_assume_aligned` the type `bool`.
+        if use is None or (use == "cast" and type_of(call).kind != types.POINTER):
             reader.escape(targets)
     if behaviour in ("cast", "copy") and type_of(call).kind == types.POINTER:
         return given[0]

@@ -71,7 +71,8 @@ class _Branches:
             is_skipped = bool(value) == (syntax.binary_operator(node) == "||")
             return ["never", "always" if is_skipped else "never"]
         if node.kind == syntax.SWITCH_STMT and value is not None:
-            return ["never", *["always"] * (len(parts) - 1)]  # Clang emits only one case.
+            # Clang emits only one case, so a call in any of them is in doubt.
+            return ["always" if position else "never" for position in range(len(parts))]
         if value is not None and node.kind in (syntax.IF_STMT, syntax.CONDITIONAL_OPERATOR):
             dead = arms.dead_arms(parts)
             return ["always" if each in dead else "never" for each in range(len(parts))]

@@ -104,8 +104,9 @@ class Expressions:
         if kind == syntax.CALL_EXPR:
             targets, is_reference = self.call_result(node)
             return targets if is_reference else self.escape(targets)
-        if kind != syntax.UNEXPOSED_EXPR and self.cxx and _is_lvalue(node):
-            return self.opaque(node)  # In C++ an assignment, for one, is an lvalue.
+        may_be_lvalue = self.cxx or kind == syntax.UNARY_OPERATOR
+        if kind != syntax.UNEXPOSED_EXPR and may_be_lvalue and _is_lvalue(node):
+            return self.opaque(node)  # Such are `__real__ x`, and in C++ an assignment.
         return self.escape(self.value(node))  # It is put into a temporary.
 
     def passed(self, node: Node) -> Targets:

@@ -83,6 +83,10 @@ C_CASES = [
     ("__builtin_memcpy(a, b, 4);", W, R),
     ("n = (a + n) - a;", U, U),
     # A pointer that escapes.
+    ("*(ptr)__builtin_assume_aligned(a, 4) = *b;", None, R),
+    ("__real__ *a = *b;", None, R),
+    ("__extension__ *a = *b;", None, R),
+    ("ptr p = b; __extension__ p = a; *p = 1;", None, None),
     ("holder h = {a}; *h.p = *b;", None, R),
     ("holder h = {.p = a}; *h.p = *b;", None, R),
     ("holder h; h.p = a; *h.p = *b;", None, R),

@@ -108,9 +108,9 @@ def test_through_a_method_and_a_template():
 
 def test_a_kernel_may_pass_the_limit_only_with_what_it_calls(tmp_path):
     source = """
-    kernel void leaf() { local char a[30000]; }
+    kernel void leaf() { local volatile char a[30000]; a[0] = 1; }
     void helper() { leaf(); }
-    kernel void top() { local char b[30000]; helper(); }
+    kernel void top() { local volatile char b[30000]; b[0] = 1; helper(); }
     """
     found = check(tmp_path, source, device=H200)
     assert verdicts(found) == [("error", "local-memory")]
