@@ -97,7 +97,12 @@ def for_annotations(causes: Sequence[Cause]) -> Iterator[Diagnostic]:
 
 def unnamed_failures(causes: Sequence[Cause]) -> list[Diagnostic]:
     """A note for the programs with errors that the lists of the causes have no room for."""
-    failing = [list(cause.programs) for cause in causes if cause.first.severity == "error"]
+    # The findings about host code belong to no program.
+    failing = [
+        list(cause.programs) or [each.path for each in cause.findings if each.path]
+        for cause in causes
+        if cause.first.severity == "error"
+    ]
     named = {title for titles in failing for title in titles[:_MOST_PROGRAMS_NAMED]}
     rest = sorted({title for titles in failing for title in titles} - named)
     return [_note(f"these fail too, for the causes above: {', '.join(rest)}")] if rest else []

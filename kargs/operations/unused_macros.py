@@ -43,6 +43,7 @@ class UnusedMacros:
         self._met: set[str] = set()
         self._paths: dict[str, None] = {}
         self._not_on_disk: list[File] = []
+        self._has_unseen_source = False
 
     def see(self, request: Request) -> None:
         if not request.files[0].is_source:
@@ -55,6 +56,7 @@ class UnusedMacros:
                     self._unmet[name] = None
         self._paths |= dict.fromkeys(each.path for each in request.linked_with or ())
         for file in request.files:
+            self._has_unseen_source |= formats.is_program_test(file.path)
             self._strike_out(file.data)
             if file.origin or not os.path.isfile(file.path):
                 self._not_on_disk.append(file)
@@ -65,7 +67,7 @@ class UnusedMacros:
         given = set(map(_macro_of, self._batch.inputs.options))
         projects = self._projects() if has_searched_a_folder and self._unmet.keys() - given else {}
         self._unmet = {name: None for name in self._unmet if name in given or name in projects}
-        if not self._unmet:
+        if not self._unmet or self._has_unseen_source:
             return []
         values = (
             re.sub(r"^-D\w+", "#define _", each) for each in self._options if each[:2] == "-D"

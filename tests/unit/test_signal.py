@@ -193,6 +193,13 @@ def test_a_macro_that_may_be_used_is_not_noted(run, text, options):
     assert done.stdout or "absent.h" in done.stderr
 
 
+def test_a_macro_that_only_a_hosts_string_uses_is_not_noted(run):
+    host = 'const char *source = "kernel void s(\\nREAL x) {}";\n'
+    done = run({"k.cl": KERNEL, "h.c": host}, "check", "k.cl", "--host", "h.c", "-DREAL=float")
+    assert "checked 2 kernels" in done.stderr
+    assert "no file that" not in done.stderr
+
+
 def test_stdin_counts_as_a_file(run):
     done = run({}, "inspect", "-", "-DT=int", "-DUNUSED", stdin="kernel void k(T t) {}")
     assert [line.split()[-1] for line in done.stderr.splitlines()] == ["-DUNUSED"]
