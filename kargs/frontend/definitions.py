@@ -8,7 +8,7 @@ from kargs.libclang import cursors, locations, tokens, units
 from kargs.libclang.handles import CXLocation, FileHandle
 from kargs.libclang.loading import HEADERS
 
-_DEFINITION = rb"#[ \t]*define[ \t]+(\w+)|typedef\b[^;{}()]{0,200}?(\w+)\s*;"
+_DEFINITION = rb"#[ \t]*define[ \t]+(\w+)|typedef\b[^;{}()]{0,200}\b(\w+)\s*;"
 _COMMENT = r"(?s)//[^\r\n]*|/\*.*?\*/"
 _INNERMOST_BRACKETS = r"\([^()]*\)|\[[^\[\]]*\]|\{[^{}]*\}"
 _NEARBY_BYTES = 2000

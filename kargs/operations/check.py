@@ -117,6 +117,7 @@ def _results_of_strings(
     Nobody asked for these, so it is no error if one can be built only at run time.
     """
     alone = Batch(replace(batch.inputs, concat=False, exclude=()), batch.outputs)
+    alone.on_request = batch.on_request
     for request, result in _results(alone, job, reading.files_with_strings()):
         if request.string is None:
             continue
