@@ -131,8 +131,8 @@ class Explainer:
             return name, f"if the host defines {name}, pass -D{name}=...; {elsewhere}"
         if not is_misspelt and re.search(rf"\b{name}\s*\(", error.source_line or ""):
             return name, f"if another file defines {name}, use --concat or -include"
-        # A variable of the same name in another file is another variable.
-        return f"{name} in {error.path}", None
+        # A variable of that name in another file is another one, and one macro may miss many.
+        return f"{error.path}:{error.line}:{error.column}", None
 
     def _is_at_a_pipe(self, found: Diagnostic) -> bool:
         """Before 2.0, Clang takes `pipe` for a name."""

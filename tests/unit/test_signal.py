@@ -110,6 +110,11 @@ def test_every_file_that_fails_for_a_header_is_named(run):
     assert all(name in done.stdout for name in files)
 
 
+def test_the_variables_that_one_macro_misses_are_one_cause(errors):
+    found = errors("#define SUM (a0 + a1 + a2)\nint f() { return SUM + other; }")
+    assert (len(found), len({each.cause for each in found})) == (4, 2)
+
+
 def test_like_words_do_not_make_one_cause(run):
     files = {f"{name}.cl": f"kernel void k() {{ int {name} = i }}" for name in "ab"}
     assert run(files, "check", ".").stdout.count("undeclared identifier 'i'") == 2
