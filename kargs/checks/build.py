@@ -6,8 +6,11 @@ from collections.abc import Iterator
 from kargs.checks.compilers.strictness import as_strict_as
 from kargs.checks.compilers.vendors import VENDOR_EXTENSION
 from kargs.checks.rule import Finding, Subject, applies, declare, rule
+from kargs.diagnostics import Severity
 from kargs.frozen import replace
+from kargs.inputs.compilers import Construct
 from kargs.inputs.device import Device, language_name
+from kargs.inputs.prepare import UNOPTIMIZED
 from kargs.model import Diagnostic, Program, Type
 from kargs.rules import BUILD_OPTIONS, COMPILE, UNSUPPORTED_TYPE, VENDOR_ASSEMBLY, is_from_clang
 
@@ -17,6 +20,20 @@ _CORRECTLY_ROUNDED = "-cl-fp32-correctly-rounded-divide-sqrt"
 NOT_CHECKED = declare(
     "not-checked", "A rule needs something that the input leaves unknown.", "note"
 )
+
+
+def verdict(subject: Subject, construct: Construct, if_unknown: Severity) -> tuple[Severity, str]:
+    """The severity of something that the specification forbids, and words that say why."""
+    accepted = subject.device.accepts(construct) if subject.device else None
+    if subject.device is None or accepted is None:
+        return if_unknown, "" if if_unknown == "error" else "; a driver may refuse it"
+    if accepted:
+        return "warning", TOLERATED
+    return "error", ""
+
+
+def is_unoptimized(subject: Subject) -> bool:
+    return UNOPTIMIZED in (subject.program.build.options or ())
 
 
 def with_the_devices_severities(program: Program, device: Device | None) -> Program:

@@ -3,23 +3,13 @@
 from collections.abc import Iterable, Iterator
 
 from kargs.bodies import Bodies, Constant
-from kargs.checks.build import BUILD_FAILURE
-from kargs.checks.linking import is_unoptimized, verdict
+from kargs.checks.build import BUILD_FAILURE, is_unoptimized, verdict
+from kargs.checks.limits import limit_of
 from kargs.checks.rule import Finding, Subject, rule
 from kargs.diagnostics import Severity
 from kargs.text import counted
 
-_SIZE, _COUNT = "CL_DEVICE_MAX_CONSTANT_BUFFER_SIZE", "CL_DEVICE_MAX_CONSTANT_ARGS"
-# The least that a full-profile device may report.
-_GUARANTEED = {_SIZE: 64 << 10, _COUNT: 8}
-
-
-def _limit(subject: Subject, name: str) -> tuple[int, bool, str]:
-    """A limit, whether it is the device's own, and words that state it."""
-    device = subject.device
-    if device and (most := device.limit(name)) is not None:
-        return most, True, f"{name} is {most} on {device.name}"
-    return _GUARANTEED[name], False, f"{name} may be as low as {_GUARANTEED[name]}"
+_SIZE, _COUNT = "MAX_CONSTANT_BUFFER_SIZE", "MAX_CONSTANT_ARGS"
 
 
 def _used_by(bodies: Bodies, functions: Iterable[int]) -> set[int]:
@@ -51,7 +41,7 @@ def _variables(subject: Subject) -> Iterator[Finding]:
     bodies = subject.program.bodies
     if not (bodies and bodies.constants):
         return
-    most, is_known, limit = _limit(subject, _SIZE)
+    most, is_known, limit = limit_of(subject, _SIZE)
     kept = _kept(subject, bodies)
     total = sum(each.size for each in kept)
     severity: Severity = "warning"
@@ -81,7 +71,7 @@ def _pointees(subject: Subject) -> Iterator[Finding]:
             held = argument.type.element if argument.type else None
             if argument.address_space != "constant" or not (held and held.size):
                 continue
-            most, is_known, limit = _limit(subject, _SIZE)
+            most, is_known, limit = limit_of(subject, _SIZE)
             if held.size > most:
                 message = (
                     f"argument '{argument.name}' of kernel '{kernel.name}' points to {held.size}"
@@ -98,7 +88,7 @@ def _constant_objects(subject: Subject) -> Iterator[Finding]:
     bodies = subject.program.bodies
     if not bodies or not any(function.constants for function in bodies.functions):
         return
-    most, is_known, limit = _limit(subject, _COUNT)
+    most, is_known, limit = limit_of(subject, _COUNT)
     for kernel in subject.program:
         arguments = sum(each.address_space == "constant" for each in kernel.arguments)
         if arguments > most or arguments + len(bodies.constants) <= most:

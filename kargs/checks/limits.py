@@ -12,6 +12,7 @@ from kargs.model import Argument, Kernel, Location
 _GUARANTEED = {
     "MAX_PARAMETER_SIZE": {100: 256, 110: 1024},
     "MAX_CONSTANT_ARGS": {100: 8},
+    "MAX_CONSTANT_BUFFER_SIZE": {100: 64 << 10},
     "MAX_READ_IMAGE_ARGS": {100: 128},
     "MAX_WRITE_IMAGE_ARGS": {100: 8, 200: 64},
     "MAX_READ_WRITE_IMAGE_ARGS": {100: 64},
@@ -21,6 +22,19 @@ _GUARANTEED = {
     "PIPE_MAX_PACKET_SIZE": {100: 1024},
 }
 _OUT_OF_RESOURCES = "CL_OUT_OF_RESOURCES"
+
+
+def limit_of(subject: Subject, limit: str) -> tuple[int, bool, str]:
+    """A limit's value, whether that is the device's own, and words that state it."""
+    device, name = subject.device, f"CL_DEVICE_{limit}"
+    most = device.limit(name) if device else None
+    if device and not device.images and ("IMAGE" in limit or limit == "MAX_SAMPLERS"):
+        most = 0
+    if device and most is not None:
+        return most, True, f"{name} is {most} on {device.name}"
+    version = subject.c_version or 120
+    most = max(least for since, least in _GUARANTEED[limit].items() if since <= version)
+    return most, False, f"{name} may be as low as {most}"
 
 
 def _held_to(
@@ -35,24 +49,18 @@ def _held_to(
     """`construct` is the name under which a driver may be known to pass over the limit."""
     if not used:
         return
-    device, name = subject.device, f"CL_DEVICE_{limit}"
-    most = device.limit(name) if device else None
-    if device and not device.images and ("IMAGE" in limit or limit == "MAX_SAMPLERS"):
-        most = 0
-    fact, at = f"kernel '{kernel.name}' takes {used} {what}", at or kernel.location
-    if device and most is not None:
-        message = f"{fact}, but {name} is {most} on {device.name}"
-        if used > most and construct and device.accepts(construct):
-            yield Finding("warning", message + TOLERATED, at)
-        elif used > most:
-            error = device.error_for(construct) if construct else None
-            yield Finding("error", message, at, error or _OUT_OF_RESOURCES)
+    most, is_the_devices, stated = limit_of(subject, limit)
+    if used <= most:
         return
-    version = subject.c_version or 120
-    most = max(least for since, least in _GUARANTEED[limit].items() if since <= version)
-    if used > most:
-        message = f"{fact}, but {name} may be as low as {most}"
+    device, at = subject.device, at or kernel.location
+    message = f"kernel '{kernel.name}' takes {used} {what}, but {stated}"
+    if not (device and is_the_devices):
         yield Finding("warning", message, at, _OUT_OF_RESOURCES)
+    elif construct and device.accepts(construct):
+        yield Finding("warning", message + TOLERATED, at)
+    else:
+        error = device.error_for(construct) if construct else None
+        yield Finding("error", message, at, error or _OUT_OF_RESOURCES)
 
 
 def _size(argument: Argument, address_bits: int | None) -> int:

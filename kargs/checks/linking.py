@@ -3,28 +3,13 @@
 from collections.abc import Iterator
 
 from kargs.bodies import Bodies, Call, Function, Removal
-from kargs.checks.build import BUILD_FAILURE
+from kargs.checks.build import BUILD_FAILURE, is_unoptimized, verdict
 from kargs.checks.rule import Finding, Subject, rule
 from kargs.diagnostics import Severity
-from kargs.inputs.compilers import Construct
 from kargs.text import listed
 
 
-def verdict(subject: Subject, construct: Construct, if_unknown: Severity) -> tuple[Severity, str]:
-    """The severity of something that the specification forbids, and words that say why."""
-    accepted = subject.device.accepts(construct) if subject.device else None
-    if subject.device is None or accepted is None:
-        return if_unknown, "" if if_unknown == "error" else "; a driver may refuse it"
-    if accepted:
-        return "warning", "; this driver builds it, but another may not"
-    return "error", ""
-
-
-def is_unoptimized(subject: Subject) -> bool:
-    return "-cl-opt-disable" in (subject.program.build.options or ())
-
-
-def kernel_indices(subject: Subject, bodies: Bodies) -> list[int]:
+def _kernel_indices(subject: Subject, bodies: Bodies) -> list[int]:
     return [bodies.kernels[kernel.name] for kernel in subject.program]
 
 
@@ -36,7 +21,7 @@ def _first_calls(subject: Subject, definition: str) -> Iterator[tuple[Function, 
         return
     if all(function.definition != definition for function in bodies.functions):
         return
-    reached = bodies.reached_from(kernel_indices(subject, bodies))
+    reached = bodies.reached_from(_kernel_indices(subject, bodies))
     by_any_kernel = set(bodies.reached_from(bodies.kernels.values()))
     unreached = [index for index in range(len(bodies.functions)) if index not in by_any_kernel]
     seen: set[int] = set()
@@ -104,7 +89,7 @@ def _inline_definition(subject: Subject) -> Iterator[Finding]:
 def _recursion(subject: Subject) -> Iterator[Finding]:
     if not (bodies := subject.program.bodies):
         return
-    callers = [each for each in kernel_indices(subject, bodies) if bodies.functions[each].calls]
+    callers = [each for each in _kernel_indices(subject, bodies) if bodies.functions[each].calls]
     for names, call in _cycles(bodies, callers):
         through = f" through {listed(names[1:])}" if names[1:] else ""
         severity, why = verdict(subject, "recursion", "warning")

@@ -22,7 +22,8 @@ if TYPE_CHECKING:
 
 # These describe a device to Clang, and here the device speaks for itself.
 DEVICE_OPTIONS = ("-cl-ext=", "--target=")
-_PLAIN = r"[^\s\"'\\]+"  # drivers split an option string each in its own way
+# Each driver splits an option string in its own way, so only such text is safe in one.
+_PLAIN = r"[^\s\"'\\]+"
 
 
 def on_device(request: Request, driver: Driver) -> Request:
@@ -102,7 +103,7 @@ def _translated(options: list[str]) -> tuple[list[str], list[str]]:
                 f"#undef {name.partition('(')[0]}",
                 f"#define {name} {body if equals else 1}",
             ]
-        elif option.startswith("-cl-std="):  # to Clang the last counts
+        elif option.startswith("-cl-std="):  # To Clang, only the last one counts.
             words = [*(word for word in words if not word.startswith("-cl-std=")), option]
         elif option == "-Werror" or not option.startswith(("-W", "-mcpu=", *DEVICE_OPTIONS)):
             words.append(option)
@@ -110,7 +111,7 @@ def _translated(options: list[str]) -> tuple[list[str], list[str]]:
 
 
 def search_option(folder: str, links: ExitStack) -> str:
-    folder = os.path.abspath(folder)  # a driver's compiler may work in another folder
+    folder = os.path.abspath(folder)  # A driver's compiler may work in another folder.
     if re.fullmatch(_PLAIN, folder):
         return f"-I{folder}"
     if os.name == "nt":

@@ -16,7 +16,7 @@ from kargs.inputs.live_device import device_from_pyopencl, device_info
 from kargs.inputs.piglit.arguments import TestArgument
 from kargs.inputs.piglit.tests import Test
 
-cl: Any = pyopencl  # its annotations differ from release to release
+cl: Any = pyopencl  # Its annotations differ from release to release.
 
 # pyopencl hides a query's sizes, and builds with options and a cache of its own, which would lose
 # the argument information. These calls go straight to the loader that it is linked with.
@@ -30,8 +30,8 @@ _c.clLinkProgram.restype = c_void_p
 _c.clGetProgramBuildInfo.argtypes = [c_void_p, c_void_p, c_uint, c_size_t, c_void_p, c_void_p]
 _c.clGetKernelArgInfo.argtypes = [c_void_p, c_uint, c_uint, c_size_t, c_void_p, c_void_p]
 
-_UNWRITTEN = b"\xa5"  # no answer ends in this byte
-_SPARE_BYTES = 4096  # after a buffer, for a driver that writes past its end
+_UNWRITTEN = b"\xa5"  # No answer ends in this byte.
+_SPARE_BYTES = 4096  # These follow a buffer, in case a driver writes past its end.
 _NO_SIZE = c_size_t(-1).value
 
 
@@ -50,6 +50,13 @@ def _calling(subject: str | None = None) -> Iterator[None]:
         message = f"{error.routine} returned {status_name(error.code)}"
         message += f" for {subject}" if subject else ""
         raise DriverError(message, status_name(error.code)) from None
+
+
+def _created(call: str, code: int, handle: int | None) -> Any:
+    """The program that a call created, as pyopencl's object."""
+    if code:
+        raise DriverError(f"{call} returned {status_name(code)}", status_name(code))
+    return cl.Program.from_int_ptr(handle, retain=False)
 
 
 class Session:
@@ -90,10 +97,7 @@ class Session:
         status, create = c_int(), _c.clCreateProgramWithIL
         create.argtypes, create.restype = [c_void_p, c_char_p, c_size_t, POINTER(c_int)], c_void_p
         handle = create(self._context.int_ptr, spirv, len(spirv), status)
-        if status.value:
-            error = status_name(status.value)
-            raise DriverError(f"clCreateProgramWithIL returned {error}", error)
-        return self._built(cl.Program.from_int_ptr(handle, retain=False), b"")
+        return self._built(_created("clCreateProgramWithIL", status.value, handle), b"")
 
     def _built(self, program: Any, options: bytes) -> "Built":
         device = c_void_p(self._device.int_ptr)
@@ -118,10 +122,7 @@ class Session:
     def _program(self, text: bytes) -> Any:
         status, strings = c_int(), byref(c_char_p(text))
         handle = _c.clCreateProgramWithSource(self._context.int_ptr, 1, strings, None, status)
-        if status.value:
-            error = status_name(status.value)
-            raise DriverError(f"clCreateProgramWithSource returned {error}", error)
-        return cl.Program.from_int_ptr(handle, retain=False)
+        return _created("clCreateProgramWithSource", status.value, handle)
 
     def _require_success(self, call: str, code: int, program: int | None) -> None:
         if not code:
@@ -220,7 +221,7 @@ class Built:
                 context, access | flags.COPY_HOST_PTR, layout, shape, None, data
             )
         elif data is None:
-            value = cl.LocalMemory(argument.size)  # a size and a null pointer
+            value = cl.LocalMemory(argument.size)  # This passes a size and a null pointer.
             if argument.kind == "buffer":
                 # Local memory takes any size. A null global pointer takes only that of a cl_mem.
                 pointer = ctypes.sizeof(c_void_p)

@@ -7,9 +7,9 @@ from kargs.frozen import Frozen
 from kargs.inputs.compilers import LATER_BUILT_INS, Construct
 from kargs.inputs.device import Device, language_name
 from kargs.inputs.options import LANGUAGES
+from kargs.inputs.prepare import UNOPTIMIZED
 
 C_LANGUAGES = tuple(name for name in LANGUAGES if "++" not in name)
-UNOPTIMIZED = "-cl-opt-disable"
 # Beyond these, a probe would only show how long a compiler can take.
 _MOST_OBJECTS, _MOST_BYTES = 64, 4 << 20
 

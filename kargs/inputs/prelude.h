@@ -81,4 +81,6 @@ __kargs_as(short) __kargs_as(ushort) __kargs_as(char2) __kargs_as(uchar2)
 #define ulong4 __kargs_int64 ulong4
 #define ulong8 __kargs_int64 ulong8
 #define ulong16 __kargs_int64 ulong16
+#define convert_long __kargs_int64 convert_long
+#define convert_ulong __kargs_int64 convert_ulong
 #endif

@@ -1,7 +1,6 @@
 """What Clang is given for a request: one text, and the options that hold for it."""
 
-from collections.abc import Callable
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Protocol
 
 from kargs.errors import BuildError, UsageError
 from kargs.frozen import Frozen, replace
@@ -15,9 +14,16 @@ if TYPE_CHECKING:
     from kargs.inputs.device import Device
     from kargs.inputs.piglit.config import Config
 
-Parse = Callable[[source.Source, tuple[str, ...]], Program]
-"""Compiles a source under some options."""
 ARM_NON_UNIFORM = "-cl-arm-non-uniform-work-group-size"
+UNOPTIMIZED = "-cl-opt-disable"
+
+
+class Parse(Protocol):
+    """Compiles a source under some options."""
+
+    def __call__(
+        self, source: source.Source, options: tuple[str, ...], *, only_diagnostics: bool = False
+    ) -> Program: ...
 
 
 class Prepared(Frozen):

@@ -1,4 +1,4 @@
-"""`verify`"""
+"""What `kargs verify` does: compare files with a driver, try its conformance, or probe it."""
 
 from collections.abc import Iterable
 from functools import partial
@@ -9,6 +9,7 @@ from kargs.driver.description import Driver
 from kargs.driver.rules import DRIVER_CRASH, DRIVER_KERNEL, RULES
 from kargs.driver.verify import Verified, verify_program
 from kargs.frozen import fields_of, replace
+from kargs.inputs.prepare import UNOPTIMIZED
 from kargs.inputs.request import Failure, Request
 from kargs.operations.batch import Batch
 from kargs.operations.findings import Findings, Summary
@@ -16,8 +17,6 @@ from kargs.operations.on_driver import find_driver, run_each, run_one
 from kargs.operations.reading import read_source
 from kargs.text import counted, printable
 from kargs.workers import pool
-
-_UNOPTIMISED = "-cl-opt-disable"
 
 
 def verify(batch: Batch, paths: Iterable[str], findings: Findings, choice: str | None) -> Summary:
@@ -27,7 +26,7 @@ def verify(batch: Batch, paths: Iterable[str], findings: Findings, choice: str |
     for request, result in run_each(batch, partial(verify_program, read_source, choice), paths):
         if isinstance(result, Failure):
             result = Verified((result.diagnostic(request.path),))
-        verified = _past_the_optimiser(choice, request, result)
+        verified = _retried_unoptimized(choice, request, result)
         totals["file"] += not (request.string and request.path == previous_path)
         previous_path = request.path
         totals["kernel"] += verified.kernels
@@ -58,15 +57,15 @@ def probe_device(batch: Batch, choice: str | None) -> tuple[Driver, str]:
     return driver, profiling.profile(partial(run_one, request=batch.template), choice, driver)
 
 
-def _past_the_optimiser(choice: str | None, request: Request, first: Verified) -> Verified:
+def _retried_unoptimized(choice: str | None, request: Request, first: Verified) -> Verified:
     """A fault in the driver's optimiser need not cost the answers, which do not depend on it."""
     faults = [f for f in first.findings if f.rule in (DRIVER_CRASH.name, DRIVER_KERNEL.name)]
-    if not faults or _UNOPTIMISED in request.options:
+    if not faults or UNOPTIMIZED in request.options:
         return first
-    unoptimised = replace(request, options=(*request.options, _UNOPTIMISED))
-    second = pool.run_in_fresh_worker(partial(verify_program, read_source, choice), unoptimised)
+    unoptimized = replace(request, options=(*request.options, UNOPTIMIZED))
+    second = pool.run_in_fresh_worker(partial(verify_program, read_source, choice), unoptimized)
     if isinstance(second, Failure) or not second.kernels:
         return first
-    message = f"{faults[0].message}, so it was built again with {_UNOPTIMISED}"
+    message = f"{faults[0].message}, so it was built again with {UNOPTIMIZED}"
     warning = replace(faults[0], severity="warning", message=message)
     return replace(second, findings=(warning, *second.findings))

@@ -28,14 +28,12 @@ class BuiltIns:
 
     def might_declare(self, errors: Iterable[Diagnostic]) -> bool:
         """Whether Clang's full header may have what one of these errors misses."""
+        lacks_half = "-Ucl_khr_fp16" in self._options and "-Dcl_khr_fp16" not in self._options
         for error in errors:
-            if found := re.match(UNKNOWN_NAME, error.message) or re.match(
-                _NO_OVERLOAD, error.message
-            ):
-                names = {
-                    name for guard in _guards(self._folder).get(found[1], []) for name in guard
-                }
-                if any(map(self._needs_full_header, names)):
+            found = re.match(UNKNOWN_NAME, error.message) or re.match(_NO_OVERLOAD, error.message)
+            for guard in _guards(self._folder).get(found[1], []) if found else ():
+                is_left_out = lacks_half and "cl_khr_fp16" in guard
+                if not is_left_out and any(map(self._needs_full_header, guard)):
                     return True
         return False
 

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from contextlib import suppress
+from functools import partial
 
 from kargs.checks.compilers import strictness, undeclared, vendors
 from kargs.checks.compilers.built_ins import BuiltIns
@@ -31,11 +32,17 @@ def reconsidered(
     leniency = strictness.lenient_options(program, device) + vendors.lenient_options(program)
     full_header = built_ins.might_declare(program.errors) or _redefines(program, device, built_ins)
     as_built = leniency + prepared.options(full_header=full_header)
+    diagnose = partial(parse, prepared.source, only_diagnostics=True)
     if leniency or full_header:
-        program = parse(prepared.source, as_built)
+        # Reading kernels beside the full header is slow, and needless if it cures nothing.
+        again = diagnose(as_built) if program.errors and not leniency else None
+        if again is not None and again.errors == program.errors:
+            program = replace(program, diagnostics=again.diagnostics)
+        else:
+            program = parse(prepared.source, as_built)
     includes = tuple(path for path in program.includes if path != PRELUDE)
     found = built_ins.with_hints(program.diagnostics, device)
-    found = vendors.without_what_is_theirs(found, options, built_ins)
+    found = vendors.without_errors_about_their_names(found, options, built_ins)
     program = replace(program, diagnostics=found, build=recorded, includes=includes)
     if device is None:
         more = vendors.two_vendors(program, prepared, parse, _texts(request, program))
@@ -50,13 +57,13 @@ def reconsidered(
     if failure := next(filter(_stops_the_build, found), None):
         specified = f"-cl-std={device.specified_language}"
         has_own_default = specified in as_listed and specified not in as_built
-        if has_own_default and not failure.hint and not parse(prepared.source, as_listed).errors:
+        if has_own_default and not failure.hint and not diagnose(as_listed).errors:
             hint = f"this driver's default is {program.build.language}; it builds under {specified}"
             found = tuple(replace(each, hint=hint) if each is failure else each for each in found)
     elif request.bodies:
         found += tuple(_variadic_macros(device, program, request, prepared, parse))
         if as_listed != as_built:
-            found += tuple(_not_promised(device, program, parse(prepared.source, as_listed)))
+            found += tuple(_not_promised(device, program, diagnose(as_listed)))
     return replace(program, diagnostics=found)
 
 
@@ -108,7 +115,8 @@ def _variadic_macros(
     ):
         return
     if any(re.search(_VARIADIC_MACRO, text) for text in _texts(request, program)):
-        for found in parse(prepared.source, (*prepared.options(), "-Wpedantic")).diagnostics:
+        pedantic = (*prepared.options(), "-Wpedantic")
+        for found in parse(prepared.source, pedantic, only_diagnostics=True).diagnostics:
             if strictness.construct_of(found) == "variadic-macro":
                 yield found
 
@@ -140,11 +148,11 @@ def _not_promised(device: Device, program: Program, as_listed: Program) -> Itera
             severity="warning",
             rule=strictness.UNPORTABLE_CODE.name,
             message=f"{message}: {first.message}",
-            hint=_cure(program, as_listed),
+            hint=_portability_hint(program, as_listed),
         )
 
 
-def _cure(program: Program, as_listed: Program) -> str:
+def _portability_hint(program: Program, as_listed: Program) -> str:
     if program.build.language != as_listed.build.language:
         return f"this driver's own default is -cl-std={program.build.language}: pass a version"
     if LANGUAGES[str(program.build.language)] < 300:

@@ -12,7 +12,7 @@ from kargs.checks.compilers.strictness import UNPORTABLE_CODE
 from kargs.frozen import replace
 from kargs.inputs.compilers import LATER_BUILT_INS
 from kargs.inputs.device import Device
-from kargs.inputs.prepare import Parse, Prepared
+from kargs.inputs.prepare import UNOPTIMIZED, Parse, Prepared
 from kargs.model import Diagnostic, Program
 
 # This is what C89 makes of a call with no declaration. A macro does not expand within itself.
@@ -79,7 +79,7 @@ def _has_built_in(device: Device, program: Program, name: str) -> bool:
 
 def _allows_implicit_calls(device: Device, options: tuple[str, ...]) -> bool:
     """The compiler warns of such a call, and only its optimizer removes the caller."""
-    is_strict = "-Werror" in options or "-cl-opt-disable" in options
+    is_strict = "-Werror" in options or UNOPTIMIZED in options
     return bool(device.accepts("unreached-undeclared-function")) and not is_strict
 
 

@@ -49,7 +49,7 @@ def lenient_options(program: Program) -> tuple[str, ...]:
     return tuple(flag.replace("-W", "-Wno-error=", 1) for flag in sorted(flags))
 
 
-def without_what_is_theirs(
+def without_errors_about_their_names(
     diagnostics: Iterable[Diagnostic], options: tuple[str, ...], built_ins: BuiltIns
 ) -> tuple[Diagnostic, ...]:
     """One finding in place of the errors that come from a listed extension's own names."""
@@ -72,7 +72,7 @@ def without_what_is_theirs(
         if vendors and not built_ins.knows(name)
         if (extension := _owner(name, error, vendors, enabled))
     }
-    spoiled = _spoiled_lines(theirs, unknown)
+    unjudged = _lines_affected_by(theirs, unknown)
     kept: list[Diagnostic] = []
     for first, *notes in groups:
         if first in theirs and not any(each.rule == VENDOR_EXTENSION.name for each in kept):
@@ -80,7 +80,7 @@ def without_what_is_theirs(
                 f"'{unknown[first]}' is unknown to Clang, and taken to come with {theirs[first]}"
             )
             kept.append(replace(first, rule=VENDOR_EXTENSION.name, message=message, hint=None))
-        elif not (is_from_clang(first) and (first.path, first.line) in spoiled):
+        elif not (is_from_clang(first) and (first.path, first.line) in unjudged):
             kept += [first, *notes]
     return tuple(kept)
 
@@ -138,17 +138,17 @@ def _owner(name: str, error: Diagnostic, listed: list[str], enabled: list[str]) 
     return None
 
 
-def _spoiled_lines(
+def _lines_affected_by(
     theirs: Iterable[Diagnostic], unknown: dict[Diagnostic, str]
 ) -> set[tuple[str | None, int | None]]:
     """Lines with such a name, and those that use a variable whose declaration was lost with it."""
-    spoiled = {(each.path, each.line) for each in theirs}
+    lines = {(each.path, each.line) for each in theirs}
     lost = {name for each in theirs for name in _declared_in(each)}
     for error, name in unknown.items():
         if name in lost:
-            spoiled.add((error.path, error.line))
+            lines.add((error.path, error.line))
             lost.update(_declared_in(error))
-    return spoiled
+    return lines
 
 
 def _declared_in(error: Diagnostic) -> list[str]:

@@ -335,3 +335,9 @@ def test_a_modules_own_uniformity_counts(tmp_path, suffix, options, is_refused):
     launch = {"kernel": "k", "global_size": 10, "local_size": 4}
     found = errors(kargs.check(module(tmp_path, suffix, *options), device="intel-cpu", **launch))
     assert [each.rule for each in found] == ["uniform-work-groups"] * is_refused
+
+
+def test_an_embedded_device_cannot_convert_to_a_long(tmp_path):
+    embedded = device(PROFILE="EMBEDDED_PROFILE", VERSION="OpenCL 1.2", OPENCL_C_FEATURES=None)
+    found = check(tmp_path, kernel("p[0] = convert_long(p[1]) >> 3;"), device=embedded)
+    assert verdicts(found) == [("error", "unsupported-type")]
