@@ -36,12 +36,14 @@ def parse(
     batch: bytes | None = None,
     lists_types: bool = False,
     usage: bool = False,
+    only_diagnostics: bool = False,
 ) -> Program:
     """Read a source's kernels. After an error outside function bodies there are none.
 
     With `bodies`, errors inside bodies are reported too, and `local_memory` and
     `Program.bodies` are filled. With `usage` as well, so is `Argument.usage`.
     With `lists_types`, `declared_types` is filled.
+    With `bodies` and `only_diagnostics`, no kernel is read, which is quicker.
     Calls with the same `batch` take it that no header changes between them.
     Raises `RefusedTargetError`.
     """
@@ -50,6 +52,7 @@ def parse(
 
     def read(warns_of_comments: bool) -> Program:
         reader = _Reader(source, options, bodies, lists_types, usage, warns_of_comments, headers)
+        reader.reads_kernels = not only_diagnostics
         program = reader.with_shortcuts(batch or os.urandom(8)) if shortcuts else None
         return program or reader.plainly()
 
@@ -76,6 +79,8 @@ def _stripped(paths: Iterable[str], skipped: tuple[str, ...]) -> dict[str, bytes
 
 
 class _Reader:
+    reads_kernels = True
+
     def __init__(
         self,
         source: Source,
@@ -129,7 +134,8 @@ class _Reader:
             full = self._compilation.parse()
         if self._bodies and not full.has_errors:
             return self._program(full, full.diagnostics, bodies=True)
-        signatures = self._signatures(full)
+        is_needed = self.reads_kernels or not self._bodies
+        signatures = self._signatures(full) if is_needed else self._program(full, ())
         return self._with_errors_in_bodies(signatures, full) if self._bodies else signatures
 
     def _may_skip_bodies(self) -> bool:
@@ -191,7 +197,8 @@ class _Reader:
         if (triple := codegen.triple(parsed.unit)) != build.target:
             build = replace(build, triple=triple)
         program = Program(self._source.paths[0], (), {}, reported, build, parsed.includes)
-        if program.errors:  # Clang recovers with `int`, and the kernels would look right.
+        # After an error Clang recovers with `int`, and the kernels would look right.
+        if program.errors or not self.reads_kernels:
             return program
         flags = units.SKIP_BODIES if skipped else 0
         prober = Prober(replace(self._compilation, flags=flags))

@@ -20,7 +20,8 @@ def with_lacking_types_blamed(
         if not suspects:
             break
         with_it = replace(prepared, given=(*prepared.given, f"-cl-ext=+{extension}"))
-        left = set(map(_place, parse(prepared.source, with_it.options()).errors))
+        errors = parse(prepared.source, with_it.options(), only_diagnostics=True).errors
+        left = set(map(_place, errors))
         cured = [each for each in suspects if _place(each) not in left]
         blamed = {each: replace(each, cause=extension, hint=None) for each in cured}
         if cured:
