@@ -11,11 +11,11 @@ from kargs.text import counted
 _ARM_EXTENSION = "cl_arm_non_uniform_work_group_size"
 
 
-def _shown(sizes: Sizes) -> str:
+def _spelled(sizes: Sizes) -> str:
     return "x".join(map(str, sizes))
 
 
-def _in_three(sizes: Sizes) -> Sizes:
+def _padded_to_three(sizes: Sizes) -> Sizes:
     return (*sizes, 1, 1, 1)[: max(len(sizes), 3)]
 
 
@@ -53,7 +53,7 @@ def _work_groups(subject: Subject) -> Iterator[tuple[str, Sizes, Location | None
             yield f"the reqd_work_group_size of kernel '{kernel.name}'", required, kernel.location
     for launch in _with_work_groups(subject):
         kernel, sizes = launch.kernel, launch.local_size
-        if sizes and _in_three(sizes) != kernel.attributes.reqd_work_group_size:
+        if sizes and _padded_to_three(sizes) != kernel.attributes.reqd_work_group_size:
             yield f"the local size for kernel '{kernel.name}'", sizes, launch.location
 
 
@@ -79,13 +79,13 @@ def _global_size(subject: Subject) -> Iterator[Finding]:
             why = f"an offset needs OpenCL 1.1, and {device.name} has 1.0"
             yield _refusal(launch, why, "CL_INVALID_GLOBAL_OFFSET")
         elif max(sizes) >> bits:
-            why = f"the global size {_shown(sizes)} does not fit a {bits}-bit size_t"
+            why = f"the global size {_spelled(sizes)} does not fit a {bits}-bit size_t"
             yield _refusal(launch, why, "CL_INVALID_GLOBAL_WORK_SIZE")
         elif offsets and max(map(sum, zip(sizes, offsets, strict=True))) >> bits:
             why = f"the global size plus its offset does not fit a {bits}-bit size_t"
             yield _refusal(launch, why, "CL_INVALID_GLOBAL_OFFSET")
         elif 0 in sizes:
-            why = f"the global size {_shown(sizes)} is empty"
+            why = f"the global size {_spelled(sizes)} is empty"
             severity: Severity = "error" if launch.has_results else "warning"
             if _does_nothing(subject, launch):
                 message = f"kernel '{launch.kernel.name}' would not run: {why}"
@@ -123,8 +123,8 @@ def _uniform_work_groups(subject: Subject) -> Iterator[Finding]:
             continue
         if needed := _why_uniform(subject, launch.kernel):
             severity, reason = needed
-            why = f"the global size {_shown(whole)} is not divisible by the local size"
-            why += f" {_shown(group)}, and {reason}"
+            why = f"the global size {_spelled(whole)} is not divisible by the local size"
+            why += f" {_spelled(group)}, and {reason}"
             yield _refusal(launch, why, "CL_INVALID_WORK_GROUP_SIZE", severity)
 
 
@@ -134,9 +134,9 @@ def _uniform_work_groups(subject: Subject) -> Iterator[Finding]:
 def _required_work_group_size(subject: Subject) -> Iterator[Finding]:
     for launch in _with_work_groups(subject):
         required, given = launch.kernel.attributes.reqd_work_group_size, launch.local_size
-        if required and (given is None or _in_three(given) != required):
-            why = f"its reqd_work_group_size is {_shown(required)}, but the local size is"
-            why += f" {_shown(given) if given else 'not given'}"
+        if required and (given is None or _padded_to_three(given) != required):
+            why = f"its reqd_work_group_size is {_spelled(required)}, but the local size is"
+            why += f" {_spelled(given) if given else 'not given'}"
             yield _refusal(launch, why, "CL_INVALID_WORK_GROUP_SIZE")
 
 
@@ -146,8 +146,8 @@ def _work_item_size(subject: Subject) -> Iterator[Finding]:
         for name, sizes, location in _work_groups(subject):
             if any(size > most for size, most in zip(sizes, limits, strict=False)):
                 message = (
-                    f"{name} is {_shown(sizes)}, but CL_DEVICE_MAX_WORK_ITEM_SIZES is"
-                    f" {_shown(limits)} on {device.name}"
+                    f"{name} is {_spelled(sizes)}, but CL_DEVICE_MAX_WORK_ITEM_SIZES is"
+                    f" {_spelled(limits)} on {device.name}"
                 )
                 yield Finding("error", message, location, "CL_INVALID_WORK_ITEM_SIZE")
 
@@ -164,5 +164,5 @@ def _work_group_size(subject: Subject) -> Iterator[Finding]:
             fault = f"{total} in all, but CL_DEVICE_MAX_WORK_GROUP_SIZE is {most} on {device.name}"
         else:
             continue
-        message = f"{name} is {_shown(sizes)}, {fault}"
+        message = f"{name} is {_spelled(sizes)}, {fault}"
         yield Finding("error", message, location, "CL_INVALID_WORK_GROUP_SIZE")

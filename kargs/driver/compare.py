@@ -55,14 +55,14 @@ def _compare(
     sizing = ask(position, query, None)
     roomy = ask(position, query, len(arg_info.encode(query, ours)) + _ROOM)
     if status := sizing.status or roomy.status:
-        yield rules.REPLY_STATUS, status_name(status), _shown(query, ours)
+        yield rules.REPLY_STATUS, status_name(status), _in_words(query, ours)
         return
     theirs = arg_info.decode(query, roomy.value)
     if theirs != ours:
         same = same_type if query is Query.TYPE_NAME else same_name
         alike = isinstance(theirs, str) and same(kernel.arguments[position], theirs)
         rule = rules.SPELLING if alike else _RULE_OF_QUERY[query]
-        yield rule, _shown(query, theirs), _shown(query, ours)
+        yield rule, _in_words(query, theirs), _in_words(query, ours)
     # Sizes are held to the driver's own answer, so that one fault is one finding.
     value = arg_info.encode(query, theirs)
     size, exact = len(value), ask(position, query, len(value))
@@ -82,7 +82,7 @@ def _compare(
         yield rules.REPLY_SIZE, f"the bytes {exact.value.hex(' ')}", value.hex(" ")
 
 
-def _shown(query: Query, answer: int | str) -> str:
+def _in_words(query: Query, answer: int | str) -> str:
     if isinstance(answer, str):
         return f"'{answer}'"
     if query is Query.TYPE_QUALIFIER:

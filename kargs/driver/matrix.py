@@ -48,14 +48,14 @@ _POINTER_TYPEDEFS = {
 }
 _ARRAYS = ("float @[]", "float @[8]", "const char16 @[]", "int @[restrict]", "float @[4][3]")
 _IMAGES = ("image1d_t", "image1d_array_t", "image1d_buffer_t", "image2d_t", "image2d_array_t")
-_PER_KERNEL = 8  # the fewest constant and write_only arguments that a device may allow
+_PER_KERNEL = 8  # Every device allows this many constant or write_only arguments.
 
 
 def sections(device: Device) -> Iterator[Section]:
     first = language_name(min(device.c_version, 120))
     second = "CL3.0" if 300 in device.c_versions else "CL2.0"
     has = {*device.extensions, *device.features, *["images"] * device.images}
-    if device.c_version == 200 and not device.features:  # in 2.0 these are not optional
+    if device.c_version == 200 and not device.features:  # In 2.0 these are not optional.
         has |= {"__opencl_c_pipes", "__opencl_c_device_enqueue"}
         has |= {"__opencl_c_read_write_images"} if device.images else set()
 

@@ -12,6 +12,7 @@ from kargs.errors import BuildError
 from kargs.frozen import Frozen, replace
 from kargs.inputs.device import Device, language_name
 from kargs.inputs.piglit.config import Config
+from kargs.inputs.piglit.lines import Line
 from kargs.inputs.piglit.tests import Test, read_header
 from kargs.inputs.request import Request
 from kargs.model import Diagnostic
@@ -84,7 +85,8 @@ def _build(session: "Session", request: Request, configs: list[Config]) -> "Buil
     must_fail = [
         config.lines["expect_build_fail"] for config in configs if config.expect_build_fail
     ]
-    if not configs and session.driver.device.c_version > 100:  # as if it had an empty header
+    # A file with no header is built as if it had an empty one.
+    if not configs and session.driver.device.c_version > 100:
         request = request.with_defaults(
             (f"-cl-std={language_name(session.driver.device.c_version)}",)
         )
@@ -120,7 +122,7 @@ def _run(session: "Session", built: "Built", test: Test) -> Iterator[Diagnostic]
         yield obstacle
         return
     expected = {each.position: Values(each, device.little_endian) for each in test.args_out}
-    contents = {position: values.unlike() for position, values in expected.items()}
+    contents = {position: values.to_mismatching_bytes() for position, values in expected.items()}
     for each in test.args_in:
         if each.type and each.fill != "null":
             contents[each.position] = Values(each, device.little_endian).to_bytes()
@@ -153,23 +155,17 @@ def _obstacle(built: "Built", test: Test, device: Device) -> Diagnostic | None:
     if test.kernel_name not in built.names:
         near = did_you_mean(test.kernel_name, built.names)
         message = f"there is no kernel '{test.kernel_name}'{near}"
-        return (
-            test.line("kernel_name")
-            .finding(rules.DRIVER_LAUNCH, message)
-            .failing_with("CL_INVALID_KERNEL_NAME")
-        )
+        return _refusal(test.line("kernel_name"), message, "CL_INVALID_KERNEL_NAME")
     if not 1 <= test.dimensions <= 3:
         message = "dimensions must be 1, 2 or 3"
-        return (
-            test.line("dimensions")
-            .finding(rules.DRIVER_LAUNCH, message)
-            .failing_with("CL_INVALID_WORK_DIMENSION")
-        )
+        return _refusal(test.line("dimensions"), message, "CL_INVALID_WORK_DIMENSION")
     most = device.limit("CL_DEVICE_MAX_MEM_ALLOC_SIZE") or math.inf
     for each in test.args_in + test.args_out:
         if each.type and each.fill != "null" and not 0 < each.size <= most:
             message = f"the device cannot allocate {each.size} bytes"
-            return each.line.finding(rules.DRIVER_LAUNCH, message).failing_with(
-                "CL_INVALID_BUFFER_SIZE"
-            )
+            return _refusal(each.line, message, "CL_INVALID_BUFFER_SIZE")
     return None
+
+
+def _refusal(line: Line, message: str, opencl_error: str) -> Diagnostic:
+    return line.finding(rules.DRIVER_LAUNCH, message).failing_with(opencl_error)

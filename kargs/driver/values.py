@@ -29,10 +29,10 @@ class Values:
         rows[:, : self._lanes] = self._given()
         return rows.tobytes()
 
-    def unlike(self) -> bytes:
+    def to_mismatching_bytes(self) -> bytes:
         """What a result starts as, so that a value that the kernel leaves alone cannot pass."""
         data = ~np.frombuffer(self.to_bytes(), np.uint8)
-        if self._argument.tolerance.amount:  # it may reach the complement: that of 0 is -1
+        if self._argument.tolerance.amount:  # It may reach the complement, as that of 0 is -1.
             expected = self._given()
             if self._type.kind == "f":
                 far: Array = np.where(np.isnan(expected), 0, np.nan).astype(self._type)
@@ -83,7 +83,7 @@ class Values:
 
 def _integers_close(actual: Array, expected: Array, tolerance: Tolerance) -> Array:
     distance = np.maximum(actual, expected) - np.minimum(actual, expected)
-    unsigned: Array = distance.view(f"u{distance.itemsize}")  # in which it cannot overflow
+    unsigned: Array = distance.view(f"u{distance.itemsize}")  # The distance always fits in that.
     return unsigned.astype(np.uint64) <= np.uint64(tolerance.amount)
 
 
@@ -91,7 +91,7 @@ def _reals_close(actual: Array, expected: Array, tolerance: Tolerance) -> Array:
     allowed: Any = tolerance.amount
     if tolerance.in_ulp:
         kind = np.finfo(expected.dtype)
-        if allowed >= 2 << kind.nmant:  # piglit's way to say that any value will do
+        if allowed >= 2 << kind.nmant:  # This is how piglit says that any value will do.
             return np.ones(expected.shape, bool)
         # An ulp is the step away from zero, which the largest number does not have.
         size = np.minimum(abs(expected), np.nextafter(kind.max, expected.dtype.type(0)))

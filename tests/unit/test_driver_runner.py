@@ -206,7 +206,9 @@ def test_tolerances(name, expected, passes, fails, little_endian):
         text = source("", f"arg_in: 0 {name} {actual}\narg_out: 1 buffer {name}[1] {expected}")
         (test,) = read_header(File("k.cl", text.encode())).tests
         given, wanted = (Values(each, little_endian) for each in test.args_in + test.args_out)
-        assert (wanted.mismatch(wanted.unlike(), given.to_bytes()) is None) == (actual in passes)
+        assert (wanted.mismatch(wanted.to_mismatching_bytes(), given.to_bytes()) is None) == (
+            actual in passes
+        )
 
 
 @pytest.mark.parametrize("little_endian", [True, False])
@@ -227,5 +229,5 @@ def test_no_tolerance_lets_an_unwritten_result_pass(expected, count, little_endi
 
     (test,) = read_header(File("k.cl", source("", f"arg_out: 0 buffer {expected}").encode())).tests
     wanted = Values(test.args_out[0], little_endian)
-    start = wanted.unlike()
+    start = wanted.to_mismatching_bytes()
     assert wanted.mismatch(start, start).endswith(f"before the launch ({count} of {count} wrong)")

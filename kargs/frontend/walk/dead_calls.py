@@ -78,12 +78,12 @@ class _Branches:
             return ["always" if each in dead else "never" for each in range(len(parts))]
         if value or self._has_first_round(node):
             return ["never"] * len(parts)
-        position = 1 if node.kind == syntax.FOR_STMT else 0
+        position = 1 if node.kind == syntax.FOR_STMT and len(parts) > 2 else 0
         return ["never" if each <= position else "if-optimized" for each in range(len(parts))]
 
     def _has_first_round(self, loop: Node) -> bool:
         """Whether it is a loop like `for (int i = 0; i < 4; i++)`, which plainly runs."""
-        if loop.kind != syntax.FOR_STMT or not loop.children[0].children:
+        if loop.kind != syntax.FOR_STMT or len(loop.children) < 3 or not loop.children[0].children:
             return False
         counter, test = loop.children[0].children[0], syntax.unwrapped(loop.children[1])
         if counter.kind != cursors.VAR_DECL or test.kind != syntax.BINARY_OPERATOR:
@@ -124,6 +124,9 @@ class _Branches:
             return parts[0]
         if node.kind == syntax.FOR_STMT and len(parts) == 4:
             return parts[1]
+        if node.kind == syntax.FOR_STMT:
+            # libclang leaves out the parts that are empty, so any of the rest may be the condition.
+            return max(parts[:-1], key=self._depends_on_run_time)
         if node.kind == syntax.BINARY_OPERATOR and syntax.binary_operator(node) in ("&&", "||"):
             return parts[0]
         return None

@@ -80,6 +80,8 @@ def test_on_nvidia(tmp_path, source, expected):
     [
         (kernel("int z = 0; if (z) f(1);"), "warning", "error"),
         (kernel("for (int i = 0; i < 0; i++) f(i);"), "warning", "error"),
+        (kernel("for (int i = 0; i < 0;) f(i++);"), "warning", "error"),
+        (kernel("for (; *p; p++) f(1);"), "error", "error"),
         (kernel("while (0) f(1);"), "warning", "error"),
         ("int on(void) { return 0; }" + kernel("if (on()) f(1);"), "warning", "error"),
         ("void g(int on) { if (!on) return; f(1); }" + kernel("g(0);"), "warning", "error"),
