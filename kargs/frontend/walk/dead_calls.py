@@ -189,7 +189,10 @@ def _assignments(function: Node) -> Iterator[tuple[Cursor, Node]]:
             yield from zip(reversed(parameters), reversed(node.children), strict=False)
             # A function may write through an address that it is given.
             for argument in map(syntax.without_casts, node.children):
-                if argument.kind == syntax.UNARY_OPERATOR:
+                if (
+                    argument.kind == syntax.UNARY_OPERATOR
+                    and syntax.unary_operator(argument) == "&"
+                ):
                     yield from ((each, node) for each in _first_variable(argument))
 
 
