@@ -11,7 +11,7 @@ from contextlib import suppress
 from kargs import rules, targets
 from kargs.errors import BuildError
 from kargs.frontend import includes, tripwires
-from kargs.frontend.bodies import concerns_a_body, has_unmatched_brackets, outside_bodies
+from kargs.frontend.body_errors import concerns_a_body, has_unmatched_brackets, outside_bodies
 from kargs.frontend.declared_types import declared_types
 from kargs.frontend.kernels import read_kernels
 from kargs.frontend.parsed import Compilation, NeedsPlainPathsError, Parsed
@@ -57,17 +57,18 @@ def parse(
         return program or reader.plainly()
 
     program = read(warns_of_comments=True)
-    while stripped := _stripped(set(program.includes) - set(headers), source.skipped_includes):
+    skipped = source.skipped_includes
+    while stripped := _without_skipped_includes(set(program.includes) - set(headers), skipped):
         headers |= stripped
         program = read(warns_of_comments=True)
     if "-Werror" in options and any(each.rule == "-Wcomment" for each in program.diagnostics):
-        # Our warning is no error, but one that the user's own options raise is.
+        # The -Wcomment that kargs adds must not fail a build, but the user's own -Wall does.
         as_given = read(warns_of_comments=False)
         return as_given if len(as_given.errors) > len(program.errors) else program
     return program
 
 
-def _stripped(paths: Iterable[str], skipped: tuple[str, ...]) -> dict[str, bytes]:
+def _without_skipped_includes(paths: Iterable[str], skipped: tuple[str, ...]) -> dict[str, bytes]:
     """The headers that include a skipped one, each without that line."""
     texts = {}
     for path in paths if skipped else ():
@@ -119,9 +120,9 @@ class _Reader:
                     return self._program(parsed, warnings, skipping, self._bodies)
         if skipping:
             parsed = compilation.parse()
-            reading = tripwires.read(parsed)
-            if reading.is_exact:
-                return self._program(parsed, reading.diagnostics, skipped=True)
+            verdict = tripwires.read(parsed)
+            if verdict.is_exact:
+                return self._program(parsed, verdict.diagnostics, skipped=True)
         return None
 
     def plainly(self) -> Program:
@@ -152,16 +153,16 @@ class _Reader:
         if not full.has_errors and not any(concerns_a_body(full, d) for d in full.diagnostics):
             return self._program(full, full.diagnostics)
         skipped = tripwires.skipping_bodies(self._compilation).parse()
-        reading = tripwires.read(skipped)
-        if full.has_errors and reading.is_exact and self._may_skip_bodies():
+        verdict = tripwires.read(skipped)
+        if full.has_errors and verdict.is_exact and self._may_skip_bodies():
             # Clang's recovery from an error in a body can lose declarations, and skipping cannot.
-            return self._program(skipped, reading.diagnostics, skipped=True)
+            return self._program(skipped, verdict.diagnostics, skipped=True)
         is_well_formed = (
-            reading.saw_every_kernel
+            verdict.saw_every_kernel
             and len(full.kernels) == len(skipped.kernels)
             and not self._has_unmatched_brackets()
         )
-        found = outside_bodies(full, skipped, reading.diagnostics, is_well_formed)
+        found = outside_bodies(full, skipped, verdict.diagnostics, is_well_formed)
         return self._program(full, found)
 
     def _with_errors_in_bodies(self, signatures: Program, full: Parsed) -> Program:
@@ -190,7 +191,7 @@ class _Reader:
         bodies: bool = False,
     ) -> Program:
         """`skipped` says that the parse skipped bodies, and `bodies` that they are to be read."""
-        if "-w" in self._options:  # The tripwires need warnings, so Clang may not have had it.
+        if "-w" in self._options:  # Tripwires are warnings, so -w may have been kept from Clang.
             found = filter(diagnostics.is_error, found)
         reported = report(parsed, found, self._language)
         build = Build(self._target, parsed.address_bits, self._language, self._options)

@@ -133,7 +133,7 @@ class ReadingCommand(click.Command):
         unused = list(batch.inputs.options)
         if batch.inputs.device and not self._uses_device_limits:
             unused.append("--device")
-        if unused and batch.read_source is False:
+        if unused and batch.has_source is False:
             message = f"no input is source, so this has no effect: {' '.join(unused)}"
             hint = "a manifest or compiled module keeps the options that it was made with"
             console.show(Diagnostic("warning", "usage", message, hint=hint))
@@ -145,7 +145,7 @@ class ReadingCommand(click.Command):
 
 
 def _watch_macros(batch: Batch, params: dict[str, Any]) -> Callable[[int], None]:
-    """Returns what notes each `-D` that no file uses. It takes the run's exit status."""
+    """Returns a function that, given the run's exit status, notes each `-D` that no file uses."""
     watcher: UnusedMacros | None = None
 
     def see(request: Request) -> None:

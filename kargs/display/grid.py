@@ -63,7 +63,7 @@ class _Layout(NamedTuple):
 
 
 def _layouts(heads: Sequence[str], rows: Sequence[Row]) -> Iterator[_Layout]:
-    """Ever narrower: qualifiers side by side; one above another; access with them; types below."""
+    """The ways to lay the rows out, from the widest to the narrowest."""
     yield _Layout(heads, [_qualifiers_on_one_line(heads, row) for row in rows])
     yield (layout := _Layout(heads, rows))
     yield (layout := _merged(layout, "access", "qualifiers", "qualifiers", ""))

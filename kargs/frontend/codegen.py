@@ -18,14 +18,14 @@ Evaluate = Callable[[Sequence[str]], list[int]]
 """Gives the values of constant expressions, or none if they are not known."""
 
 
-class Declared(Frozen):
+class Declarations(Frozen):
     cursors: list[Cursor]
     """A kernel's prototypes, and then its definition."""
     has_attributes: bool
     """Whether it has any beside `kernel`."""
 
 
-def annotated(kernels: list[Kernel], declared: list[Declared], prober: Prober) -> list[Kernel]:
+def annotated(kernels: list[Kernel], declared: list[Declarations], prober: Prober) -> list[Kernel]:
     """The kernels, with the `codegen` of each and of its arguments.
 
     A first pass collects the operands that are not plain numbers, so that one parse evaluates all.
@@ -77,7 +77,7 @@ class _Values:
         return True
 
 
-def _annotated(kernel: Kernel, declared: Declared, values: _Values) -> Kernel:
+def _annotated(kernel: Kernel, declared: Declarations, values: _Values) -> Kernel:
     declarations, has_attributes = declared.cursors, declared.has_attributes
     parameters = cursors.arguments(declarations[-1])
     pairs = zip(parameters, kernel.arguments, strict=True)

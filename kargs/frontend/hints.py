@@ -2,7 +2,7 @@
 
 import re
 
-from kargs.frontend import definitions
+from kargs.frontend import unknown_names
 from kargs.frontend.parsed import Parsed
 from kargs.frozen import replace
 from kargs.libclang.handles import CXLocation
@@ -32,16 +32,16 @@ _COMMENT_HINT = (
     "some Shift-JIS, GBK and Big5 characters end in that byte"
 )
 
-_Verdict = tuple[str | None, str | None]
+_Explanation = tuple[str | None, str | None]
 """A cause and a hint."""
 
 
 class Explainer:
-    """Is given the diagnostics of one parse, in order."""
+    """Explains the diagnostics of one parse. It must be given them in order."""
 
     def __init__(self, parsed: Parsed, language: str) -> None:
         self._parsed, self._language = parsed, language
-        self._definitions = definitions.Definitions(parsed)
+        self._definitions = unknown_names.Definitions(parsed)
         self._macro_for_includes: str | None = None
         self._hints_given: set[tuple[str, str | None]] = set()
         self._cause_of_name: dict[str, str | None] = {}
@@ -61,7 +61,7 @@ class Explainer:
         self._hints_given.add((found.severity, hint))
         return replace(found, cause=cause, hint=hint) if cause or hint else found
 
-    def _of_error(self, error: Diagnostic, location: CXLocation) -> _Verdict:
+    def _of_error(self, error: Diagnostic, location: CXLocation) -> _Explanation:
         message, line = error.message, error.source_line or ""
         if re.match(r"\s*#\s*error", line):
             return _of_error_directive(message, self._definitions.condition_before(location))
@@ -93,8 +93,8 @@ class Explainer:
                 return macro[1], f"if the host defines {macro[1]}, pass it with -D"
         return None, None
 
-    def _of_unknown_name(self, error: Diagnostic, name: str, location: CXLocation) -> _Verdict:
-        declared = definitions.declared_with(self._parsed, location, name)
+    def _of_unknown_name(self, error: Diagnostic, name: str, location: CXLocation) -> _Explanation:
+        declared = unknown_names.declared_with(self._parsed, location, name)
         if name in self._cause_of_name:
             cause, hint = self._cause_of_name[name], None
         elif error.message.startswith("no member") and not self._macro_for_includes:
@@ -108,7 +108,7 @@ class Explainer:
             self._cause_of_name.setdefault(lost, cause)
         return cause, hint
 
-    def _of_first_use(self, error: Diagnostic, name: str, is_type: bool) -> _Verdict:
+    def _of_first_use(self, error: Diagnostic, name: str, is_type: bool) -> _Explanation:
         if name in _CXX_WORDS and "++" not in self._language:
             return "C++", "for C++ for OpenCL, pass -cl-std=CLC++2021"
         if re.fullmatch(_NEEDS_2_0, name):
@@ -140,14 +140,14 @@ class Explainer:
         is_old = self._language.startswith("CL1")
         return stumbles and is_old and bool(re.search(r"\bpipe\s+\w", found.source_line or ""))
 
-    def _needs_2_0(self) -> _Verdict:
+    def _needs_2_0(self) -> _Explanation:
         if self._language.startswith("CL1"):
             return "OpenCL C 2.0", "this needs OpenCL C 2.0 or later: pass -cl-std=CL2.0"
         hint = "this is an optional feature, which --device or -cl-ext may have turned off"
         return "an optional feature", hint
 
 
-def _of_error_directive(message: str, condition: str) -> _Verdict:
+def _of_error_directive(message: str, condition: str) -> _Explanation:
     """The source's own `#error`, after the conditional directive that led to it."""
     missed = re.fullmatch(r"#\s*(?:ifndef\s|if\s*!\s*defined)[\s(]*([A-Za-z]\w*)[\s)]*", condition)
     if missed and not re.fullmatch(_BUILT_IN, missed[1]):

@@ -25,7 +25,7 @@ def read_kernels(
 
     found: list[tuple[Cursor, Kernel]] = []
     attributed: list[tuple[Cursor, attributes.Printed]] = []
-    declared: list[codegen.Declared] = []
+    declared: list[codegen.Declarations] = []
     for function, signature in parsed.kernels:
         if not function.is_definition or not _is_emitted(function, namesakes[function.name], cxx):
             continue
@@ -33,7 +33,7 @@ def read_kernels(
         printed: attributes.Printed = {}
         declarations = _declarations(function, namesakes[function.name])
         has_attributes = function.attribute_count > 1  # `kernel` itself is one.
-        declared.append(codegen.Declared(declarations, has_attributes))
+        declared.append(codegen.Declarations(declarations, has_attributes))
         if has_attributes:
             printed = attributes.printed(map(cursors.pretty_printed, declarations))
             name = codegen.llvm_name(cursor)

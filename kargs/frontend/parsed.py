@@ -38,7 +38,8 @@ class Compilation(Frozen):
     @property
     def main_path(self) -> str:
         path = self.source.paths[0]
-        return os.path.join(".", path) if path.startswith("-") else path  # It is no option.
+        # Clang would take a name that starts with a dash for an option.
+        return os.path.join(".", path) if path.startswith("-") else path
 
     def followed_by(self, text: bytes) -> "Compilation":
         # With one line end, a final backslash would join the text to the source's last line.

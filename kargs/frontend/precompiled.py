@@ -75,8 +75,8 @@ def parse_reusing_headers(
 def _judged(parsed: Parsed, skipping: bool) -> tuple[list[CXDiagnostic], bool]:
     """Its own diagnostics, and whether it can stand for a plain parse."""
     if skipping:
-        reading = tripwires.read(parsed)
-        return reading.diagnostics, reading.is_exact
+        verdict = tripwires.read(parsed)
+        return verdict.diagnostics, verdict.is_exact
     return parsed.diagnostics, not parsed.has_errors
 
 

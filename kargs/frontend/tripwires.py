@@ -124,7 +124,7 @@ def _with_header(compilation: Compilation, text: bytes) -> Compilation:
     return replace(compilation, arguments=arguments, files=files)
 
 
-class Reading(Frozen):
+class Verdict(Frozen):
     """What the wires say about a parse that skipped bodies."""
 
     diagnostics: list[CXDiagnostic]
@@ -135,7 +135,7 @@ class Reading(Frozen):
     """Whether it has no errors, and declares just what a full parse would."""
 
 
-def read(parsed: Parsed) -> Reading:
+def read(parsed: Parsed) -> Verdict:
     """Separate the wires' diagnostics from Clang's own, and judge the parse by them."""
     own: list[CXDiagnostic] = []
     poisoned: list[CXLocation] = []
@@ -168,7 +168,7 @@ def read(parsed: Parsed) -> Reading:
         # The first poisoned word is that of the arming line.
         and _are_harmless(parsed, poisoned[1:])
     )
-    return Reading(own, saw_every_kernel, is_exact)
+    return Verdict(own, saw_every_kernel, is_exact)
 
 
 def _is_plain_warning(found: CXDiagnostic) -> bool:

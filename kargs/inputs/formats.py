@@ -92,7 +92,7 @@ def may_hold_kernels(data: bytes) -> bool:
     after_keyword = [
         then_void,
         rb"_exec\b",
-        rb"\s+(?:u?int|u?long|float|double)\s+\w+\s*\(",  # That is an error to report.
+        rb"\s+(?:u?int|u?long|float|double)\s+\w+\s*\(",  # Such a kernel's error must be reported.
     ]
     if b"void" in data:  # The keyword may be a literal of its own, or a comment may follow it.
         after_keyword.append(rb"(?:(?<=[\"']kernel)|(?<=__kernel))\s*[\"'/]")

@@ -60,8 +60,8 @@ class Batch:
         self.settings: dict[str, Settings] = {}
         """By the path of each request that has some."""
         self.on_request: Callable[[Request], None] | None = None
-        """Hears of each program that is about to be read."""
-        self.read_source: bool | None = None
+        """It is called with each program that is about to be read."""
+        self.has_source: bool | None = None
         """Whether any program was source; None before the first."""
 
     def run(
@@ -181,7 +181,7 @@ class Batch:
             request = group.request(template)
         except UsageError as error:
             return self._bad_path(template, group.paths[0], Failure(rules.UNREADABLE, str(error)))
-        self.read_source = self.read_source or request.files[0].is_source
+        self.has_source = self.has_source or request.files[0].is_source
         if group.settings:
             self.settings[request.path] = group.settings
         return request, too_large(request)

@@ -21,7 +21,7 @@ from kargs.errors import BuildError, UsageError
 from kargs.frozen import Frozen, replace
 from kargs.inputs import macros
 from kargs.inputs.files import File, Limits
-from kargs.inputs.includes import Includes
+from kargs.inputs.header_snapshot import HeaderSnapshot
 from kargs.inputs.live_device import device_from_pyopencl
 from kargs.model import Program, Record
 from kargs.operations.batch import too_large
@@ -38,7 +38,7 @@ class _Confirmed(Frozen):
     bindings: Bindings
     text: bytes
     """What the driver is given."""
-    includes: Includes
+    snapshot: HeaderSnapshot
 
 
 _confirmed: dict[object, _Confirmed] = {}
@@ -59,7 +59,7 @@ def build(
     profiles = tuple(map(device_from_pyopencl, builder.devices))
     key = (source, builder.option_text, profiles, os.getcwd(), limits)
     found = _confirmed.pop(key, None)
-    if not (found and found.includes.are_unchanged(limits) and builder.accepts(found.text)):
+    if not (found and found.snapshot.is_current(limits) and builder.accepts(found.text)):
         reader = Reader(source, builder.option_text, profiles, limits)
         found = _FirstBuild(builder, reader, source, limits).run()
     _confirmed[key] = found
@@ -81,7 +81,9 @@ class _FirstBuild:
             self._raise_if_the_source_fails(reading)
             return self._with_the_drivers_macros(reading)
         assertions = self._assertions(reading)
-        if self._suffice(assertions, reading) and not self._likely_to_fail(assertions, reading):
+        if self._prove_the_reading(assertions, reading) and not self._likely_to_fail(
+            assertions, reading
+        ):
             text = self._text(reading, assertions)
             try:
                 built = self._builder.build(text)
@@ -89,7 +91,7 @@ class _FirstBuild:
                 self._raise_if_the_source_fails(reading, refusal)
             else:
                 if live.reports_the_same(built, program, self._builder.devices):
-                    return _Confirmed(Bindings(program), text, reading.includes)
+                    return _Confirmed(Bindings(program), text, reading.snapshot)
         return self._with_the_drivers_macros(reading)
 
     def _first_reading(self) -> Reading:
@@ -102,10 +104,10 @@ class _FirstBuild:
             return reading.result()
 
     def _assertions(self, reading: Reading) -> Assertions:
-        files = (self._source, *reading.includes.headers)
+        files = (self._source, *reading.snapshot.headers)
         return assertions_of(reading.programs[0], macros.defined([each.data for each in files]))
 
-    def _suffice(self, assertions: Assertions, reading: Reading) -> bool:
+    def _prove_the_reading(self, assertions: Assertions, reading: Reading) -> bool:
         """Whether a build that passes them proves the reading, without the driver's macros."""
         program = reading.programs[0]
         # A driver describes a kernel once, however many kinds of device it is built for.
@@ -144,7 +146,7 @@ class _FirstBuild:
         bindings = Bindings(reading.programs[0])
         if differences := bindings.differences(built):
             raise BuildError(_DISAGREEMENT.finding(why, k.location) for k, why in differences)
-        return _Confirmed(bindings, text, reading.includes)
+        return _Confirmed(bindings, text, reading.snapshot)
 
     def _assertions_that_clang_accepts(self, reading: Reading) -> Assertions:
         """Clang refuses them where a type has no name at the end of the source."""
@@ -156,7 +158,7 @@ class _FirstBuild:
 
     def _text(self, reading: Reading, assertions: Assertions) -> bytes:
         """A driver's own cache may overlook a changed header, so the text changes with them."""
-        headers = reading.includes.headers
+        headers = reading.snapshot.headers
         digest = hashlib.sha256(b"".join(each.data for each in headers)).hexdigest()
         note = f"\n\n/* headers: {digest} */\n".encode() if headers else b""
         return self._source.data + assertions.text + note

@@ -21,7 +21,7 @@ class Summary(Frozen):
 
 
 class Findings:
-    """The diagnostics of a run, in order. `on_new` hears of each as it comes."""
+    """The diagnostics of a run, in order. `on_new` is called with each as it comes."""
 
     def __init__(self, on_new: Callable[[Diagnostic], None] | None = None) -> None:
         self.all: list[Diagnostic] = []

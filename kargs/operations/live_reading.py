@@ -9,7 +9,7 @@ from kargs.frozen import Frozen, replace
 from kargs.inputs import macros
 from kargs.inputs.device import Device, language_name
 from kargs.inputs.files import File, Limits
-from kargs.inputs.includes import Includes
+from kargs.inputs.header_snapshot import HeaderSnapshot
 from kargs.inputs.options import LANGUAGES, last_value
 from kargs.inputs.request import Request
 from kargs.model import Program
@@ -26,7 +26,7 @@ class Reading(Frozen):
     requests: tuple[Request, ...]
     """One for each device, as `programs` has."""
     programs: tuple[Program, ...]
-    includes: Includes
+    snapshot: HeaderSnapshot
 
 
 class Reader:
@@ -55,8 +55,8 @@ class Reader:
         by_request = {request: read_one(request) for request in dict.fromkeys(requests)}
         programs = tuple(by_request[request] for request in requests)
         paths = dict.fromkeys(path for program in programs for path in program.includes)
-        includes = Includes.of(self._source, paths, self._folders, self._limits)
-        return Reading(requests, programs, includes)
+        snapshot = HeaderSnapshot.of(self._source, paths, self._folders, self._limits)
+        return Reading(requests, programs, snapshot)
 
     def outside_macros(self, reading: Reading) -> set[str]:
         """The names that conditions test, and that neither the source nor an option defines."""
@@ -86,7 +86,7 @@ class Reader:
         return names - macros.defined([self._definitions])
 
     def _texts(self, reading: Reading) -> list[bytes]:
-        headers = (header.data for header in reading.includes.headers)
+        headers = (header.data for header in reading.snapshot.headers)
         return [self._definitions, self._source.data, *headers]
 
 

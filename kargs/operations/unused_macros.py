@@ -34,13 +34,13 @@ _BYTES_FOR_SUGGESTIONS = 1 << 20
 
 
 class UnusedMacros:
-    """Is shown each request of a run. Most macros are met at once, and then it has no more work."""
+    """It sees each request of a run. Most macros turn up at once, which ends its work."""
 
     def __init__(self, batch: Batch) -> None:
         self._batch = batch
         self._options: set[str] = set()
-        self._unmet: dict[str, None] = {}
-        self._met: set[str] = set()
+        self._unused: dict[str, None] = {}
+        self._used: set[str] = set()
         self._paths: dict[str, None] = {}
         self._not_on_disk: list[File] = []
         self._has_unseen_source = False
@@ -52,8 +52,8 @@ class UnusedMacros:
             if option not in self._options:
                 self._options.add(option)
                 name = _macro_of(option)
-                if name and name not in self._met and not name.startswith(_COMPILERS_OWN):
-                    self._unmet[name] = None
+                if name and name not in self._used and not name.startswith(_COMPILERS_OWN):
+                    self._unused[name] = None
         self._paths |= dict.fromkeys(each.path for each in request.linked_with or ())
         for file in request.files:
             self._has_unseen_source |= formats.is_program_test(file.path)
@@ -65,9 +65,9 @@ class UnusedMacros:
     def notes(self, has_failed: bool, has_searched_a_folder: bool) -> list[Diagnostic]:
         """A macro of the settings counts only where a folder was read, and not a file or two."""
         given = set(map(_macro_of, self._batch.inputs.options))
-        projects = self._projects() if has_searched_a_folder and self._unmet.keys() - given else {}
-        self._unmet = {name: None for name in self._unmet if name in given or name in projects}
-        if not self._unmet or self._has_unseen_source:
+        projects = self._projects() if has_searched_a_folder and self._unused.keys() - given else {}
+        self._unused = {name: None for name in self._unused if name in given or name in projects}
+        if not self._unused or self._has_unseen_source:
             return []
         values = (
             re.sub(r"^-D\w+", "#define _", each) for each in self._options if each[:2] == "-D"
@@ -77,26 +77,26 @@ class UnusedMacros:
         for text in self._texts(has_failed):
             if text is not None:
                 self._strike_out(text)
-            if text is None or not self._unmet:
+            if text is None or not self._unused:
                 return []
             texts.append(text)
-        for folder in {projects[name] for name in self._unmet if name not in given}:
+        for folder in {projects[name] for name in self._unused if name not in given}:
             for path in files_below(folder, (*formats.SOURCES, ".h")):
                 texts.append(self._read(path).data)
                 self._strike_out(texts[-1])
-                if not self._unmet:
+                if not self._unused:
                     return []
         whole = re.sub(_LINE_SPLICE, b"", b"\n".join(texts))
         self._strike_out(whole)
-        return [_note(name, whole) for name in self._unmet if not _may_be_pasted(name, whole)]
+        return [_note(name, whole) for name in self._unused if not _may_be_pasted(name, whole)]
 
     def _strike_out(self, text: bytes) -> None:
-        for name in [name for name in self._unmet if _is_in_code(os.fsencode(name), text)]:
-            self._met.add(name)
-            del self._unmet[name]
+        for name in [name for name in self._unused if _is_in_code(os.fsencode(name), text)]:
+            self._used.add(name)
+            del self._unused[name]
 
     def _projects(self) -> dict[str, str]:
-        """Each macro of the settings, with their folder. What a recording holds was no slip."""
+        """Each macro of the settings, with their folder. A recording's were not typed by hand."""
         from kargs.recording.folder import INDEX
 
         macros: dict[str, str] = {}

@@ -92,7 +92,7 @@ class Worker:
             result = pickle.loads(reply)
             if isinstance(result, WorkerSpentError):
                 why = self.kill()
-                return results if self._jobs else [why]  # A fresh worker has no such excuse.
+                return results if self._jobs else [why]  # Another fresh one would fail alike.
             results.append(result)
             self._jobs += 1
         return results

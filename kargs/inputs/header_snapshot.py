@@ -11,7 +11,7 @@ from kargs.inputs.files import File, Limits, read_file
 _NAMED_FILE = rb'(?:#[ \t]*include\w*|__has_include\w*\s*\()\s*["<]([^">\r\n]+)'
 
 
-class Includes(Frozen):
+class HeaderSnapshot(Frozen):
     headers: tuple[File, ...]
     """With those that only a branch that was not taken includes, since a driver may take it."""
     absent: tuple[str, ...]
@@ -20,7 +20,7 @@ class Includes(Frozen):
     @classmethod
     def of(
         cls, source: File, paths: Iterable[str], folders: Sequence[str], limits: Limits
-    ) -> "Includes":
+    ) -> "HeaderSnapshot":
         """`paths` are the headers that the source included, with these folders to search."""
         headers = {os.path.realpath(path): _read(path, limits) for path in paths}
         while True:
@@ -33,7 +33,7 @@ class Includes(Frozen):
                 if real not in headers:
                     headers[real] = _read(place, limits)
 
-    def are_unchanged(self, limits: Limits) -> bool:
+    def is_current(self, limits: Limits) -> bool:
         """By content, since an edit may keep both a file's size and its timestamp."""
         same = all(_read(header.path, limits) == header for header in self.headers)
         return same and not any(map(os.path.isfile, self.absent))
