@@ -22,7 +22,7 @@ from kargs.frozen import replace
 from kargs.inputs import options as build_options
 from kargs.inputs.formats import is_cxx
 from kargs.inputs.source import Source, without_includes
-from kargs.libclang import codegen, diagnostics, units
+from kargs.libclang import diagnostics, units
 from kargs.libclang.diagnostics import CXDiagnostic
 from kargs.libclang.loading import HEADERS
 from kargs.model import Build, Program
@@ -195,7 +195,7 @@ class _Reader:
             found = filter(diagnostics.is_error, found)
         reported = report(parsed, found, self._language)
         build = Build(self._target, parsed.address_bits, self._language, self._options)
-        if (triple := codegen.triple(parsed.unit)) != build.target:
+        if (triple := units.triple(parsed.unit)) != build.target:
             build = replace(build, triple=triple)
         program = Program(self._source.paths[0], (), {}, reported, build, parsed.includes)
         # After an error Clang recovers with `int`, and the kernels would look right.

@@ -110,8 +110,8 @@ class UnreadBranches:
         """The offsets at which each file's skipped ranges start and end, in order."""
         spans = defaultdict(list)
         for skipped in self._ranges:
-            file, _, _, start = locations.position(locations.start_of(skipped))
-            spans[file].append((start, locations.position(locations.end_of(skipped))[3]))
+            file = locations.position(locations.start_of(skipped))[0]
+            spans[file].append(locations.offsets(skipped))
         return defaultdict(list, {file: sorted(each) for file, each in spans.items()})
 
     def _text(self, file: FileHandle, start: int, end: int) -> bytes:

@@ -9,7 +9,7 @@ from kargs.codegen import AMDGPU_ATTRIBUTES, ArgumentCodegen, KernelCodegen
 from kargs.frontend import attributes
 from kargs.frontend.probes import Prober
 from kargs.frozen import Frozen, replace
-from kargs.libclang import codegen, cursors, types
+from kargs.libclang import cursors, types
 from kargs.libclang.handles import Cursor
 from kargs.model import Argument, Kernel
 
@@ -113,7 +113,7 @@ def _is_pointer(argument: Argument) -> bool:
 
 def _may_have_codegen(parameter: Cursor) -> bool:
     """A cheap test, which nearly every parameter fails."""
-    return codegen.has_attributes(parameter) or cursors.type_of(parameter).kind != types.POINTER
+    return cursors.has_attributes(parameter) or cursors.type_of(parameter).kind != types.POINTER
 
 
 def _of_pointer(
@@ -167,6 +167,6 @@ def _attributes(*declarations: str) -> attributes.Printed:
 
 def _without_parameters(function: Cursor) -> str:
     text = cursors.pretty_printed(function)
-    for parameter in filter(codegen.has_attributes, cursors.arguments(function)):
+    for parameter in filter(cursors.has_attributes, cursors.arguments(function)):
         text = text.replace(cursors.pretty_printed(parameter), "", 1)
     return text

@@ -12,10 +12,10 @@ ENUM_CONSTANT_DECL, FUNCTION_DECL, VAR_DECL, PARM_DECL, TYPEDEF_DECL = 7, 8, 9, 
 CXX_METHOD, NAMESPACE, LINKAGE_SPEC, CONSTRUCTOR, CONVERSION_FUNCTION = 21, 22, 23, 24, 26
 TYPE_ALIAS_DECL, TYPE_REF, TEMPLATE_REF = 36, 43, 45
 DECL_REF_EXPR, CALL_EXPR, UNARY_OPERATOR = 101, 103, 112
-COMPOUND_STMT, ASM_STMT, DECL_STMT = 202, 215, 231
+COMPOUND_STMT, DECL_STMT = 202, 231
 TRANSLATION_UNIT = 350
 _DECLARATIONS = range(1, 40)
-_EXTERN = 2
+_EXTERN, _CXX = 2, 3
 
 _Related = Callable[[Cursor], Cursor]
 _Test = Callable[[Cursor], bool]
@@ -34,6 +34,7 @@ referenced: _Related = function("getCursorReferenced", Cursor, Cursor)
 definition: _Related = function("getCursorDefinition", Cursor, Cursor)
 first_declaration: _Related = function("getCanonicalCursor", Cursor, Cursor)
 
+has_attributes: _Test = function("Cursor_hasAttrs", c_bool, Cursor)
 is_invalid: _Test = function("isInvalidDeclaration", c_bool, Cursor)
 is_inline: _Test = function("Cursor_isFunctionInlined", c_bool, Cursor)
 is_unnamed: _Test = function("Cursor_isAnonymous", c_bool, Cursor)
@@ -57,6 +58,7 @@ base_offset_bits: Callable[[Cursor, Cursor], int] = function(
 _lexical_parent = function("getCursorLexicalParent", Cursor, Cursor)
 _bit_field_width = function("getFieldDeclBitWidth", c_int, Cursor)
 _storage_class = function("Cursor_getStorageClass", c_int, Cursor)
+_language = function("getCursorLanguage", c_int, Cursor)
 _argument_count = function("Cursor_getNumArguments", c_int, Cursor)
 _argument = function("Cursor_getArgument", Cursor)  # ctypes passes the index as an int by itself.
 _printing_policy = function("getCursorPrintingPolicy", c_void_p, Cursor)
@@ -74,6 +76,11 @@ def bit_field_width(field: Cursor) -> int | None:
 def is_extern(declaration: Cursor) -> bool:
     storage_class: int = _storage_class(declaration)
     return storage_class == _EXTERN
+
+
+def is_cxx(declaration: Cursor) -> bool:
+    language: int = _language(declaration)
+    return language == _CXX
 
 
 def is_at_file_scope(declaration: Cursor) -> bool:

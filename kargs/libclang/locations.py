@@ -87,6 +87,11 @@ def spelled_text(unit: Unit, location: CXLocation, size: int) -> bytes | None:
     return file_contents(unit, file, offset, offset + size) if file else None
 
 
+def offsets(span: CXRange) -> tuple[int, int]:
+    """Where it starts and ends in its file."""
+    return position(start_of(span))[3], position(end_of(span))[3]
+
+
 def count_before(
     ordered: Sequence[Item], location: CXLocation, place: Callable[[Item], CXLocation]
 ) -> int:
@@ -107,7 +112,11 @@ def skipped_ranges(unit: Unit) -> "Array[CXRange]":
 
     The parse needs `units.RECORD_PREPROCESSING`.
     """
-    address = _skipped_ranges(unit)
+    return take_ranges(_skipped_ranges(unit))
+
+
+def take_ranges(address: int) -> "Array[CXRange]":
+    """The content of a list of ranges that libclang returned, which this frees."""
     found = _RangeList.from_address(address)
     data = string_at(found.address, found.count * sizeof(CXRange)) if found.count else b""
     ranges: Array[CXRange] = (CXRange * found.count).from_buffer_copy(data)

@@ -15,17 +15,12 @@ class _Token(Structure):
     _fields_ = (("kind_location_length", c_uint * 4), ("data", c_void_p))
 
 
-class _RangeList(Structure):
-    _fields_ = (("count", c_uint), ("ranges", POINTER(CXRange)))
-
-
 _file = function("getFile", c_void_p, c_void_p, c_char_p)
 _range = function("getRange", CXRange, CXLocation, CXLocation)
 _tokenize = function("tokenize", None, c_void_p, CXRange, c_void_p, c_void_p)
 _token_location = function("getTokenLocation", CXLocation, c_void_p, _Token)
 _dispose_tokens = function("disposeTokens", None, c_void_p, c_void_p, c_uint)
-_skipped = function("getSkippedRanges", POINTER(_RangeList), c_void_p, c_void_p)
-_dispose_ranges = function("disposeSourceRangeList", None, c_void_p)
+_skipped = function("getSkippedRanges", c_void_p, c_void_p, c_void_p)
 
 
 def file_named(unit: Unit, path: str) -> FileHandle:
@@ -50,13 +45,4 @@ def of_file(unit: Unit, file: FileHandle, size: int) -> Iterator[tuple[int, int,
 
 def skipped_ranges(unit: Unit, file: FileHandle) -> list[tuple[int, int]]:
     """The offsets at which each starts and ends. The unit needs `RECORD_PREPROCESSING`."""
-    found = _skipped(unit, file)
-    offsets = [
-        (
-            locations.position(locations.start_of(each))[3],
-            locations.position(locations.end_of(each))[3],
-        )
-        for each in found[0].ranges[: found[0].count]
-    ]
-    _dispose_ranges(found)
-    return offsets
+    return [locations.offsets(each) for each in locations.take_ranges(_skipped(unit, file))]

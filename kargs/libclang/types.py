@@ -8,10 +8,10 @@ from kargs.libclang.handles import Cursor, CXType
 from kargs.libclang.loading import function, text_function
 
 # Values of `CXType.kind`, under the names that clang.cindex gives them.
-INVALID, UNEXPOSED, VOID, BOOL, CHAR_U, UCHAR, USHORT, UINT, ULONG = 0, 1, 2, 3, 4, 5, 8, 9, 10
+INVALID, VOID, BOOL, CHAR_U, UCHAR, USHORT, UINT, ULONG = 0, 2, 3, 4, 5, 8, 9, 10
 CHAR_S, SCHAR, SHORT, INT, LONG, FLOAT, DOUBLE, HALF, FLOAT16 = 13, 14, 16, 17, 18, 21, 22, 31, 32
 POINTER, LVALUEREFERENCE, RVALUEREFERENCE, RECORD, ENUM, TYPEDEF = 101, 103, 104, 105, 106, 107
-FUNCTIONNOPROTO, CONSTANTARRAY, VECTOR, INCOMPLETEARRAY, PIPE = 110, 112, 113, 114, 120
+CONSTANTARRAY, VECTOR, INCOMPLETEARRAY, PIPE = 112, 113, 114, 120
 OCLIMAGE1DRO, OCLIMAGE3DRW, OCLSAMPLER, OCLQUEUE = 121, 156, 157, 159
 ATTRIBUTED, EXTVECTOR, ATOMIC = 163, 176, 177
 
@@ -78,6 +78,7 @@ def _add_member(member: Cursor, found: list[Cursor]) -> int:
 _MemberVisitor = CFUNCTYPE(c_int, Cursor, py_object)
 _collect_members = _MemberVisitor(_add_member)
 _visit_bases = function("visitCXXBaseClasses", c_uint, CXType, _MemberVisitor, py_object)
+_visit_methods = function("visitCXXMethods", c_uint, CXType, _MemberVisitor, py_object)
 _visit_fields = function("Type_visitFields", c_uint, CXType, _MemberVisitor, py_object)
 
 
@@ -91,4 +92,10 @@ def fields(record: CXType) -> list[Cursor]:
     """Unlike `cursors.children`, this finds those of a template's instance too."""
     found: list[Cursor] = []
     _visit_fields(record, _collect_members, found)
+    return found
+
+
+def methods(record: CXType) -> list[Cursor]:
+    found: list[Cursor] = []
+    _visit_methods(record, _collect_members, found)
     return found

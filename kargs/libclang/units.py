@@ -15,9 +15,12 @@ from ctypes import (
     sizeof,
     string_at,
 )
+from typing import TypeVar
 
 from kargs.libclang.handles import Cursor, CXLocation, FileHandle, Unit
-from kargs.libclang.loading import function
+from kargs.libclang.loading import function, text_function
+
+Answer = TypeVar("Answer")
 
 # Flags for `parse`.
 RECORD_PREPROCESSING = 0x01
@@ -40,7 +43,8 @@ _parse = function(
 )
 _reparse = function("reparseTranslationUnit", c_int, c_void_p, c_uint, c_void_p, c_uint)
 _target_info = function("getTranslationUnitTargetInfo", c_void_p, c_void_p)
-_pointer_width = function("TargetInfo_getPointerWidth", c_int, c_void_p)
+_triple = text_function("TargetInfo_getTriple", c_void_p)
+_pointer_width: Callable[[int], int] = function("TargetInfo_getPointerWidth", c_int, c_void_p)
 _dispose_target_info = function("TargetInfo_dispose", None, c_void_p)
 _visit_inclusions = function("getInclusions", None, c_void_p, c_void_p, py_object)
 
@@ -71,10 +75,19 @@ def _unsaved(files: Mapping[str, bytes]) -> "Array[_UnsavedFile]":
 
 
 def address_bits(unit: Unit) -> int:
+    return _ask_target(unit, _pointer_width)
+
+
+def triple(unit: Unit) -> str:
+    """As Clang writes it in a module: `x86_64-linux-gnu` is `x86_64-unknown-linux-gnu`."""
+    return _ask_target(unit, _triple)
+
+
+def _ask_target(unit: Unit, question: Callable[[int], Answer]) -> Answer:
     target = _target_info(unit)
-    bits: int = _pointer_width(target)
+    answer = question(target)
     _dispose_target_info(target)
-    return bits
+    return answer
 
 
 Inclusion = tuple[FileHandle, list[CXLocation]]
