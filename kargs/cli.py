@@ -10,6 +10,7 @@ import click
 
 from kargs import __version__
 from kargs.errors import BuildError, KargsError, UsageError
+from kargs.inputs.files import working_folder
 from kargs.text import printable
 from kargs.workers import pool
 
@@ -31,7 +32,7 @@ class _Commands(click.Group):
 
     def invoke(self, ctx: click.Context) -> Any:
         try:
-            _require_working_folder()
+            working_folder()  # Without one, every later step would fail obscurely.
             return super().invoke(ctx)
         except RecursionError:
             click.echo("kargs: error: the input is nested too deeply", err=True)
@@ -47,13 +48,6 @@ class _Commands(click.Group):
             ctx.exit(130)
         except BrokenPipeError:
             ctx.exit(141)  # That is how a shell reports SIGPIPE.
-
-
-def _require_working_folder() -> None:
-    try:
-        os.getcwd()
-    except OSError as error:
-        raise UsageError(f"cannot use the working folder: {error.strerror}") from None
 
 
 @click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})

@@ -6,6 +6,7 @@ from kargs.frozen import Frozen, replace
 from kargs.text import printable
 
 Severity = Literal["note", "warning", "error"]
+GRAVEST_FIRST: tuple[Severity, ...] = ("error", "warning", "note")
 
 SPARSE = "sparse"
 """Marks a field that a manifest leaves out while it has its default value."""

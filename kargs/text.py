@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterable
 from itertools import islice
 
 LONGEST_QUOTED_LINE = 400
-_MOST_LISTED = 5
+MOST_LISTED = 5
 
 
 def quoted_line(line: bytes) -> str | None:
@@ -25,8 +25,8 @@ def counted(number: int, noun: str) -> str:
 
 def listed(items: Collection[str]) -> str:
     """The first few, and how many more there are."""
-    more = len(items) - _MOST_LISTED
-    return ", ".join(islice(items, _MOST_LISTED)) + (f" and {more} more" if more > 0 else "")
+    more = len(items) - MOST_LISTED
+    return ", ".join(islice(items, MOST_LISTED)) + (f" and {more} more" if more > 0 else "")
 
 
 def did_you_mean(word: str, choices: Iterable[str]) -> str:

@@ -4,13 +4,11 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from kargs import rules
-from kargs.diagnostics import Diagnostic
+from kargs.diagnostics import GRAVEST_FIRST, Diagnostic
 from kargs.frozen import replace
-from kargs.text import counted, listed
+from kargs.text import MOST_LISTED, counted, listed
 
-_SEVERITIES = ("error", "warning", "note")
 _MOST_NOTES = 4
-_MOST_PROGRAMS_NAMED = 5
 _MOST_ALIKE_WARNINGS = 5
 
 
@@ -66,7 +64,7 @@ def ranked(causes: Iterable[Cause]) -> list[Cause]:
     def rank(cause: Cause) -> tuple[int, bool, int]:
         first = cause.first
         is_clangs_warning = first.severity == "warning" and rules.is_from_clang(first)
-        return _SEVERITIES.index(first.severity), is_clangs_warning, -max(len(cause.programs), 1)
+        return GRAVEST_FIRST.index(first.severity), is_clangs_warning, -max(len(cause.programs), 1)
 
     return sorted(causes, key=rank)
 
@@ -103,7 +101,7 @@ def unnamed_failures(causes: Sequence[Cause]) -> list[Diagnostic]:
         for cause in causes
         if cause.first.severity == "error"
     ]
-    named = {title for titles in failing for title in titles[:_MOST_PROGRAMS_NAMED]}
+    named = {title for titles in failing for title in titles[:MOST_LISTED]}
     rest = sorted({title for titles in failing for title in titles} - named)
     return [_note(f"these fail too, for the causes above: {', '.join(rest)}")] if rest else []
 

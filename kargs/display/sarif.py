@@ -7,7 +7,7 @@ from typing import Any
 from urllib.parse import quote
 
 from kargs import __version__
-from kargs.diagnostics import Diagnostic
+from kargs.diagnostics import GRAVEST_FIRST, Diagnostic
 from kargs.display.repository_paths import repository_path
 from kargs.rules import COMPILE, SOURCE_RULES, UNREAD_RULES, Rule
 
@@ -43,7 +43,7 @@ def sarif(
 
 
 def _most_severe(findings: Sequence[Diagnostic]) -> list[Diagnostic]:
-    ranked = sorted(findings, key=lambda each: ("error", "warning", "note").index(each.severity))
+    ranked = sorted(findings, key=lambda each: GRAVEST_FIRST.index(each.severity))
     message = f"only the {_MOST_RESULTS - 1} most severe of {len(findings)} findings are here"
     return [*ranked[: _MOST_RESULTS - 1], COMPILE.finding(message, severity="note")]
 

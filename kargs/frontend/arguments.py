@@ -197,9 +197,9 @@ def subject_of(form: Form, written: CXType, canonical: CXType, parenthesised: bo
 def _access(canonical_spelling: str) -> Access:
     """Clang keeps access in the canonical type, where typedefs of any depth cannot hide it."""
     word = canonical_spelling.partition(" ")[0].removeprefix("__")
-    return (
-        "write_only" if word == "write_only" else "read_write" if word == "read_write" else "none"
-    )
+    if word == "write_only":
+        return "write_only"
+    return "read_write" if word == "read_write" else "none"
 
 
 def _packet(pipe: CXType) -> str:

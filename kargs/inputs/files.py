@@ -57,6 +57,22 @@ def read_file(path: str, limits: Limits, folder: str | None = None) -> File:
     return File(name, b"".join(chunks))
 
 
+def read_or_empty(path: str, limits: Limits) -> File:
+    """For a scan of headers, to which a file that cannot be read says nothing."""
+    try:
+        return read_file(path, limits)
+    except UsageError:
+        return File(path, b"")
+
+
+def working_folder() -> str:
+    """Raises `UsageError` if it has been deleted."""
+    try:
+        return os.getcwd()
+    except OSError as error:
+        raise UsageError(f"cannot use the working folder: {error.strerror}") from None
+
+
 def files_below(folder: str, suffixes: tuple[str, ...]) -> Iterator[str]:
     """In sorted order. Hidden names, and links to folders, are passed over."""
     try:

@@ -4,9 +4,8 @@ import os
 import re
 from collections.abc import Iterable, Sequence
 
-from kargs.errors import UsageError
 from kargs.frozen import Frozen
-from kargs.inputs.files import File, Limits, read_file
+from kargs.inputs.files import File, Limits, read_or_empty
 
 _NAMED_FILE = rb'(?:#[ \t]*include\w*|__has_include\w*\s*\()\s*["<]([^">\r\n]+)'
 
@@ -22,7 +21,7 @@ class HeaderSnapshot(Frozen):
         cls, source: File, paths: Iterable[str], folders: Sequence[str], limits: Limits
     ) -> "HeaderSnapshot":
         """`paths` are the headers that the source included, with these folders to search."""
-        headers = {os.path.realpath(path): _read(path, limits) for path in paths}
+        headers = {os.path.realpath(path): read_or_empty(path, limits) for path in paths}
         while True:
             places = _places(source, list(headers.values()), folders)
             present = {os.path.realpath(place): place for place in places if os.path.isfile(place)}
@@ -31,11 +30,11 @@ class HeaderSnapshot(Frozen):
                 return cls(tuple(headers.values()), absent)
             for real, place in present.items():
                 if real not in headers:
-                    headers[real] = _read(place, limits)
+                    headers[real] = read_or_empty(place, limits)
 
     def is_current(self, limits: Limits) -> bool:
         """By content, since an edit may keep both a file's size and its timestamp."""
-        same = all(_read(header.path, limits) == header for header in self.headers)
+        same = all(read_or_empty(header.path, limits) == header for header in self.headers)
         return same and not any(map(os.path.isfile, self.absent))
 
 
@@ -52,11 +51,3 @@ def _places(source: File, headers: list[File], folders: Sequence[str]) -> list[s
         names = [path.removeprefix(start) for start in starts if path.startswith(start)]
         places |= {os.path.join(folder, name) for name in names for folder in folders}
     return sorted(places)
-
-
-def _read(path: str, limits: Limits) -> File:
-    """A file that cannot be read counts as empty."""
-    try:
-        return read_file(path, limits)
-    except UsageError:
-        return File(path, b"")

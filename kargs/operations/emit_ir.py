@@ -1,6 +1,6 @@
 """`emit-ir`: one module for all the programs, or one for each.
 
-`kargs.emit` is imported where it is used, so that only one process pays for llvmlite.
+`kargs.emit` is imported where it is used, so that only the process that writes IR loads it.
 """
 
 import os

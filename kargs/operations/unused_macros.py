@@ -7,12 +7,10 @@ In any doubt it says nothing.
 import os
 import re
 from collections.abc import Iterator
-from contextlib import suppress
 
 from kargs.diagnostics import Diagnostic
-from kargs.errors import UsageError
 from kargs.inputs import formats
-from kargs.inputs.files import File, files_below, read_file
+from kargs.inputs.files import File, files_below, read_or_empty
 from kargs.inputs.options import PATH_PREFIXES
 from kargs.inputs.request import Request
 from kargs.operations.batch import Batch
@@ -142,9 +140,7 @@ class UnusedMacros:
                     yield None
 
     def _read(self, path: str) -> File:
-        with suppress(UsageError):
-            return read_file(path, self._batch.inputs.limits)
-        return File(path, b"")
+        return read_or_empty(path, self._batch.inputs.limits)
 
 
 def _macro_of(option: str) -> str | None:

@@ -1,6 +1,5 @@
 """The caller's side of one worker: send it a job, and stop it if the job passes a limit."""
 
-import os
 import pickle
 import sys
 import threading
@@ -11,7 +10,7 @@ from typing import Any
 
 from kargs import rules
 from kargs.errors import KargsError, UsageError, WorkerSpentError
-from kargs.inputs.files import MIB, Limits
+from kargs.inputs.files import MIB, Limits, working_folder
 from kargs.inputs.request import Failure, Request
 from kargs.workers import process
 from kargs.workers.messages import GREETING, receive, send
@@ -47,7 +46,7 @@ class Worker:
 
         A `KargsError` there is raised here. The requests that have no result need another worker.
         """
-        message = pickle.dumps((_working_folder(), function, requests))
+        message = pickle.dumps((working_folder(), function, requests))
         self._limits = requests[0].limits
         self._busy.set()
         try:
@@ -129,10 +128,3 @@ class Worker:
                 message = f"it took more than {limits.memory_mib} MiB of memory"
                 return Failure(rules.MEMORY_LIMIT, message, "raise the limit with --memory-limit")
         return None
-
-
-def _working_folder() -> str:
-    try:
-        return os.getcwd()
-    except OSError as error:
-        raise UsageError(f"cannot use the working folder: {error.strerror}") from None
