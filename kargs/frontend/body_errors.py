@@ -4,13 +4,11 @@ import re
 from collections.abc import Iterable
 
 from kargs.frontend.parsed import Parsed
+from kargs.inputs.c_text import COMMENT, LITERAL
 from kargs.libclang import diagnostics, locations
 from kargs.libclang.diagnostics import CXDiagnostic
 
 _BROKEN_BRACES = ("expected '}'", "function definition is not allowed here")
-_COMMENT_OR_LITERAL = (
-    rb"""//[^\r\n]*|/\*(?s:.*?)(?:\*/|\Z)|"(?:\\.|[^"\\\r\n])*"?|'(?:\\.|[^'\\\r\n])*'?"""
-)
 
 
 def outside_bodies(
@@ -46,7 +44,7 @@ def has_unmatched_brackets(text: bytes) -> bool:
     def is_uneven(code: bytes) -> bool:
         return code.count(b"(") != code.count(b")") or code.count(b"[") != code.count(b"]")
 
-    return is_uneven(text) and is_uneven(re.sub(_COMMENT_OR_LITERAL, b"", text))
+    return is_uneven(text) and is_uneven(re.sub(COMMENT + b"|" + LITERAL, b"", text))
 
 
 def _may_hide_a_declaration(parsed: Parsed, found: CXDiagnostic, is_well_formed: bool) -> bool:

@@ -11,10 +11,10 @@ from functools import cached_property
 
 from kargs.frontend.parsed import Parsed
 from kargs.frontend.tripwires import HEADER_NAME
+from kargs.inputs.c_text import COMMENT
 from kargs.libclang import cursors, locations
 from kargs.libclang.handles import Cursor, CXLocation, CXRange, FileHandle
 
-_COMMENT = rb"//[^\r\n]*|/\*(?s:.*?)\*/"
 _DIRECTIVE = rb"#(?:\\\r\n|\\(?s:.)|[^\r\n\\])*"
 _DECLARATOR = rb"void\s+(\w+)\s*\("
 _BUILT_IN_HEADERS = ("opencl-c-base.h", HEADER_NAME)
@@ -118,14 +118,14 @@ class UnreadBranches:
         return locations.file_contents(self._unit, file, start, end)
 
     def _directive(self, file: FileHandle, offset: int) -> str:
-        text = re.sub(_COMMENT, b" ", self._text(file, offset, offset + 400))
+        text = re.sub(COMMENT, b" ", self._text(file, offset, offset + 400))
         line = re.split(rb"[\r\n]", re.sub(rb"\\(\r\n?|\n)", b"", text), maxsplit=1)[0]
         return " ".join(line.decode(errors="replace").split())
 
 
 def _only_code(text: bytes) -> bytes:
     """The text without its comments and directives."""
-    return re.sub(_COMMENT + b"|" + _DIRECTIVE, b" ", text)
+    return re.sub(COMMENT + b"|" + _DIRECTIVE, b" ", text)
 
 
 def _has_open_conditional(text: bytes) -> bool:

@@ -5,9 +5,10 @@ from collections import Counter
 from collections.abc import Hashable, Iterator
 
 from kargs.frozen import Frozen
+from kargs.inputs.c_text import SPACE_OR_COMMENTS
 
 _COMMENTS_THEN_DIRECTIVE = (
-    rb"((?:\s|//[^\r\n]*(?=[\r\n])|/\*[^*]*\*+(?:[^/*][^*]*\*+)*/)*)"
+    rb"(" + SPACE_OR_COMMENTS + rb")"
     rb"(#[ \t]*(include|define|undef|if|ifdef|ifndef|else|elif|endif)\b"
     rb"""(?:[^\r\n/"']|"[^\r\n"]*"|/(?![/*]))*)(?=[\r\n]|//)"""
 )

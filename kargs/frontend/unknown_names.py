@@ -4,12 +4,12 @@ import re
 from functools import cached_property
 
 from kargs.frontend.parsed import Parsed
+from kargs.inputs.c_text import COMMENT
 from kargs.libclang import cursors, locations, tokens, units
 from kargs.libclang.handles import CXLocation, FileHandle
 from kargs.libclang.loading import HEADERS
 
 _DEFINITION = rb"#[ \t]*define[ \t]+(\w+)|typedef\b[^;{}()]{0,200}\b(\w+)\s*;"
-_COMMENT = r"(?s)//[^\r\n]*|/\*.*?\*/"
 _INNERMOST_BRACKETS = r"\([^()]*\)|\[[^\[\]]*\]|\{[^{}]*\}"
 _NEARBY_BYTES = 2000
 
@@ -74,7 +74,7 @@ def declared_with(parsed: Parsed, location: CXLocation, name: str) -> list[str]:
     is_product = re.match(rf"{name}\s*\*", text) and not re.search(r"[\w;{}\r\n]\Z", before)
     if is_product or before.endswith("return"):
         return []
-    text, count = re.sub(_COMMENT, " ", text), 1
+    text, count = re.sub(COMMENT.decode(), " ", text), 1
     while count:
         text, count = re.subn(_INNERMOST_BRACKETS, lambda found: _stand_in(found[0]), text)
     statement = re.split(r"[;(){}]", text.removeprefix(name), maxsplit=1)[0]

@@ -8,11 +8,11 @@ from collections.abc import Sequence
 from kargs import rules
 from kargs.errors import BuildError
 from kargs.frozen import Frozen
+from kargs.inputs.c_text import SPACE_OR_COMMENTS
 from kargs.inputs.formats import BYTE_ORDER_MARK
 from kargs.inputs.request import File
 
-_GAP = rb"(?:\s|//[^\r\n]*(?![^\r\n])|/\*[^*]*\*+(?:[^/*][^*]*\*+)*/)*"
-_RAW_STRING = _GAP + rb'R"([^\s()\\]{0,16})\((?s:(.*?))\)\1"'
+_RAW_STRING = SPACE_OR_COMMENTS + rb'R"([^\s()\\]{0,16})\((?s:(.*?))\)\1"'
 _QUOTED_INCLUDE = rb'(#[ \t]*include[ \t]*|__has_include[ \t]*\([ \t]*)"([^"\r\n]+)"'
 
 
@@ -98,7 +98,7 @@ def unquoted(data: bytes) -> bytes:
         pieces += [_blank(data[end : found.start(2)]), found[2]]
         pieces.append(_blank(data[found.end(2) : found.end()]))
         end = found.end()
-    return b"".join(pieces) if end and re.fullmatch(_GAP, data[end:]) else data
+    return b"".join(pieces) if end and re.fullmatch(SPACE_OR_COMMENTS, data[end:]) else data
 
 
 def _blank(data: bytes) -> bytes:

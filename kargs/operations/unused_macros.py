@@ -10,6 +10,7 @@ from collections.abc import Iterator
 
 from kargs.diagnostics import Diagnostic
 from kargs.inputs import formats
+from kargs.inputs.c_text import COMMENT, LINE_SPLICE, LITERAL
 from kargs.inputs.files import File, files_below, read_or_empty
 from kargs.inputs.options import PATH_PREFIXES
 from kargs.inputs.request import Request
@@ -17,10 +18,7 @@ from kargs.operations.batch import Batch
 
 # Clang's own headers, and drivers, test these.
 _COMPILERS_OWN = ("_", "cl_", "cles_", "CL_", "CLK_", "FP_FAST_")
-_LITERAL_OR_COMMENT = (
-    rb"""("(?:\\.|[^"\\\r\n])*"?|'(?:\\.|[^'\\\r\n])*'?)|//[^\r\n]*|/\*(?!!)(?s:.*?)\*/"""
-)
-_LINE_SPLICE = rb"\\[ \t]*(?:\r\n?|\n)"
+_LITERAL_OR_COMMENT = rb"(%b)|(?!/\*!)(?:%b)" % (LITERAL, COMMENT)
 _DEFINITION = rb"#[ \t]*define[ \t]+\w+(\([^)]*\))?((?:/\*(?s:.*?)\*/|[^\r\n])*)"
 _INCLUDE = rb"#[ \t]*(?:include(?:_next)?|import)\b[ \t]*([^\r\n]*)"
 _INCLUDED_NAME = rb'["<]([^">]+)|([\w.+-]+\.\w+)'
@@ -84,7 +82,7 @@ class UnusedMacros:
                 self._strike_out(texts[-1])
                 if not self._unused:
                     return []
-        whole = re.sub(_LINE_SPLICE, b"", b"\n".join(texts))
+        whole = re.sub(LINE_SPLICE, b"", b"\n".join(texts))
         self._strike_out(whole)
         return [_note(name, whole) for name in self._unused if not _may_be_pasted(name, whole)]
 

@@ -5,11 +5,8 @@ import re
 from functools import lru_cache
 
 from kargs.frozen import Frozen
-from kargs.inputs.formats import BYTE_ORDER_MARK
+from kargs.inputs.c_text import without_comments
 
-# Inside a string, a character or a header's name, `/*` and `//` start no comment.
-_LITERAL = rb"""(?<!\\)"(?:\\.|[^"\\\n])*"|(?<!\\)'(?:\\.|[^'\\\n])*'|<[\w./-]+>"""
-_COMMENT = rb"//.*|/\*(?s:.*?)(?:\*/|\Z)"
 _NAME = rb'(?:"(?P<quoted>[^"\n]+)"|<(?P<angled>[^>\n]+)>)'
 _BLANKS = rb"[ \t\f\v]*"
 _INCLUDE = rb"\n%b(?:#|%%:)%b(?:include|import)(?P<next>_next)?\b%b(?:%b|(?P<macro>\w*))" % (
@@ -52,14 +49,6 @@ def defined_names(text: bytes) -> tuple[Directive, ...]:
             _DEFINES_NAME, without_comments(lines_with_paths(text))
         )
     )
-
-
-def without_comments(text: bytes) -> bytes:
-    """As in a compiler, continued lines are joined first, and a comment becomes a space."""
-    text = text.removeprefix(BYTE_ORDER_MARK).replace(b"\r\n", b"\n").replace(b"\r", b"\n")
-    text = re.sub(rb"\\[ \t]*\n", b"", text)
-    pattern = _LITERAL + b"|" + _COMMENT
-    return re.sub(pattern, lambda found: b" " if found[0].startswith(b"/") else found[0], text)
 
 
 @lru_cache(maxsize=256)

@@ -11,8 +11,8 @@ from functools import lru_cache
 
 from kargs.errors import UsageError
 from kargs.frozen import replace
+from kargs.inputs.c_text import without_comments
 from kargs.inputs.compilers import KEY, compiler_of
-from kargs.recording.directives import without_comments
 from kargs.recording.profile import Profile
 from kargs.text import listed
 

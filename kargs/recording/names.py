@@ -7,7 +7,7 @@ from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Mapping
 from typing import TypeVar
 
-from kargs.recording.directives import without_comments
+from kargs.inputs.c_text import without_comments
 from kargs.recording.profile import Profile
 from kargs.recording.programs import RecordedProgram
 
