@@ -4,7 +4,6 @@ from collections import deque
 
 from kargs.frontend.branches import UnreadBranches
 from kargs.frontend.parsed import Parsed
-from kargs.frontend.record_codegen import record_codegen
 from kargs.frozen import replace
 from kargs.libclang import cursors, types
 from kargs.libclang.handles import Cursor, CXType
@@ -177,7 +176,11 @@ class TypeReader:
         fields = [self._base(declaration, base, key) for base in bases]
         fields += [self._field(member, key, index) for index, member in enumerate(members)]
         kept = tuple(field for field in fields if field)
-        codegen = record_codegen(record, declaration, bases_kept=len(kept) - len(members))
+        codegen = None
+        if cursors.is_cxx(declaration) or cursors.has_attributes(declaration):
+            from kargs.frontend.record_codegen import record_codegen
+
+            codegen = record_codegen(record, declaration, bases_kept=len(kept) - len(members))
         return replace(found, fields=kept, codegen=codegen)
 
     def _enumerators(self, enum: Cursor) -> tuple[tuple[str, int], ...]:

@@ -81,9 +81,7 @@ class _FirstBuild:
             self._raise_if_the_source_fails(reading)
             return self._with_the_drivers_macros(reading)
         assertions = self._assertions(reading)
-        if self._prove_the_reading(assertions, reading) and not self._likely_to_fail(
-            assertions, reading
-        ):
+        if self._are_proof(assertions, reading) and not self._likely_to_fail(assertions, reading):
             text = self._text(reading, assertions)
             try:
                 built = self._builder.build(text)
@@ -107,7 +105,7 @@ class _FirstBuild:
         files = (self._source, *reading.snapshot.headers)
         return assertions_of(reading.programs[0], macros.defined([each.data for each in files]))
 
-    def _prove_the_reading(self, assertions: Assertions, reading: Reading) -> bool:
+    def _are_proof(self, assertions: Assertions, reading: Reading) -> bool:
         """Whether a build that passes them proves the reading, without the driver's macros."""
         program = reading.programs[0]
         # A driver describes a kernel once, however many kinds of device it is built for.
