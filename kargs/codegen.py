@@ -9,6 +9,8 @@ from typing import Annotated, Literal
 from kargs.diagnostics import SPARSE
 from kargs.frozen import Frozen
 
+Visibility = Literal["default", "hidden", "protected"]
+
 AMDGPU_ATTRIBUTES = {
     "amdgpu_flat_work_group_size": "amdgpu-flat-work-group-size",
     "amdgpu_waves_per_eu": "amdgpu-waves-per-eu",
@@ -37,7 +39,7 @@ class ArgumentCodegen(Frozen):
 
 class KernelCodegen(Frozen):
     weak: Annotated[bool, SPARSE] = False
-    visibility: Annotated[Literal["default", "hidden", "protected"] | None, SPARSE] = None
+    visibility: Annotated[Visibility | None, SPARSE] = None
     amdgpu: Annotated[tuple[tuple[str, str], ...], SPARSE] = ()
     """LLVM's name and value for each `amdgpu_*` attribute. An empty value turns one off."""
 

@@ -3,9 +3,8 @@
 import re
 from collections.abc import Callable, Sequence
 from functools import partial
-from typing import Any
 
-from kargs.codegen import AMDGPU_ATTRIBUTES, ArgumentCodegen, KernelCodegen
+from kargs.codegen import AMDGPU_ATTRIBUTES, ArgumentCodegen, KernelCodegen, Visibility
 from kargs.frontend import attributes
 from kargs.frontend.probes import Prober
 from kargs.frozen import Frozen, replace
@@ -23,6 +22,7 @@ class Declarations(Frozen):
     """A kernel's prototypes, and then its definition."""
     has_attributes: bool
     """Whether it has any beside `kernel`."""
+    has_visibility: bool
 
 
 def annotated(kernels: list[Kernel], declared: list[Declarations], prober: Prober) -> list[Kernel]:
@@ -97,7 +97,10 @@ def _annotated(kernel: Kernel, declared: Declarations, values: _Values) -> Kerne
                 found = replace(found, nonnull=True)
             if found != ArgumentCodegen():
                 arguments[index] = replace(argument, codegen=found)
-    return replace(kernel, arguments=tuple(arguments), codegen=_of_kernel(own, evaluate))
+    # Clang does not print the attribute that a pragma gives.
+    visibility = cursors.visibility(declarations[-1]) if declared.has_visibility else None
+    codegen = _of_kernel(own, visibility, evaluate)
+    return replace(kernel, arguments=tuple(arguments), codegen=codegen)
 
 
 def llvm_name(kernel: Cursor) -> str:
@@ -140,7 +143,9 @@ def _of_pointer(
     )
 
 
-def _of_kernel(own: attributes.Printed, evaluate: Evaluate) -> KernelCodegen | None:
+def _of_kernel(
+    own: attributes.Printed, visibility: Visibility | None, evaluate: Evaluate
+) -> KernelCodegen | None:
     amdgpu = []
     for name, name_in_llvm in AMDGPU_ATTRIBUTES.items():
         if numbers := evaluate([operand for operand in own.get(name, ()) if operand]):
@@ -149,7 +154,6 @@ def _of_kernel(own: attributes.Printed, evaluate: Evaluate) -> KernelCodegen | N
             # A first operand of 0 turns the attribute off, and a second of 0 sets no limit.
             value = ",".join(str(number) for number in numbers if number and numbers[0])
             amdgpu.append((name_in_llvm, value))
-    visibility: Any = own["visibility"][0].strip('"') if "visibility" in own else None
     found = KernelCodegen("weak" in own, visibility, tuple(amdgpu))
     return None if found == KernelCodegen() else found
 

@@ -33,7 +33,7 @@ def read_kernels(
         printed: attributes.Printed = {}
         declarations = _declarations(function, namesakes[function.name])
         has_attributes = function.attribute_count > 1  # `kernel` itself is one.
-        declared.append(codegen.Declarations(declarations, has_attributes))
+        declared.append(codegen.Declarations(declarations, has_attributes, function.has_visibility))
         if has_attributes:
             printed = attributes.printed(map(cursors.pretty_printed, declarations))
             name = codegen.llvm_name(cursor)

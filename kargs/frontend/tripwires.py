@@ -29,7 +29,7 @@ _COMMON_PRAGMAS = b"pack EXTENSION"
 # These are lost in a skipped body or in a precompiled header, or could silence a wire.
 _RARE_PRAGMAS = (
     b"align ms_struct pointers_to_members redefine_extname weak attribute push_macro pop_macro "
-    b"diagnostic system_header poison deprecated final restrict_expansion"
+    b"diagnostic system_header poison deprecated final restrict_expansion visibility"
 )
 # These make a kernel without the keyword, or a pragma in a way that only Windows targets have.
 _UNWATCHED_FORMS = (

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator
 from ctypes import CFUNCTYPE, c_bool, c_int, c_longlong, c_uint, c_ulonglong, c_void_p, py_object
 
+from kargs.codegen import Visibility
 from kargs.libclang.handles import Cursor, CXLocation, CXRange, CXType
 from kargs.libclang.loading import function, text_function
 
@@ -16,6 +17,7 @@ COMPOUND_STMT, DECL_STMT = 202, 231
 TRANSLATION_UNIT = 350
 _DECLARATIONS = range(1, 40)
 _EXTERN, _CXX = 2, 3
+_VISIBILITIES: dict[int, Visibility] = {1: "hidden", 2: "protected", 3: "default"}
 
 _Related = Callable[[Cursor], Cursor]
 _Test = Callable[[Cursor], bool]
@@ -59,6 +61,7 @@ _lexical_parent = function("getCursorLexicalParent", Cursor, Cursor)
 _bit_field_width = function("getFieldDeclBitWidth", c_int, Cursor)
 _storage_class = function("Cursor_getStorageClass", c_int, Cursor)
 _language = function("getCursorLanguage", c_int, Cursor)
+_visibility = function("getCursorVisibility", c_int, Cursor)
 _argument_count = function("Cursor_getNumArguments", c_int, Cursor)
 _argument = function("Cursor_getArgument", Cursor)  # ctypes passes the index as an int by itself.
 _printing_policy = function("getCursorPrintingPolicy", c_void_p, Cursor)
@@ -76,6 +79,10 @@ def bit_field_width(field: Cursor) -> int | None:
 def is_extern(declaration: Cursor) -> bool:
     storage_class: int = _storage_class(declaration)
     return storage_class == _EXTERN
+
+
+def visibility(declaration: Cursor) -> Visibility | None:
+    return _VISIBILITIES.get(_visibility(declaration))
 
 
 def is_cxx(declaration: Cursor) -> bool:

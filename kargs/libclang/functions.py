@@ -32,10 +32,16 @@ class Function(Frozen):
     cursor: Cursor
     is_definition: bool
     attribute_count: int
+    has_visibility: bool
+    """Whether an attribute or a `#pragma GCC visibility` has set it."""
 
 
 class _EntityInfo(Structure):
     _fields_ = (("kind", c_int), ("template_and_language", c_int * 2), ("name", c_char_p))
+
+
+class _AttributeInfo(Structure):
+    _fields_ = (("kind", c_int), ("cursor", Cursor))
 
 
 class _DeclarationInfo(Structure):
@@ -48,12 +54,12 @@ class _DeclarationInfo(Structure):
         ("is_container", c_int),
         ("as_container", c_void_p),
         ("is_implicit", c_int),
-        ("attributes", c_void_p),
+        ("attributes", POINTER(POINTER(_AttributeInfo))),
         ("attribute_count", c_uint),
     )
 
 
-_FUNCTION_ENTITY = 2
+_FUNCTION_ENTITY, _VISIBILITY_ATTRIBUTE = 2, 417
 _Callback = CFUNCTYPE(None, py_object, c_void_p)
 _action = function("IndexAction_create", c_void_p, c_void_p)(units.INDEX)
 _index = function(
@@ -70,7 +76,12 @@ def _add_function(found: list[Function], address: int) -> None:
     info = _DeclarationInfo.from_address(address)
     if info.attribute_count and (entity := info.entity[0]).kind == _FUNCTION_ENTITY:
         cursor = Cursor.from_buffer_copy(info.cursor)
-        found.append(Function(entity.name, cursor, bool(info.is_definition), info.attribute_count))
+        count = info.attribute_count
+        # A kernel with one attribute has only `kernel`.
+        has_visibility = count > 1 and any(
+            each[0].cursor.kind == _VISIBILITY_ATTRIBUTE for each in info.attributes[:count]
+        )
+        found.append(Function(entity.name, cursor, bool(info.is_definition), count, has_visibility))
 
 
 def _add_declaration(found: list[tuple[Cursor, bool]], address: int) -> None:
