@@ -3,11 +3,12 @@
 import os
 import re
 from collections.abc import Iterable, Sequence
+from functools import lru_cache
 
-_REST_OF_LINE = rb"((?:\\\r?\n|[^\r\n])*)"
-_CONDITION = rb"#[ \t]*(?:el)?if(?:n?(?=def\b)|\b)" + _REST_OF_LINE
-_DEFINITION = rb"#[ \t]*define[ \t]+(\w+)" + _REST_OF_LINE
-_COMMENT = rb"/\*.*?\*/|//.*"
+from kargs.inputs.c_text import without_comments
+
+_CONDITION = rb"#[ \t]*(?:el)?if(?:n?(?=def\b)|\b)(.*)"
+_DEFINITION = rb"#[ \t]*define[ \t]+(\w+)(.*)"
 # The first group is what is left of `#ifdef`, or `defined`: these do not expand the name.
 _NAME = rb"\b(def(?:ined)?\b[\s(]*)?([A-Za-z_]\w*)"
 # These are the preprocessor's own, and cannot be expanded alone or defined.
@@ -16,25 +17,26 @@ _OPERATORS = (
     r"|__(LINE|(BASE_)?FILE(_NAME)?|INCLUDE_LEVEL|COUNTER|VA_ARGS|VA_OPT|DATE|TIME(STAMP)?)__"
 )
 _PREDEFINED = r"(?!__cplusplus)(_|cl_|CL_VERSION_|FP_FAST_|POCL_|LLVM_|CLANG_|AMD_|NV_|INTEL_)"
+_code_of = lru_cache(maxsize=64)(without_comments)  # One build scans each text several times.
 
 
 def tested(texts: Sequence[bytes]) -> set[str]:
     """The names in conditions, and the names in the definitions that those expand to."""
     definitions: dict[bytes, list[bytes]] = {}
     for text in texts:
-        for name, body in re.findall(_DEFINITION, text):
+        for name, body in re.findall(_DEFINITION, _code_of(text)):
             definitions.setdefault(name, []).append(body)
-    waiting = [line for text in texts for line in re.findall(_CONDITION, text)]
+    waiting = [line for text in texts for line in re.findall(_CONDITION, _code_of(text))]
     names: set[str] = set()
     while waiting:
-        for unexpanded, name in re.findall(_NAME, re.sub(_COMMENT, b" ", waiting.pop())):
+        for unexpanded, name in re.findall(_NAME, waiting.pop()):
             names.add(name.decode())
             waiting += [] if unexpanded else definitions.pop(name, [])
     return {name for name in names if not re.fullmatch(_OPERATORS, name)}
 
 
 def defined(texts: Sequence[bytes]) -> set[str]:
-    return {name.decode() for text in texts for name, _ in re.findall(_DEFINITION, text)}
+    return {name.decode() for text in texts for name, _ in re.findall(_DEFINITION, _code_of(text))}
 
 
 def of_compilers(texts: Sequence[bytes]) -> set[str]:
