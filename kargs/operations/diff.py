@@ -17,7 +17,7 @@ from kargs.inputs.files import STDIN, files_below
 from kargs.inputs.path_globs import is_excluded
 from kargs.model import Program
 from kargs.operations.batch import Batch
-from kargs.operations.findings import Findings, Summary
+from kargs.operations.findings import Findings, Summary, unread_line
 from kargs.operations.inspect import forgiving_bodies
 from kargs.operations.signature_warnings import that_matter
 from kargs.recording.stale import refuse_stale
@@ -172,9 +172,10 @@ def _report(
     findings.add([*compare(old, new), *notes])
     was, now = (sum(map(len, side.programs)) for side in (old, new))
     text = f"{counted(was, 'kernel')} in OLD, {now} in NEW: {tally(findings.all)}"
-    failed = [each.title for side in (old, new) for each in side.programs if each.failed]
-    if unread := dict.fromkeys([*failed, *batch.left_out()]):
-        text += f"\nleft {counted(len(unread), 'file')} uncompared: {listed(unread)}"
+    failed = [each for side in (old, new) for each in side.programs if each.failed]
+    strings = {each.title for each in failed if each.string}
+    titles = [*(each.title for each in failed), *batch.left_out()]
+    text += unread_line(titles, strings, "uncompared")
     return Summary(text, diff_rules.RULES)
 
 

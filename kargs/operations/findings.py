@@ -1,12 +1,14 @@
 """What an operation has to say. Each thing is said once, though many programs may share it."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections import Counter
+from collections.abc import Callable, Container, Iterable, Mapping
 
 from kargs import rules
 from kargs.diagnostics import Diagnostic
 from kargs.frozen import Frozen, replace
 from kargs.inputs.request import Request
 from kargs.rules import Rule, is_from_clang, with_notes
+from kargs.text import counted, listed
 
 
 class Summary(Frozen):
@@ -18,6 +20,14 @@ class Summary(Frozen):
     """More keys for a report in JSON."""
     table: str = ""
     """What stands above the findings in a report for people."""
+
+
+def unread_line(titles: Iterable[str], strings: Container[str], outcome: str) -> str:
+    """A summary's line about what was not read, if any was. `strings` has the strings' titles."""
+    unread = dict.fromkeys(titles)
+    kinds = Counter("string" if title in strings else "file" for title in unread)
+    counts = " and ".join(counted(kinds[kind], kind) for kind in sorted(kinds))
+    return f"\nleft {counts} {outcome}: {listed(unread)}" if unread else ""
 
 
 class Findings:
