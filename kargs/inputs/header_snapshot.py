@@ -1,13 +1,11 @@
 """The state of the files that a program's includes depend on, to tell later if it has changed."""
 
 import os
-import re
 from collections.abc import Iterable, Sequence
 
 from kargs.frozen import Frozen
+from kargs.inputs.directives import directives
 from kargs.inputs.files import File, Limits, read_or_empty
-
-_NAMED_FILE = rb'(?:#[ \t]*include\w*|__has_include\w*\s*\()\s*["<]([^">\r\n]+)'
 
 
 class HeaderSnapshot(Frozen):
@@ -42,7 +40,7 @@ def _places(source: File, headers: list[File], folders: Sequence[str]) -> list[s
     """Each name that the files include, in each folder where a compiler may look for it."""
     places = set()
     for file in (source, *headers):
-        names = [os.fsdecode(name) for name in re.findall(_NAMED_FILE, file.data)]
+        names = [each.name for each in directives(file.data) if each.name]
         searched = (os.path.dirname(file.path), *folders)
         places |= {os.path.join(folder, name) for name in names for folder in searched}
     # A macro may have given a header its name, which is then its path within some folder.

@@ -11,8 +11,8 @@ from contextlib import suppress
 
 from kargs.errors import UsageError
 from kargs.frozen import Frozen
+from kargs.inputs.directives import Directive, defined_names, directives, lines_with_paths
 from kargs.inputs.files import Limits, read_file
-from kargs.recording.directives import Directive, defined_names, directives, lines_with_paths
 from kargs.recording.options import Options
 
 # Clang keeps this in the path of a header that it finds by searching a folder.

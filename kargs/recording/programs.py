@@ -7,9 +7,9 @@ from tempfile import TemporaryDirectory
 
 from kargs.errors import UsageError
 from kargs.frozen import Frozen
+from kargs.inputs.directives import directives
 from kargs.inputs.files import File
 from kargs.recording.calls import Call
-from kargs.recording.directives import directives
 from kargs.recording.driver_macros import DriverMacros
 from kargs.recording.includes import Includes
 from kargs.recording.options import Options, split_options

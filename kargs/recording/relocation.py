@@ -9,7 +9,7 @@ import re
 from collections.abc import Iterator
 
 from kargs.frozen import Frozen
-from kargs.recording.directives import LINE_WITH_PATH
+from kargs.inputs.directives import LINE_WITH_PATH
 from kargs.recording.includes import Includes, as_whole_path
 
 
