@@ -13,19 +13,19 @@ from kargs.inputs import formats
 from kargs.inputs.c_text import COMMENT, LINE_SPLICE, LITERAL
 from kargs.inputs.files import File, files_below, read_or_empty
 from kargs.inputs.options import PATH_PREFIXES
+from kargs.inputs.pasting import may_be_pasted
 from kargs.inputs.request import Request
 from kargs.operations.batch import Batch
 
 # Clang's own headers, and drivers, test these.
 _COMPILERS_OWN = ("_", "cl_", "cles_", "CL_", "CLK_", "FP_FAST_")
+# A piglit header, which starts with `/*!`, can use a macro.
 _LITERAL_OR_COMMENT = rb"(%b)|(?!/\*!)(?:%b)" % (LITERAL, COMMENT)
-_DEFINITION = rb"#[ \t]*define[ \t]+\w+(\([^)]*\))?((?:/\*(?s:.*?)\*/|[^\r\n])*)"
 _INCLUDE = rb"#[ \t]*(?:include(?:_next)?|import)\b[ \t]*([^\r\n]*)"
 _INCLUDED_NAME = rb'["<]([^">]+)|([\w.+-]+\.\w+)'
 _SYSTEM_HEADER = (
     r"(std\w+|limits|float|math|string|assert|inttypes|(cuda|hip|metal|sys/|CL/).*)(\.h)?"
 )
-_MOST_LETTERS_PASTED = 3
 _BYTES_FOR_SUGGESTIONS = 1 << 20
 
 
@@ -84,7 +84,7 @@ class UnusedMacros:
                     return []
         whole = re.sub(LINE_SPLICE, b"", b"\n".join(texts))
         self._strike_out(whole)
-        return [_note(name, whole) for name in self._unused if not _may_be_pasted(name, whole)]
+        return [_note(name, whole) for name in self._unused if not may_be_pasted(name, whole)]
 
     def _strike_out(self, text: bytes) -> None:
         for name in [name for name in self._unused if _is_in_code(os.fsencode(name), text)]:
@@ -146,7 +146,7 @@ def _macro_of(option: str) -> str | None:
 
 
 def _is_in_code(name: bytes, text: bytes) -> bool:
-    """Whether the word stands outside comments. A piglit header is not taken for one."""
+    """Whether the word stands outside comments."""
     if name not in text:
         return False
     comments = (found for found in re.finditer(_LITERAL_OR_COMMENT, text) if not found[1])
@@ -163,45 +163,6 @@ def _is_in_code(name: bytes, text: bytes) -> bool:
         if place < start:
             return True
     return False
-
-
-def _may_be_pasted(name: str, text: bytes) -> bool:
-    """Whether `##` could make the name out of the text's words, and of numbers.
-
-    Most texts have every letter as a word, so only a few pieces may be single letters.
-    """
-    whole = os.fsencode(name)
-    if not any(re.fullmatch(pattern, whole) for pattern in _pastes(text)):
-        return False
-    words = set(re.findall(rb"\b[%s]+\b" % re.escape(whole), text))
-    fewest_letters = {0: 0}  # For each length of the name's start that can be made.
-    for end in range(1, len(whole) + 1):
-        pieces = ((whole[start:end], letters) for start, letters in fewest_letters.items())
-        counts = [
-            letters + (len(piece) == 1 and piece.isalpha())
-            for piece, letters in pieces
-            if (piece in words or piece.isdigit()) and piece != whole
-        ]
-        if counts and min(counts) <= _MOST_LETTERS_PASTED:
-            fewest_letters[end] = min(counts)
-    return len(whole) in fewest_letters
-
-
-def _pastes(text: bytes) -> set[bytes]:
-    """A pattern for what each run of `##` can make. A parameter stands for anything."""
-    patterns = set()
-    for parameters, body in re.findall(_DEFINITION, text):
-        if b"##" not in body and b"%:%:" not in body:
-            continue
-        variable = {*re.findall(rb"\w+", parameters), b"__VA_ARGS__"}
-        code = re.sub(_LITERAL_OR_COMMENT, b" ", body).replace(b"%:%:", b"##")
-        if b"__VA_OPT__" in code:
-            return {b".*"}
-        for run in re.findall(rb"\b\w+(?:\s*##\s*\w+)+", code):
-            pieces = re.findall(rb"\w+", run)
-            fixed = (b".*" if each in variable else each for each in pieces)
-            patterns.add(re.sub(rb"(\.\*)+", b".*", b"".join(fixed)))
-    return patterns
 
 
 def _note(name: str, text: bytes) -> Diagnostic:
