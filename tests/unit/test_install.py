@@ -5,54 +5,117 @@ import re
 import shutil
 import subprocess
 import sys
+from itertools import product
 from pathlib import Path
 
 import pytest
 
 import kargs
 
-from support import ROOT, absent, tool
+from support import ROOT, absent, hosts, opencl, tool
 
 
-def run(*command, **settings):
+def run(*command, status=0, **settings):
     done = subprocess.run(command, capture_output=True, text=True, **settings)
-    assert done.returncode == 0, done.stdout + done.stderr
-    return done.stdout
+    assert done.returncode == status, done.stdout + done.stderr
+    return done.stdout if status == 0 else done.stdout + done.stderr
 
 
-@pytest.mark.parametrize("version", ["3.10", "3.13"])
-@pytest.mark.parametrize("source", ["wheel", "git"])
-def test_every_command_runs_once_installed(source, version, tmp_path):
+class Installation:
+    """A new virtual environment with kargs in it, and a copy of the examples to work in."""
+
+    def __init__(self, folder, source, python, extra=""):
+        if source == "git" and not (ROOT / ".git").exists():
+            absent("a git checkout")
+        self.venv = folder / "env"
+        run(python, "-m", "venv", self.venv)
+        url = f"git+{ROOT.as_uri()}"
+        if source == "wheel":
+            run(sys.executable, "-m", "pip", "wheel", "--no-deps", "-w", folder, ROOT)
+            url = next(folder.glob("kargs-*.whl")).as_uri()
+        run(self.venv / "bin" / "pip", "install", f"kargs{extra} @ {url}")
+        self.folder = shutil.copytree(ROOT / "examples", folder / "examples")
+
+    def kargs(self, *arguments, status=0, with_tools=False, env=None):
+        """Nothing of the checkout is in reach, and without `with_tools` no other program is."""
+        path = [str(self.venv / "bin"), *([os.environ["PATH"]] if with_tools else [])]
+        alone = {"PATH": os.pathsep.join(path), "XDG_CACHE_HOME": str(self.venv / "cache")}
+        return run("kargs", *arguments, status=status, cwd=self.folder, env=alone | (env or {}))
+
+
+@pytest.fixture(scope="module", params=product(["wheel", "git"], ["3.10", "3.13"]), ids="-".join)
+def installed(request, tmp_path_factory):
+    source, version = request.param
     python = tool(f"python{version}")
     if subprocess.run([python, "-V"], capture_output=True).returncode:
         absent(f"python{version}")
-    if source == "git" and not (ROOT / ".git").exists():
-        absent("a git checkout")
-    run(python, "-m", "venv", tmp_path / "env")
-    scripts = tmp_path / "env" / "bin"
-    package = f"git+{ROOT.as_uri()}"
-    if source == "wheel":
-        run(sys.executable, "-m", "pip", "wheel", "--no-deps", "-w", tmp_path, ROOT)
-        (package,) = tmp_path.glob("kargs-*.whl")
-    run(scripts / "pip", "install", package)
-    shutil.copy(ROOT / "examples" / "ray.cl", tmp_path)
-    alone = {"cwd": tmp_path, "env": {"PATH": str(scripts)}}
+    return Installation(tmp_path_factory.mktemp("installed"), source, python)
 
-    assert run("kargs", "--version", **alone) == f"kargs {kargs.__version__}\n"
-    assert "/* hole */" in run("kargs", "inspect", "ray.cl", "--layout", **alone)
-    run("kargs", "inspect", "ray.cl", "--format=json", "-o", "ray.json", **alone)
-    run("kargs", "emit-ir", "ray.cl", "-o", "ray.bc", **alone)
-    assert "float3" in run("kargs", "inspect", "ray.bc", **alone)
+
+def test_the_commands_that_need_no_other_tool(installed):
+    command = installed.kargs
+    assert command("--version") == f"kargs {kargs.__version__}\n"
+    assert "/* hole */" in command("inspect", "ray.cl", "--layout")
+    assert "read_write" in command("inspect", "usage/histogram.cl", "--usage")
+    command("inspect", "ray.cl", "--format=json", "-o", "ray.json")
+    command("diff", "ray.json", "ray.cl")
+    command("emit-ir", "ray.cl", "-o", "ray.bc")
+    assert "float3" in command("inspect", "ray.bc")
+    into = command("emit-ir", "lit/scale.cl", "-DREAL=float", "--into", "into/scale.ll")
+    assert '!{!"float*", !"float"}' in into
     for language in ("c", "python", "rust"):
-        assert "direction" in run("kargs", "bindgen", "ray.cl", "--lang", language, **alone)
-    (tmp_path / "kargs.toml").write_text('options = "-cl-std=CL3.0"\n')
-    assert '"2.1.0"' in run("kargs", "check", "ray.cl", "--format=sarif", **alone)
-    run("kargs", "diff", "ray.json", "ray.cl", **alone)
-    for command in ("verify", "test"):
-        done = subprocess.run(["kargs", command, "ray.cl"], capture_output=True, text=True, **alone)
-        assert (done.returncode, "driver" in done.stderr) == (2, True)
-    (folder,) = (tmp_path / "env").glob("lib/*/site-packages/kargs")
-    assert (folder / "py.typed").exists() and (folder / "manifest" / "schema.json").exists()
+        assert "direction" in command("bindgen", "ray.cl", "--lang", language)
+    assert '"2.1.0"' in command("check", "settings/kernels", "--format=sarif")
+    assert "[local-memory]" in command("check", "check/blur.cl", "--device=nvidia-h200", status=1)
+    assert "app.cpp:13:41: error" in command("check", "strings/app.cpp", status=1)
+    assert " in strings/app.py" in command("inspect", "strings/app.py")
+    for name in ("verify", "test"):
+        assert "driver" in command(name, "ray.cl", status=2)
+
+
+def test_every_file_of_the_package_is_installed(installed):
+    def names(folder):
+        files = (path for path in folder.rglob("*") if path.is_file() and path.suffix != ".pyc")
+        return {path.relative_to(folder) for path in files if path.suffix != ".py"}
+
+    (folder,) = installed.venv.glob("lib/*/site-packages/kargs")
+    assert names(folder) == names(ROOT / "kargs")
+
+
+def test_host_code_is_checked(installed):
+    hosts.needs_headers()
+    assert "[argument-overread]" in installed.kargs("check", "host", "--host", "host", status=1)
+
+
+def test_a_revision_is_compared(installed):
+    gate = installed.folder / "gate"
+    identity = ("-c", "user.name=test", "-c", "user.email=test@example.org")
+    for step in (["init"], ["add", "."], ["commit", "--no-gpg-sign", "-m", "Start"]):
+        run(tool("git"), *identity, *step, cwd=gate)
+    against = ("diff", "--against", "HEAD", "gate/kernels")
+    installed.kargs(*against, with_tools=True)
+    shutil.copy(gate / "proposed.cl", gate / "kernels" / "step.cl")
+    assert "step.cl" in installed.kargs(*against, status=1, with_tools=True)
+
+
+def test_a_run_is_recorded(installed):
+    tool("cc")
+    record = ("record", "-o", "recorded", "--", sys.executable, "record/smooth.py")
+    assert installed.kargs(*record, with_tools=True, env=opencl.environment("pocl")) == "built\n"
+    assert "double*" in installed.kargs("inspect", "recorded")
+
+
+def test_python_bindings_launch_a_kernel(installed):
+    env = os.environ | opencl.environment("pocl")
+    installed.kargs("bindgen", "pyopencl/rays.cl", "--lang=python", "-o", "pyopencl/rays_cl.py")
+    assert "hits:" in run(sys.executable, "main.py", cwd=installed.folder / "pyopencl", env=env)
+
+
+def test_the_driver_extra_is_enough_to_verify_and_test(tmp_path):
+    settings = {"with_tools": True, "env": opencl.environment("pocl")}
+    command = Installation(tmp_path, "wheel", sys.executable, "[driver]").kargs
+    command("verify", "drivers/saxpy.cl", **settings)
+    assert " 0 failed" in command("test", "drivers/saxpy.cl", **settings)
 
 
 def test_type_checkers_see_every_name():
