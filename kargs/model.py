@@ -36,11 +36,11 @@ TypeKind = Literal[
     "struct", "union", "enum", "image", "sampler", "pipe", "queue", "other",
 ]  # fmt: skip
 
-# In the order of their numbers in SPIR and in !kernel_arg_addr_space.
+# These are in the order of their numbers in SPIR and in !kernel_arg_addr_space.
 ADDRESS_SPACES: tuple[AddressSpace, ...] = (
     "private", "global", "constant", "local", "generic", "global_device", "global_host",
 )  # fmt: skip
-# Integer types whose size follows the device's address width.
+# The size of these integer types follows the device's address width.
 ADDRESS_SIZED = ("size_t", "ptrdiff_t", "intptr_t", "uintptr_t")
 
 

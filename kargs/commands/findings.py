@@ -80,14 +80,16 @@ class Report(Frozen):
         shared.finish(batch, findings.has_errors or (self.strict and has_warnings))
 
 
-def _by_cause(findings: Findings, said: list[Diagnostic], is_text: bool) -> list[Diagnostic]:
-    """`said` are those that have been shown already."""
+def _by_cause(
+    findings: Findings, already_shown: list[Diagnostic], is_text: bool
+) -> list[Diagnostic]:
+    """The findings with each cause once, as text or as annotations."""
     if not findings.all:
         return []
     from kargs.display import causes
 
-    unsaid = (each for each in findings.unattributed if each not in said)
-    found = causes.ranked(causes.by_cause(unsaid, findings.programs))
+    rest = (each for each in findings.unattributed if each not in already_shown)
+    found = causes.ranked(causes.by_cause(rest, findings.programs))
     shown = [*(causes.for_text if is_text else causes.for_annotations)(found)]
     shown += causes.unnamed_failures(found)
     if is_text and any(len(each.findings) > 1 for each in found):

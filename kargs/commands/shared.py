@@ -43,11 +43,18 @@ def paths_argument(
 ) -> Callable[[Callback], Callback]:
     kind = click.Path(readable=False)  # One unreadable path must not cost the others their results.
     return click.argument(
-        "paths", metavar=metavar, nargs=-1, required=required, type=kind, callback=_expanded
+        "paths",
+        metavar=metavar,
+        nargs=-1,
+        required=required,
+        type=kind,
+        callback=_with_wildcards_expanded,
     )
 
 
-def _expanded(_: click.Context, __: click.Parameter, paths: tuple[str, ...]) -> tuple[str, ...]:
+def _with_wildcards_expanded(
+    _: click.Context, __: click.Parameter, paths: tuple[str, ...]
+) -> tuple[str, ...]:
     """Windows leaves wildcards to the program. Only paths are expanded, not `--kernel "a*"`."""
     if os.name != "nt":
         return paths

@@ -13,7 +13,7 @@ _MOST_ALIKE_WARNINGS = 5
 
 
 class Cause:
-    """Findings that one change would cure. The first stands for all."""
+    """Findings that one change would cure. Only the first is shown in full."""
 
     def __init__(self, first: Diagnostic, notes: Sequence[Diagnostic]) -> None:
         self.first, self.notes = first, notes[:_MOST_NOTES]
@@ -23,7 +23,7 @@ class Cause:
 
     @property
     def others(self) -> str | None:
-        """What stands in place of its other findings."""
+        """The note that counts its other findings, which are not shown."""
         first, more = self.first, len(self.findings) - 1
         said = f"{counted(more, f'more {first.severity}')} with this cause"
         if len(self.programs) > 1:
@@ -49,7 +49,7 @@ def by_cause(
     alike = Counter((first.rule, first.hint) for first, *_ in groups if first.severity == "warning")
     causes: dict[object, Cause] = {}
     for first, *notes in groups:
-        key = first.severity, _identity(first, alike[first.rule, first.hint])
+        key = first.severity, _cause_key(first, alike[first.rule, first.hint])
         if key not in causes:
             causes[key] = Cause(first, notes)
         cause = causes[key]
@@ -106,7 +106,7 @@ def unnamed_failures(causes: Sequence[Cause]) -> list[Diagnostic]:
     return [_note(f"these fail too, for the causes above: {', '.join(rest)}")] if rest else []
 
 
-def _identity(finding: Diagnostic, count_with_its_hint: int) -> object:
+def _cause_key(finding: Diagnostic, count_with_its_hint: int) -> object:
     """The same words, such as "expected ';'", do not make two errors one: the line must match."""
     if finding.cause:
         return finding.cause

@@ -69,7 +69,7 @@ class Explainer:
             return self._of_unknown_name(error, unknown[2], location)
         if earlier := self._cause_of_line.get((error.path, error.line)):
             return earlier, None
-        if "overloaded function" in message:  # A lost variable no longer hides a built-in.
+        if "overloaded function" in message:  # A dropped variable may have a built-in's name.
             for word in re.findall(r"\w+", line):
                 if word in self._cause_of_name:
                     return self._cause_of_name[word], None
@@ -131,7 +131,8 @@ class Explainer:
             return name, f"if the host defines {name}, pass -D{name}=...; {elsewhere}"
         if not is_misspelt and re.search(rf"\b{name}\s*\(", error.source_line or ""):
             return name, f"if another file defines {name}, use --concat or -include"
-        # A variable of that name in another file is another one, and one macro may miss many.
+        # The place is the cause: the name may mean another variable elsewhere, and one use of a
+        # macro may miss several.
         return f"{error.path}:{error.line}:{error.column}", None
 
     def _is_at_a_pipe(self, found: Diagnostic) -> bool:

@@ -52,10 +52,10 @@ def read_kernels(
 def _declarations(definition: Function, namesakes: list[Function]) -> list[Cursor]:
     """Its prototypes, then itself. What a later declaration adds, Clang ignores."""
     index = next(index for index, each in enumerate(namesakes) if each is definition)
-    return [each.cursor for each in namesakes[: index + 1] if _same(each, definition)]
+    return [each.cursor for each in namesakes[: index + 1] if _are_one_function(each, definition)]
 
 
-def _same(one: Function, other: Function) -> bool:
+def _are_one_function(one: Function, other: Function) -> bool:
     first = cursors.first_declaration
     return one is other or first(one.cursor).identity == first(other.cursor).identity
 
@@ -72,5 +72,5 @@ def _is_emitted(definition: Function, namesakes: list[Function], cxx: bool) -> b
     return not cxx and any(
         cursors.is_extern(each.cursor) or "inline " not in cursors.pretty_printed(each.cursor)
         for each in namesakes
-        if _same(each, definition) and cursors.is_at_file_scope(each.cursor)
+        if _are_one_function(each, definition) and cursors.is_at_file_scope(each.cursor)
     )

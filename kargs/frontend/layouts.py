@@ -91,7 +91,7 @@ class TypeReader:
 
     def records(self) -> dict[str, Record]:
         records = {}
-        while self._waiting:  # Records may link to any depth, so recursion would not do.
+        while self._waiting:  # A chain of records can be too long for recursion.
             key, kind, record = self._waiting.popleft()
             records[key] = self._lay_out(key, kind, record)
         return {

@@ -63,7 +63,7 @@ def parse_reusing_headers(
     parsed = Parsed(
         unit, compilation.source, path, top.count(b"\n"), header.files, header.types, header.scope
     )
-    found, is_exact = _judged(parsed, skipping)
+    found, is_exact = _diagnostics_and_exactness(parsed, skipping)
     if found:
         header.forget_unit()  # A reparse would repeat the notes that have no position.
     # A warning may point into the preamble, whose lines are not the source's.
@@ -72,7 +72,7 @@ def parse_reusing_headers(
     return parsed, found
 
 
-def _judged(parsed: Parsed, skipping: bool) -> tuple[list[CXDiagnostic], bool]:
+def _diagnostics_and_exactness(parsed: Parsed, skipping: bool) -> tuple[list[CXDiagnostic], bool]:
     """Its own diagnostics, and whether it can stand for a plain parse."""
     if skipping:
         verdict = tripwires.read(parsed)
@@ -107,7 +107,7 @@ class _Header:
         self._file = save(parsed.unit, compilation.source.text)
         self._arguments = (
             *_without_macros_and_includes(compilation.arguments),
-            *_using(f"/dev/fd/{self._file.fileno()}"),
+            *_arguments_to_load(f"/dev/fd/{self._file.fileno()}"),
         )
         self._flags = flags
         self.forget_unit()
@@ -156,7 +156,7 @@ def _precompile(
     if scope:
         compilation = tripwires.for_preamble(compilation)
     parsed = compilation.parse()
-    found, is_exact = _judged(parsed, skipping)
+    found, is_exact = _diagnostics_and_exactness(parsed, skipping)
     if found or not is_exact or parsed.kernels or (parsed.includes and not scope):
         return None
     try:
@@ -177,7 +177,7 @@ def _without_macros_and_includes(arguments: tuple[str, ...]) -> Iterator[str]:
             yield word
 
 
-def _using(path: str) -> Iterator[str]:
+def _arguments_to_load(path: str) -> Iterator[str]:
     yield from ("-cl-no-stdinc", "-undef")
     for word in ("-fdeclare-opencl-builtins", "-fno-validate-pch", "-include-pch", path):
         yield from ("-Xclang", word)

@@ -76,13 +76,13 @@ def declared_with(parsed: Parsed, location: CXLocation, name: str) -> list[str]:
         return []
     text, count = re.sub(COMMENT.decode(), " ", text), 1
     while count:
-        text, count = re.subn(_INNERMOST_BRACKETS, lambda found: _stand_in(found[0]), text)
+        text, count = re.subn(_INNERMOST_BRACKETS, lambda found: _placeholder(found[0]), text)
     statement = re.split(r"[;(){}]", text.removeprefix(name), maxsplit=1)[0]
     declarators = (re.findall(r"\w+", each.partition("=")[0]) for each in statement.split(","))
     return [words[-1] for words in declarators if words]
 
 
-def _stand_in(bracketed: str) -> str:
+def _placeholder(bracketed: str) -> str:
     """Braces that hold statements are a function's body, which ends the declaration."""
     return ";" if bracketed.startswith("{") and ";" in bracketed else " "
 

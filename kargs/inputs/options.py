@@ -10,7 +10,7 @@ from collections.abc import Iterable, Iterator
 from kargs.errors import UsageError
 from kargs.text import did_you_mean
 
-# Each with the version of OpenCL C that it is, or that it builds on.
+# Each language has the version of OpenCL C that it is, or that it builds on.
 LANGUAGES = {
     "CL1.0": 100, "CL1.1": 110, "CL1.2": 120, "CL2.0": 200, "CL3.0": 300,
     "CLC++1.0": 200, "CLC++2021": 300,
@@ -38,7 +38,7 @@ _CLANG_FLAGS = (
     "-cl-uniform-work-group-size",
     "-cl-unsafe-math-optimizations",
 )
-# In the specification, but nothing to a parse: Clang would refuse them, or warn.
+# These are in the specification, but change no parse, and Clang would refuse them or warn.
 _DRIVER_FLAGS = ("-g", "-cl-denorms-are-zero", "-cl-no-subgroup-ifp")
 # These stand on Clang's command lines, and ask for nothing that kargs does not do already.
 _IMPLIED = (
@@ -148,7 +148,7 @@ def _list_words(items: Iterable[str]) -> Iterator[str]:
 
 
 def _starts_an_option(word: str) -> bool:
-    """In `-DX=a -b`, `-b` does not."""
+    """Only a known option counts, so that `-DX=a -b` stays one macro."""
     is_flag = word in (*WITH_VALUE, *_CLANG_FLAGS, *_DRIVER_FLAGS)
     return is_flag or bool(re.fullmatch(rf"-cl-.*|{_JOINED}|{_VENDOR}", word))
 

@@ -84,7 +84,7 @@ def find_programs(inputs: Inputs, paths: tuple[str, ...], suffixes: tuple[str, .
             settings = None if is_left_out else settings_of(file)
             is_module = not is_host and not file.lower().endswith(suffixes)
             if is_module and not (settings and settings.programs_with(file)):
-                continue  # Most are built from the sources beside them.
+                continue  # Most modules in a folder are built from the sources beside them.
             if is_host and not (inputs.strings or (settings and settings.strings)):
                 unsearched = True
             elif is_host and not _is_worth_searching(file, inputs.limits, without_kernels):
@@ -107,7 +107,7 @@ def find_programs(inputs: Inputs, paths: tuple[str, ...], suffixes: tuple[str, .
 
 
 def _is_worth_searching(path: str, limits: Limits, without_kernels: list[str]) -> bool:
-    """If not, the file is added to the list, unless it is bindings that a run may replace."""
+    """A file that is not goes into `without_kernels`, unless `bindgen` may replace it."""
     try:
         data = read_file(path, limits).data
     except UsageError:
@@ -131,5 +131,5 @@ def _joined(groups: list[Group]) -> tuple[Group, ...]:
 
 
 def _named_once(groups: list[Group]) -> tuple[Group, ...]:
-    """Each file of a named program has led to that program."""
+    """Drop the repeats of a named program, which each of its files has added."""
     return tuple({group.named or index: group for index, group in enumerate(groups)}.values())

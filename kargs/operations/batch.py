@@ -119,7 +119,7 @@ class Batch:
         if self.template.folder is None:
             return find_programs(self.inputs, paths, suffixes)
         # Only a worker may change its working folder, since the caller's threads share theirs.
-        found = pool.run(partial(_search_there, self.inputs, paths, suffixes), self.template)
+        found = pool.run(partial(_search_in_worker, self.inputs, paths, suffixes), self.template)
         if isinstance(found, Failure):
             raise UsageError(f"cannot search {self.template.folder}: {found.message}")
         return found
@@ -199,7 +199,7 @@ def too_large(request: Request) -> Failure | None:
     return Failure(rules.SIZE_LIMIT, f"it is larger than {most} MiB", hint)
 
 
-def _search_there(
+def _search_in_worker(
     inputs: Inputs, paths: tuple[str, ...], suffixes: tuple[str, ...], _: Request
 ) -> Search:
     return find_programs(inputs, paths, suffixes)

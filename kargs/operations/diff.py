@@ -192,8 +192,8 @@ def _read_side(batch: Batch, side: PathsOrPrograms, notes: list[Diagnostic], usa
         from_manifest |= request.files[0].format == "manifest"
         program = forgiving_bodies(program) if usage else program
         if program.failed:  # Only then are its diagnostics shown.
-            said = that_matter(program.diagnostics, request.options)
-            program = replace(program, diagnostics=tuple(said))
+            kept = that_matter(program.diagnostics, request.options)
+            program = replace(program, diagnostics=tuple(kept))
         programs.append(program)
     read = {each.path for each in programs if each.path.lower().endswith(formats.COMPILED)}
     if sources and (unread := len(modules) - len(read)) > 0:

@@ -70,7 +70,7 @@ class Findings:
 
 
 class SignatureFindings(Findings):
-    """For a command that reads signatures: what could change one, each cause once a program."""
+    """Keeps only what could change a signature, and shows each cause once for each program."""
 
     def add(self, diagnostics: Iterable[Diagnostic], request: Request | None = None) -> None:
         if diagnostics := list(diagnostics):
@@ -93,7 +93,7 @@ def _title(request: Request, found: Diagnostic) -> str:
 
 
 def _attribution(request: Request, new: list[Diagnostic], repeated: list[Diagnostic]) -> str | None:
-    """An error in a shared header does not say which programs fail for it."""
+    """A note that names the program, since an error in a shared header does not."""
     new_errors = [each for each in new if each.severity == "error"]
     has_old_errors = any(each.severity == "error" for each in repeated)
     if request.name:

@@ -83,7 +83,7 @@ def forgiving_bodies(program: Program) -> Program:
 
 
 def _read(request: Request) -> tuple[Program, ...]:
-    """Without the facts that only `check` needs. A usage that was asked for is there, if null."""
+    """Without the facts that only `check` needs. A usage that was asked for keeps its key."""
     programs = tuple(replace(each, bodies=None) if each.bodies else each for each in read(request))
     return tuple(map(_with_usage_keys, programs)) if request.usage else programs
 
@@ -105,9 +105,9 @@ def _read_and_render(
 def _render(
     render: Callable[[Program], Rendering], globs: tuple[str, ...], program: Program
 ) -> _Inspected[Rendering]:
-    said = forgiving_bodies(program).diagnostics
+    diagnostics = forgiving_bodies(program).diagnostics
     if not program.kernels and not program.failed:
-        said += (rules.no_kernels(program.path, program.string),)
+        diagnostics += (rules.no_kernels(program.path, program.string),)
     names = tuple(kernel.name for kernel in program)
     rendering = render(only_matching(program, globs))
-    return _Inspected(rendering, said, names, (program.path, *program.includes))
+    return _Inspected(rendering, diagnostics, names, (program.path, *program.includes))

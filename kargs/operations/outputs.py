@@ -53,7 +53,7 @@ class Outputs:
 
     def write(self, path: str, result: str | bytes) -> None:
         is_code = os.path.isfile(path) and path.lower().endswith(formats.HOSTS + formats.COMPILED)
-        if is_code and not self._writes_code:  # A shell makes the first of `-o *.ll` the output.
+        if is_code and not self._writes_code:  # With `-o *.ll`, the first input is the output.
             raise UsageError(f"a report would overwrite {path}, which is code")
         data = result.encode(errors="backslashreplace") if isinstance(result, str) else result
         try:

@@ -29,7 +29,7 @@ class Listener:
     def __exit__(self, *_: object) -> None:
         """Reads all that has been sent, and does not wait for children that outlive the command."""
         with suppress(OSError):
-            self._socket.shutdown(socket.SHUT_RD)  # Those that are waiting are still accepted.
+            self._socket.shutdown(socket.SHUT_RD)  # Waiting connections are still accepted.
         self._accepting.join()
         for connection, thread in self._open.copy().items():
             with suppress(OSError):

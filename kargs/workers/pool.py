@@ -14,7 +14,7 @@ from kargs.workers.worker import Worker
 
 Result = TypeVar("Result")
 _CHUNK_FILES, _CHUNK_BYTES = 16, 1 << 16
-# So many chunks for each worker keep them all busy past a slow file, and keep memory flat.
+# With this many chunks queued for each worker, a slow file idles none, and memory stays flat.
 _CHUNKS_AHEAD = 16
 _SPARE_DESCRIPTORS, _DESCRIPTORS_PER_WORKER = 24, 4
 

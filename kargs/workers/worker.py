@@ -91,7 +91,8 @@ class Worker:
             result = pickle.loads(reply)
             if isinstance(result, WorkerSpentError):
                 why = self.kill()
-                return results if self._jobs else [why]  # Another fresh one would fail alike.
+                # If this worker was fresh, trying another would loop for ever.
+                return results if self._jobs else [why]
             results.append(result)
             self._jobs += 1
         return results
