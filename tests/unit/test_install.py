@@ -29,11 +29,11 @@ class Installation:
             absent("a git checkout")
         self.venv = folder / "env"
         run(python, "-m", "venv", self.venv)
-        url = f"git+{ROOT.as_uri()}"
+        package = f"git+{ROOT.as_uri()}"
         if source == "wheel":
             run(sys.executable, "-m", "pip", "wheel", "--no-deps", "-w", folder, ROOT)
-            url = next(folder.glob("kargs-*.whl")).as_uri()
-        run(self.venv / "bin" / "pip", "install", f"kargs{extra} @ {url}")
+            package = f"{next(folder.glob('kargs-*.whl'))}{extra}"
+        run(self.venv / "bin" / "pip", "install", package)
         self.folder = shutil.copytree(ROOT / "examples", folder / "examples")
 
     def kargs(self, *arguments, status=0, with_tools=False, env=None):
@@ -115,7 +115,8 @@ def test_the_driver_extra_is_enough_to_verify_and_test(tmp_path):
     settings = {"with_tools": True, "env": opencl.environment("pocl")}
     command = Installation(tmp_path, "wheel", sys.executable, "[driver]").kargs
     command("verify", "drivers/saxpy.cl", **settings)
-    assert " 0 failed" in command("test", "drivers/saxpy.cl", **settings)
+    # The example's second test is wrong on purpose.
+    assert "1 passed, 1 failed" in command("test", "drivers/saxpy.cl", status=1, **settings)
 
 
 def test_type_checkers_see_every_name():
