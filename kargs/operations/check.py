@@ -19,9 +19,9 @@ from kargs.inputs.kernel_globs import matches, unmatched
 from kargs.inputs.request import Failure, Request
 from kargs.model import Program
 from kargs.operations.batch import Batch
-from kargs.operations.findings import Findings, Summary
+from kargs.operations.findings import Findings, Summary, unread_line
 from kargs.operations.reading import programs_of, read
-from kargs.text import counted, listed
+from kargs.text import counted
 
 if TYPE_CHECKING:
     from kargs.inputs.host_files import HostInputs
@@ -89,8 +89,7 @@ def _check(
     if report:
         text += f"\n{report.summary}"
     left_out = [*totals.unread_files, *batch.left_out(), *(reading.left_out if reading else ())]
-    if unread := dict.fromkeys(left_out):
-        text += f"\nleft {counted(len(unread), 'file')} unchecked: {listed(unread)}"
+    text += unread_line(left_out, totals.unread_strings, "unchecked")
     may_fail = totals.has_errors or unknown or any(each.opencl_error for each in findings.all)
     if scope.global_size is not None and totals.kernels and not may_fail:
         text += f"\n{totals.launch_verdict()}"
@@ -166,12 +165,14 @@ class _Totals:
         self._host_files: set[str] = set()
         self.unread_files: list[str] = []
         """Those whose kernels are unknown: they have errors, or are for another device."""
+        self.unread_strings: set[str] = set()
         self.has_errors = self._has_gaps = self._lacks_device = False
 
     def add(self, request: Request, results: list[Checked]) -> None:
         self._lacks_device |= request.device is None
         if any(checked.kernel_names is None for checked in results):
             self.unread_files.append(request.title)
+            self.unread_strings.update([request.title] if request.string else ())
         elif results:
             is_counted = request.string is not None and request.path in self._host_files
             self.checked_files += 0 if is_counted else len(request.files)
