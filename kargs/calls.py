@@ -18,7 +18,7 @@ GAP = "\0"
 
 # `memory` is a cl_mem, which may be a buffer, an image or a pipe.
 HandleKind = Literal["memory", "buffer", "image", "pipe", "sampler", "queue"]
-GivenKind = Literal[HandleKind, "value", "null", "svm", "handle-as-address"]
+GivenKind = Literal[HandleKind, "value", "null", "svm", "handle-as-address", "handle-as-svm"]
 HostKind = Literal[
     HandleKind, "local", "integer", "float", "vector", "array", "struct", "union", "pointer",
     "other",
@@ -60,6 +60,8 @@ class Given(Frozen):
     """Those with which a buffer or an image was created."""
     room_in_struct: int | None = None
     """For a field, the bytes from there to the end of its struct."""
+    is_host_address: bool = False
+    """Whether the object is a pointer to the host's own memory, and so holds no handle."""
 
 
 class Creation(Frozen):
@@ -74,6 +76,10 @@ class Creation(Frozen):
     """Whether some name was put together, from parts that may never meet."""
 
 
+Moment = int
+"""Orders the calls on a kernel within the one run of a function that created it, from 1."""
+
+
 class Setting(Frozen):
     """One way in which a call sets an argument."""
 
@@ -84,6 +90,7 @@ class Setting(Frozen):
     """Those of the creations that it may set. It may be known though `creations` is not."""
     instances: tuple[str, ...] = ()
     """The instances of templates through which the call was reached."""
+    moment: Moment | None = None
 
 
 class ArgumentCall(Frozen):
@@ -109,6 +116,8 @@ class LaunchCall(Frozen):
     location: Location
     alternatives: tuple[tuple[tuple[int, ...] | None, Range], ...]
     """Each with the creations of the kernels that it may launch."""
+    moment: Moment | None = None
+    """Known only if no later call can come before it, as in a loop."""
 
 
 class HostStruct(Frozen):
@@ -132,6 +141,8 @@ class Host(Frozen):
     launches: tuple[LaunchCall, ...] = ()
     escaped: frozenset[int] = frozenset()
     """The creations whose kernels reach code that was not read, which may set their arguments."""
+    exported: frozenset[int] = frozenset()
+    """Those that such code could fetch by itself, from a global variable or a function."""
     pointer_size: int = 8
     shows_all_options: bool = False
     """Whether it builds programs, and only with options that are known before run time."""

@@ -57,7 +57,8 @@ def refusal(kernel: Kernel, index: int, given: Given, handle_size: int, giver: s
             code = "CL_INVALID_ARG_VALUE"
         elif has_wrong_size:
             code = "CL_INVALID_ARG_SIZE"
-        message = f"is {_KINDS[wanted.kind]}, but {giver} gives {_KINDS[given.kind or '']}"
+        what = "a pointer to host memory" if given.is_host_address else _KINDS[given.kind or ""]
+        message = f"is {_KINDS[wanted.kind]}, but {giver} gives {what}"
         return Fault(rules.KIND, f"{named(kernel, index)} {message}", code)
     if wanted.kind == "local" and given.size == 0:
         fault = f"is local memory, but {giver} gives a size of 0"
@@ -77,6 +78,8 @@ def refusal(kernel: Kernel, index: int, given: Given, handle_size: int, giver: s
 def _may_be_a_handle(wanted: Argument, given: Given) -> bool:
     """Some programs keep their handles as other pointers, or as integers that can hold one."""
     if given.kind != "value" or given.type is None or wanted.kind == "local":
+        return False
+    if given.is_host_address:
         return False
     held = given.type.element or given.type
     while held.kind == "struct" and len(held.fields) == 1:

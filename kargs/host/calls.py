@@ -1,7 +1,7 @@
 """Lowering calls: of the program's own functions, of OpenCL's C API, and of described wrappers."""
 
 from abc import abstractmethod
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from kargs.diagnostics import Location
 from kargs.frozen import Frozen
@@ -40,7 +40,16 @@ class Calls(Expressions):
         call = self._invocation(node)
         callee, arguments = call.callee, call.arguments
         if callee.wrapper and len(arguments) >= len(callee.wrapper.parameters):
-            return self._described_call(call, callee.wrapper)
+            described = self._described_call(call, callee.wrapper)
+            # Only OpenCL's own functions are known to give 0 for success.
+            is_opencl = any(callee.wrapper is each for each in OPENCL_FUNCTIONS.values())
+            has_result = (
+                is_opencl and not callee.wrapper.launches
+            ) or "name" in callee.wrapper.parameters
+            return described if has_result else unknown_after(described)
+        if callee.wrapper and "index" in callee.wrapper.parameters:
+            # Its description has too many parameters, so it counts as a call that is not resolved.
+            return sequence([self.all_effects(arguments), self._unknown_setting(node)])
         if callee.is_library:
             return self.library_call(call)
         if callee.cursor.kind == cursors.CONSTRUCTOR and _is_plain_copy(callee):
@@ -63,12 +72,33 @@ class Calls(Expressions):
                 return None if is_inert and not any(callee.writable) else self.unknown_call(call)
         return self.own_call(call)
 
+    def _unknown_setting(self, node: Node) -> Code:
+        location, site = self.place_of_call(node)
+        self.settings.append(code.SetArgument(None, None, None, None, None, location, site))
+        return unknown_after(self.settings[-1])
+
+    def generic_selection(self, node: Node) -> Code:
+        """Only one choice of a `_Generic` is run. If it is not known which, none is judged."""
+        if chosen := _chosen(node):
+            return self.value(chosen)
+        settings, calls = len(self.settings), len(self.calls)
+        self.all_effects(node.children[1:])
+        may_set = len(self.settings) > settings or any(
+            map(self._is_kernel, _descendants(node) if len(self.calls) > calls else ())
+        )
+        del self.settings[settings:], self.calls[calls:]
+        # As at a label, whatever the function changes is forgotten.
+        return sequence([code.Label(), self._unknown_setting(node)]) if may_set else None
+
     def _is_kernel(self, argument: Node) -> bool:
         may_be = argument.kind in _MAY_BE_A_HANDLE
         return may_be and self.symbols.types.holds_kernel(cursors.type_of(argument))
 
     def _invocation(self, node: Node) -> Invocation:
         children, declaration = node.children, cursors.referenced(node)
+        if declaration.kind in syntax.INVALID and children:
+            chosen = _chosen(syntax.unwrapped(children[0]))
+            declaration = cursors.referenced(syntax.unwrapped(chosen)) if chosen else declaration
         if declaration.kind in syntax.INVALID:
             return Invocation(node, self._indirect_callee(node), children[1:])
         callee = self.symbols.callee(declaration)
@@ -245,6 +275,21 @@ def _groups(wrapper: Wrapper, arguments: Sequence[Node]) -> list[dict[str, Node]
             break
         groups.append(group)
     return groups
+
+
+def _chosen(node: Node) -> Node | None:
+    """The choice of a `_Generic`. libclang does not name it, but it has the type of the whole."""
+    if node.kind != syntax.GENERIC_SELECTION_EXPR:
+        return None
+    whole = types.canonical(cursors.type_of(node)).identity
+    alike = [n for n in node.children[1:] if types.canonical(cursors.type_of(n)).identity == whole]
+    return alike[0] if len(alike) == 1 else None
+
+
+def _descendants(node: Node) -> Iterator[Node]:
+    for child in node.children:
+        yield child
+        yield from _descendants(child)
 
 
 def _is_plain_copy(constructor: Callee) -> bool:

@@ -28,6 +28,8 @@ class Constant(Frozen):
 class Variable(Frozen):
     key: Key
     is_static: bool = False
+    is_external: bool = False
+    """Whether other files can name it."""
 
 
 THIS = Variable("this")
@@ -230,6 +232,7 @@ class Function(Frozen):
     """By C's `...` or by a template's."""
     untyped_parameters: tuple[Variable, ...] = ()
     """Those of type `void *`."""
+    uses_typeid: bool = False
 
 
 class Module(Frozen):

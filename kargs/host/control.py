@@ -31,6 +31,8 @@ class Control(Evaluation):
         """The variables that the running function changes."""
         self.done_in_loop: set[object] = set()
         """What has been created or set since the outermost loop began."""
+        self.has_passed_label = False
+        """Whether a later `goto` may lead back to here."""
         self._done_before_round = 0
         self._work = 0
         self._guesses = 0
@@ -100,11 +102,13 @@ class Control(Evaluation):
         self._guesses += 1
         for side in (branch.if_true, branch.if_false):
             self.state.begin()
-            results.append(self.evaluate(side))
+            result = self.evaluate(side)
+            if self.state.is_reachable:  # A side that throws gives no value.
+                results.append(result)
             paths.append(self.state.end())
         self._guesses -= 1
         self.state.join(paths)
-        return union(results)
+        return union(results) if results else UNKNOWN
 
     def _loop(self, loop: code.Loop) -> Value:
         outer = self.exits
@@ -186,7 +190,7 @@ class Control(Evaluation):
         return UNKNOWN
 
     def _label(self, _: code.Label) -> Value:
-        self.state.is_reachable = True
+        self.state.is_reachable = self.has_passed_label = True
         self.forget(self.changed)
         return UNKNOWN
 

@@ -3,8 +3,10 @@
 import re
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
+from math import inf
 from typing import Any
 
+from kargs.calls import GAP
 from kargs.host import code, values
 from kargs.host.code import Code
 from kargs.host.heap import LONGEST_PLACE, Heap, joined
@@ -43,7 +45,11 @@ class Evaluation(ABC):
         """The build options and the names of kernels' files that each module puts together."""
         self.build_options: list[Value] = []
         self._statics: dict[tuple[code.Key, int], Root] = {}
+        self.external_roots: list[Root] = []
+        """Those of the variables that other files can name."""
         self._constants: dict[Place, Value] = {}
+        self._text_lengths: dict[Place, float] = {}
+        """For each place that was given a string, the length of the longest."""
         self.evaluators: dict[type, Callable[[Any], Value]] = {
             type(None): lambda _: UNKNOWN,
             code.Constant: lambda constant: (constant.value,),
@@ -72,6 +78,7 @@ class Evaluation(ABC):
             key = variable.key, self.module
             if key not in self._statics:
                 self._statics[key] = Root(False, *key)
+                self.external_roots += [self._statics[key]] * variable.is_external
             return self._statics[key]
         return self.roots.get(variable.key) or self.new_root(variable)
 
@@ -139,6 +146,17 @@ class Evaluation(ABC):
         for place in places:
             self.heap.store(place, value)
             self.state.write(place, value if len(places) == 1 else UNKNOWN)
+            self._note_text(place, value)
+
+    def _note_text(self, place: Place, value: Value) -> None:
+        """A string is no longer known once one of its characters is changed."""
+        lengths, step = self._text_lengths, place[-1]
+        if place[:-1] in lengths and not (type(step) is int and step >= lengths[place[:-1]]):
+            self.heap.store(place[:-1], UNKNOWN)
+        for atom in value:
+            if type(atom) is str or type(atom) is Joined:
+                length = len(atom) if type(atom) is str and GAP not in atom else inf
+                lengths[place] = max(length, lengths.get(place, 0))
 
     def overwrite(self, pointer: Value) -> None:
         """Code that is not followed may write there."""
@@ -206,6 +224,7 @@ class Evaluation(ABC):
         place = (self.new_root(variable),)
         self.heap.store(place, value)
         self.state.declare(place, value)
+        self._note_text(place, value)
 
     def _initialize_static(self, place: Place, expression: Code, is_const: bool) -> None:
         """It happens once, so unless the variable is const it says nothing of a later moment."""
@@ -249,7 +268,10 @@ class Evaluation(ABC):
         destination, *rest = arguments
         if name == "print":
             rest = self._formatted(rest[0], rest[1:])
+        limit = values.number(rest.pop()) if name == "copy" and len(rest) == 2 else None
         text = self._join([destination, *rest] if name == "append" else rest)
+        if limit is not None and any(type(atom) is str and len(atom) > limit for atom in text):
+            text = UNKNOWN
         self.write(_strings_at(destination), text)
         return destination if name != "print" else UNKNOWN
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 
+from kargs.calls import Moment
 from kargs.diagnostics import Location
 from kargs.frozen import Frozen, fields_of
 from kargs.host import code
@@ -49,6 +50,7 @@ class ArgumentSet(Frozen):
     index: Value
     size: Value
     passed: tuple[Passed, ...]
+    moment: Moment | None
 
 
 class Enqueued(Frozen):
@@ -56,6 +58,7 @@ class Enqueued(Frozen):
     kernel: Value
     dimensions: int | None
     sizes: tuple[tuple[int, ...] | None, ...]
+    moment: Moment | None
 
 
 def reporting_depth_of_setting(frames: Sequence[Frame], call: code.SetArgument) -> int:

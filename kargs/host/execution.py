@@ -7,6 +7,7 @@ gets its arguments and gives its result through the heap. So time grows with the
 from collections import Counter
 from collections.abc import Sequence
 
+from kargs.calls import Moment
 from kargs.frozen import Frozen
 from kargs.host import code, events, values
 from kargs.host.control import Control
@@ -16,6 +17,8 @@ from kargs.inputs.nearness import nearness
 
 # The most operations of a function that is run for each call, with those of its callees.
 _LARGEST_WITH_KERNELS, _LARGEST_OTHER = 1000, 24
+# Taking each setting to succeed keeps a counter known in `if (!error) error = set(k, n++, ...)`.
+_SUCCESS: Value = (0,)
 
 
 class _Definition(Frozen):
@@ -32,6 +35,9 @@ class Execution(Control):
         self.escaped: list[Value] = []
         """What was passed to functions whose bodies are not in view."""
         self.escaped_fields: set[code.Key] = set()
+        self.exported: list[Value] = []
+        """What code that is not in view could get hold of by itself."""
+        self._calls_out_of_view = False
         self.wrappers: set[code.Key] = set()
         """The functions whose settings are reported at their callers."""
         self._modules = modules
@@ -44,6 +50,7 @@ class Execution(Control):
         self._shared: dict[tuple[int, int], Place] = {}
         self._frames: list[Frame] = []
         self._frame_count = 0
+        self._first_creation_of_run = 0
         self._repeats: Counter[tuple[object, ...]] = Counter()
         self._has_run: set[int] = set()
         self._wanted: list[_Definition] = []
@@ -79,12 +86,17 @@ class Execution(Control):
                 if id(wanted.function) not in ran_alone:
                     ran_alone.add(id(wanted.function))
                     self._run_alone(wanted)
+        uncalled = [each.function for each in everything if id(each.function) not in called]
+        self.exported += [(Stored(self._slot(function, -1)),) for function in uncalled]
+        if self._calls_out_of_view:
+            self.exported += [(Pointer((root,)),) for root in self.external_roots]
 
     def _run_alone(self, definition: _Definition) -> None:
         function = definition.function
         self.state.begin()
         arguments = [(Stored(self._slot(function, n)),) for n in range(len(function.parameters))]
         self._captured.clear()
+        self._first_creation_of_run, self.has_passed_label = len(self.created), False
         result = self._enter(definition, None, arguments)
         self.heap.store(self._slot(function, -1), result)
         self.state.end()
@@ -168,6 +180,7 @@ class Execution(Control):
         self.forget(self._captured)
         written = [position + call.constructs for position in call.written]
         if callee is None:
+            self._calls_out_of_view |= call.function is not None
             self.escaped += arguments
             self.escaped_fields.update(call.handle_fields)
             for position in written:
@@ -235,12 +248,22 @@ class Execution(Control):
         location = events.location_at(frames, depth, call.location)
         function = frames[depth].number
         instances = tuple([f.function.key for f in frames[: depth + 1] if f.function.is_instance])
+        if instances and any(each.function.uses_typeid for each in frames):
+            instances = ()  # Which of them get here is decided at run time.
         self.set.append(
             events.ArgumentSet(
-                location, site, rounds, function, instances, call, kernel, index, size, passed
+                location, site, rounds, function, instances, call, kernel, index, size, passed,
+                self._moment(kernel),
             )
+        )  # fmt: skip
+        return _SUCCESS
+
+    def _moment(self, kernel: Value) -> Moment | None:
+        first = self._first_creation_of_run
+        is_new = all(
+            type(atom) is values.KernelHandle and atom.creation >= first for atom in kernel
         )
-        return UNKNOWN
+        return len(self.set) + 1 if is_new else None
 
     def _passed(self, pointer: values.Atom, call: code.SetArgument) -> Passed:
         if type(pointer) is Pointer:
@@ -261,8 +284,9 @@ class Execution(Control):
             items = [self._array(each, dimensions) for each in given]
         depth = events.reporting_depth_of_launch(self._frames, call)
         location = events.location_at(self._frames, depth, call.location)
+        moment = None if self.is_in_loop or self.has_passed_label else self._moment(kernel)
         self.enqueued.append(
-            events.Enqueued(location, kernel, dimensions, tuple(map(_sizes, items)))
+            events.Enqueued(location, kernel, dimensions, tuple(map(_sizes, items)), moment)
         )
         return UNKNOWN
 

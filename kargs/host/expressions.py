@@ -4,6 +4,7 @@ from abc import ABC, abstractmethod
 from collections import Counter
 from collections.abc import Callable, Iterable
 
+from kargs.calls import HostType
 from kargs.diagnostics import Location
 from kargs.frozen import replace
 from kargs.host import code
@@ -74,10 +75,14 @@ class Expressions(ABC):
             syntax.INIT_LIST_EXPR: self._list,
             syntax.CXX_NEW_EXPR: self._new,
             syntax.CALL_EXPR: self.call,
+            syntax.GENERIC_SELECTION_EXPR: self.generic_selection,
         }
 
     @abstractmethod
     def call(self, node: Node) -> Code: ...
+
+    @abstractmethod
+    def generic_selection(self, node: Node) -> Code: ...
 
     @abstractmethod
     def statement(self, node: Node) -> Code:
@@ -138,13 +143,27 @@ class Expressions(ABC):
                 return code.Pointee(converted, None, converted.size)
         if inner.kind in _NAMES:
             return code.Pointee(held, self._named(inner).name, held.size, _room_in_struct(inner))
-        if held.varying_name and inner.kind not in (*syntax.CASTS, syntax.ARRAY_SUBSCRIPT_EXPR):
+        if inner.kind == syntax.ARRAY_SUBSCRIPT_EXPR and (element := self._element(inner, held)):
+            return element
+        is_written_out = inner.kind in (*syntax.CASTS, syntax.ARRAY_SUBSCRIPT_EXPR)
+        if "long" in (held.varying_name or "") and not is_written_out:
             held = replace(held, varying_name=None)  # Arithmetic on int64_t gives a `long`.
         is_element = inner.kind in (syntax.ARRAY_SUBSCRIPT_EXPR, syntax.UNARY_OPERATOR) or (
             inner.kind == syntax.CALL_EXPR
             and cursors.spelling(inner) in ("operator[]", "at", "front", "operator*")
         )
         return code.Pointee(held, None, None if is_element else held.size)
+
+    def _element(self, subscript: Node, held: HostType) -> code.Pointee | None:
+        """With the room that is left, if it is at a constant index of an array variable."""
+        array = syntax.unwrapped(subscript.children[0])
+        if array.kind != syntax.DECL_REF_EXPR or not self._named(array).is_array:
+            return None
+        index = syntax.integer_value(subscript.children[1])
+        size = types.size_of(types.canonical(cursors.type_of(array)))
+        if index is None or not size or not held.size or not 0 <= index * held.size < size:
+            return None
+        return code.Pointee(held, f"{self._named(array).name}[{index}]", size - index * held.size)
 
     def assign(
         self, target: Code, value: Code, operator: str | None = None, gives_old_value: bool = False

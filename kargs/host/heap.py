@@ -5,7 +5,8 @@ means something only at one point of a function.
 """
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cached_property
 from itertools import product
 from math import prod
 
@@ -60,6 +61,42 @@ class Heap:
             else:
                 found.append((atom,))
         return union(found)
+
+    def is_address(self, value: Value) -> bool:
+        """Whether it is surely null or the address of some of the program's own memory."""
+        waiting, seen = list(value), set()
+        while waiting:
+            atom = waiting.pop()
+            if atom in seen or atom == 0:
+                continue
+            seen.add(atom)
+            if isinstance(atom, Stored):
+                waiting += self._held(atom.place) or UNKNOWN
+            elif not isinstance(atom, Pointer) or THROUGH_POINTER in atom.place:
+                return False
+        return any(isinstance(atom, Pointer) for atom in seen)
+
+    def reachable_from(self, values: Iterable[Value]) -> Iterator[Value]:
+        """Their contents, and those of every part of what they point to."""
+        waiting, seen = list(dict.fromkeys(values)), set()
+        while waiting:
+            value = waiting.pop()
+            yield self.contents(value)
+            for atom in value:
+                if isinstance(atom, Pointer | Stored) and atom.place not in seen:
+                    seen.add(atom.place)
+                    waiting += self._within.get((_identity(atom.place[0]), *atom.place[1:]), ())
+
+    @cached_property
+    def _within(self) -> dict[tuple[object, ...], list[Value]]:
+        """What is stored in each place or in a part of it."""
+        found: dict[tuple[object, ...], list[Value]] = {}
+        for place, value in (store for shelf in self._stores.values() for store in shelf):
+            if value != UNKNOWN and place[0] is not ANY_OBJECT:
+                steps = _identity(place[0]), *place[1:]
+                for length in range(1, len(steps) + 1):
+                    found.setdefault(steps[:length], []).append(value)
+        return found
 
     def stored_in_field(self, field: str) -> Value:
         """Whichever object the field is in."""

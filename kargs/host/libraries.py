@@ -21,7 +21,7 @@ _CONTAINERS = (
 _NO_RANGE = code.Builtin("range", ())
 # Each C function with the builtin that models it, and the slice of its arguments that this takes.
 _C_FUNCTIONS = {
-    "strcpy": ("copy", slice(2)), "strncpy": ("copy", slice(2)), "strcat": ("append", slice(2)),
+    "strcpy": ("copy", slice(2)), "strncpy": ("copy", slice(3)), "strcat": ("append", slice(2)),
     "strdup": ("join", slice(1)), "to_string": ("join", slice(1)),
     "sprintf": ("print", slice(None)), "snprintf": ("print", slice(None)),
     "clCreateBuffer": ("buffer", slice(1, 2)), "clCreateSubBuffer": ("buffer", slice(1, 2)),
@@ -34,6 +34,18 @@ _C_FUNCTIONS = {
     "clCreateProgramWithBuiltInKernels": ("binary", slice(0)),
 }  # fmt: skip
 _SAME_AS_THEIR_ARGUMENT = ("move", "forward", "Local", "__local", "clCloneKernel", "as_const")
+_SHORTENING = (
+    "clear",
+    "resize",
+    "erase",
+    "pop_back",
+    "pop_front",
+    "remove_prefix",
+    "remove_suffix",
+)
+# These move a container's elements to other indexes.
+_SHIFTING = ("erase", "insert", "emplace", "push_front", "pop_front")
+_REORDERING = ("sort", "stable_sort", "reverse", "rotate", "shuffle", "remove", "remove_if")
 # These write through a pointer, but never a handle or a name.
 _HARMLESS = frozenset({
     "free", "memset", "bzero", "fprintf", "clear", "reserve", "resize", "shrink_to_fit", "erase",
@@ -51,8 +63,10 @@ class LibraryCalls(Calls):
         if not callee.has_this:
             return self.unknown_call(call)
         if callee.name == "operator=" and len(call.arguments) == 1:
-            value = self.value(call.arguments[0])
-            value = code.Builtin("join", (value,)) if callee.owner in _STRINGS else value
+            if callee.owner in _STRINGS:
+                value: Code = code.Builtin("join", (self._text(call.arguments[0]),))
+            else:
+                value = self.value(call.arguments[0])
             return self.assign(self.receiver(call), value)
         if callee.namespace == "cl":
             return self._opencl_method(call)
@@ -75,11 +89,14 @@ class LibraryCalls(Calls):
             made = syntax.template_argument(types.canonical(cursors.type_of(call.node)), 0)
             return code.Allocate(self._constructed(made, call))
         if name == "operator+" and "basic_string" in _type_name(call.node):
-            return code.Builtin("join", tuple(map(self.value, arguments)))
+            return code.Builtin("join", tuple(map(self._text, arguments)))
         if name == "operator<<" and len(arguments) == 2 and "ostream" in _type_name(call.node):
             return self._appended(self.value(arguments[0]), arguments[1])
         if name in ("__builtin_va_start", "__builtin_c23_va_start"):
             return code.Builtin("va_start", (self.va_list(arguments[0]),))
+        if name in _REORDERING and len(arguments) > 1:
+            anywhere = code.Element(self.value(arguments[0]), None)
+            return sequence([self.assign(anywhere, anywhere), self.unknown_call(call)])
         if name in _HARMLESS:
             return unknown_after(self.all_effects(arguments))
         return self.unknown_call(call)
@@ -164,6 +181,8 @@ class LibraryCalls(Calls):
             return self.setting(self.receiver(call), None, nodes, *self.place_of_call(call.node))
         if name == "operator()" and call.callee.owner in _FUNCTORS:
             return self._functor_call(call)
+        if call.callee.owner == "NDRange" and not syntax.is_const_method(call.callee.cursor):
+            return self.assign(self.receiver(call), None)
         if name in ("operator()", "get", "getKernel", "clone", "bind"):
             return self.receiver(call)
         if name in ("build", "compile"):
@@ -214,6 +233,8 @@ class LibraryCalls(Calls):
                 return self._appended(receiver, arguments[0])
             if not arguments and name.startswith(("c_str", "data", "str", "operator basic_str")):
                 return receiver
+            if name in _SHORTENING:
+                return sequence([self.all_effects(arguments), self.assign(receiver, None)])
         elif owner in _CONTAINERS:
             elements = code.Address(receiver, is_array=True)
             if name in ("operator[]", "at"):
@@ -231,12 +252,19 @@ class LibraryCalls(Calls):
             if name in ("push_back", "emplace_back"):
                 last = self.assign(length, ONE, "+", gives_old_value=True)
                 return self.assign(code.Element(elements, last), self._inserted(call))
-            if name in ("emplace", "insert", "insert_or_assign"):
+            anywhere = code.Element(elements, None)
+            is_shifted = "map" not in owner and name in _SHIFTING
+            shift = self.assign(anywhere, anywhere) if is_shifted else None
+            if name == "swap":
+                other = code.Element(code.Address(self.value(arguments[0]), is_array=True), None)
+                mixed = [self.assign(anywhere, other), self.assign(other, anywhere)]
+                return sequence([*mixed, self.unknown_call(call), self.assign(length, None)])
+            if name in ("emplace", "insert", "insert_or_assign", "push_front"):
                 key = self.value(arguments[0]) if "map" in owner and len(arguments) == 2 else None
                 stored = self.assign(code.Element(elements, key), self._inserted(call))
-                return sequence([stored, self.assign(length, None)])
-            if name in _HARMLESS - {"reserve", "end"}:
-                return self.assign(length, ZERO if name == "clear" else None)
+                return sequence([shift, stored, self.assign(length, None)])
+            if name in _SHORTENING:
+                return sequence([shift, self.assign(length, ZERO if name == "clear" else None)])
         elif name == "reset":
             return self.assign(receiver, self.value(arguments[0]) if _written(arguments) else ZERO)
         elif name in ("get", "operator->", "operator*", "value") and not arguments:
@@ -256,7 +284,12 @@ class LibraryCalls(Calls):
 
     def _appended(self, text: Code, more: Node) -> Code:
         self.assign(text, None)
-        return code.Target(code.Builtin("append", (code.Address(text), self.value(more))))
+        return code.Target(code.Builtin("append", (code.Address(text), self._text(more))))
+
+    def _text(self, part: Node) -> Code:
+        """A character is not written as the number that it is."""
+        is_character = _type_name(part).endswith("char")
+        return unknown_after(self.effects(part)) if is_character else self.value(part)
 
 
 def _written(arguments: Sequence[Node]) -> Sequence[Node]:

@@ -1,6 +1,6 @@
 """From the modules of all the host files to the records of `kargs.calls`."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 from kargs import calls
 from kargs.calls import GAP, Given
@@ -23,22 +23,23 @@ def link(modules: Sequence[code.Module]) -> calls.Host:
     run.run()
     heap = run.heap
     literals = {text for module in modules for text in module.file.strings}
-    escaped = [*map(heap.contents, run.escaped), *map(heap.stored_in_field, run.escaped_fields)]
+    escaped = [*heap.reachable_from(run.escaped), *map(heap.stored_in_field, run.escaped_fields)]
     options = [atom for value in run.build_options for atom in value]
     return calls.Host(
         tuple(_files(modules, run)),
         tuple(_creation(each, modules, heap, literals) for each in run.created),
         (*_argument_calls(run), *_unreached_calls(modules, run)),
         tuple(_launches(run)),
-        frozenset(
-            atom.creation
-            for value in escaped
-            for atom in value
-            if isinstance(atom, values.KernelHandle)
-        ),
+        _handles_in(escaped),
+        _handles_in(heap.reachable_from(run.exported)),
         modules[0].pointer_size if modules else 8,
         bool(options) and all(n == 0 or (type(n) is str and GAP not in n) for n in options),
     )
+
+
+def _handles_in(found: Iterable[Value]) -> frozenset[int]:
+    atoms = (atom for value in found for atom in value)
+    return frozenset(atom.creation for atom in atoms if isinstance(atom, values.KernelHandle))
 
 
 def wrapper_names(module: code.Module) -> tuple[str, ...]:
@@ -105,7 +106,7 @@ def _argument_calls(run: Execution) -> Iterator[calls.ArgumentCall]:
             creations = _creations(event.kernel, run.heap)
             reach = creations or _reach(run.heap.contents(event.kernel), strays)
             indexes = values.numbers(event.index)
-            setting = calls.Setting(creations, indexes, given, reach, event.instances)
+            setting = calls.Setting(creations, indexes, given, reach, event.instances, event.moment)
             rounds.setdefault(event.round, []).append(setting)
         yield calls.ArgumentCall(
             same[0].location, tuple(map(tuple, rounds.values())), same[0].function
@@ -138,7 +139,7 @@ def _given(event: events.ArgumentSet, heap: Heap) -> Iterator[Given]:
 def _passed(passed: events.Passed, call: code.SetArgument, heap: Heap) -> Given:
     pointee = passed.pointee
     if pointee and pointee.is_the_pointer:
-        return Given("handle-as-address", None, pointee.type)
+        return Given("handle-as-svm" if call.is_svm else "handle-as-address", None, pointee.type)
     if call.is_svm:
         return Given("svm", None)
     if passed.is_null:
@@ -160,7 +161,10 @@ def _passed(passed: events.Passed, call: code.SetArgument, heap: Heap) -> Given:
         only = made.pop() if len(made) == 1 else None
         if isinstance(only, values.MemoryHandle):
             kind, flags = only.kind, only.flags
-    return Given(kind, size, held, pointee.room, pointee.name, flags, pointee.room_in_struct)
+    is_address = held.kind == "pointer" and heap.is_address(passed.content)
+    return Given(
+        kind, size, held, pointee.room, pointee.name, flags, pointee.room_in_struct, is_address
+    )
 
 
 def _at_the_start(held: calls.HostType) -> calls.HostType:
@@ -173,8 +177,10 @@ def _at_the_start(held: calls.HostType) -> calls.HostType:
 
 def _launches(run: Execution) -> Iterator[calls.LaunchCall]:
     by_location: dict[Location, dict[tuple[tuple[int, ...] | None, calls.Range], None]] = {}
+    moments: dict[Location, calls.Moment | None] = {}
     for event in run.enqueued:
+        moments[event.location] = None if event.location in moments else event.moment
         launch = _creations(event.kernel, run.heap), calls.Range(event.dimensions, *event.sizes)
         by_location.setdefault(event.location, {})[launch] = None
     for location, alternatives in by_location.items():
-        yield calls.LaunchCall(location, tuple(alternatives))
+        yield calls.LaunchCall(location, tuple(alternatives), moments[location])

@@ -13,6 +13,7 @@ _CPP_CLASSES = re.compile(rb"\bcl\s*::\s*(Kernel|make_kernel|compatibility)|name
 _KHRONOS = re.compile(r"(^|[/\\])((cl|cl2|opencl)\.hpp|(CL|OpenCL)[/\\](cl(_\w+)?|opencl)\.h)$")
 _INCLUDE = re.compile(rb'#[ \t]*include\w*[ \t]*(?:"([^"\r\n]+)"|<([^>\r\n]+)>|(\w))')
 _CODE = re.compile(rb"^(?:#|[ \t]|.*\{).*\(.*", re.M)
+_OPENCL_TYPES = re.compile(rb"cl(_mem|_program|::Buffer|::Program)\b")
 _FORCED = "-include="
 _PREFIXES = ("-I", "-isystem", "-iquote", "-idirafter")
 
@@ -43,11 +44,17 @@ class Mentions:
         self._header = cache(self._read_header)
         self._found = cache(_found)
 
-    def may_call_opencl(self, request: Request) -> bool:
+    def may_call_opencl(self, request: Request, is_named: bool = False) -> bool:
+        """A header that is missing may hold the calls, if the file is named or speaks of OpenCL."""
         text = request.files[0].data
         if mentions_opencl_call(text, self._wrappers) or b"cl_kernel" in text or b"\0" in text:
             return True
-        return any(header.has_calls for header in self._headers(request))
+        if any(header.has_calls for header in self._headers(request)):
+            return True
+        folders = (os.path.dirname(request.path), *_folders(request.options))
+        quoted = (os.fsdecode(name) for name, _, _ in _INCLUDE.findall(text) if name)
+        lacks_header = any(not self._found(name, folders) for name in quoted)
+        return lacks_header and (is_named or _OPENCL_TYPES.search(text) is not None)
 
     def may_call(self, functions: Collection[str], request: Request) -> bool:
         """Whether it names one of them, or has a header whose macros or functions do."""

@@ -57,6 +57,9 @@ def _parse(file: File, options: Sequence[str]) -> Unit:
     arguments += [f"-idirafter{os.path.dirname(each)}" for each in glob(_GCC_OPENMP_HEADER)[:1]]
     path = os.path.join(".", file.path) if file.path.startswith(("-", "@")) else file.path
     unit = units.parse(path, {path: file.data}, arguments)
+    portable = [each for each in options if not each.startswith("-march=")]
+    if unit is None and len(portable) < len(options):  # It is for another kind of processor.
+        return _parse(file, portable)
     if unit is None:
         message = f"Clang cannot read it with the options {' '.join(options)}"
         raise BuildError([HOST_COMPILE.finding(message, file.path)])
@@ -150,8 +153,7 @@ def _lower(
     lowered: set[Location] = set()
 
     def add(definition: Cursor, is_entry: bool) -> None:
-        name, owner = cursors.spelling(definition), cursors.spelling(cursors.parent(definition))
-        if not symbols.wrapper(name, owner) and symbols.key(definition) not in functions:
+        if symbols.key(definition) not in functions and not symbols.wrapper_of(definition):
             function = lower_function(definition, symbols, is_entry)
             functions[function.key] = function
             lowered.add(symbols.location(cursors.location(definition)))

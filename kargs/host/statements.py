@@ -28,7 +28,9 @@ def lower_function(definition: Cursor, symbols: Symbols, is_entry: bool) -> code
     spellings = [types.spelling(types.canonical(cursors.type_of(each))) for each in declared]
     is_variadic = syntax.is_variadic(definition)
     lowering.is_variadic = is_variadic or any("va_list" in each for each in spellings)
-    body = lowering.function_body(syntax.tree(definition))
+    tree = syntax.tree(definition)
+    body = lowering.function_body(tree)
+    is_instance = syntax.template_of(definition).kind not in syntax.INVALID
     parameters = [symbols.variable(each) for each in declared]
     has_this = definition.kind in METHODS and not syntax.is_static_method(definition)
     # A lambda's `this` is that of the method around it, so its own gets another name.
@@ -47,16 +49,21 @@ def lower_function(definition: Cursor, symbols: Symbols, is_entry: bool) -> code
         tuple(lowering.settings),
         lowering.uses_kernels or any(symbols.types.holds_kernel(each) for each in passed),
         is_entry,
-        is_instance=syntax.template_of(definition).kind not in syntax.INVALID,
+        is_instance=is_instance,
         is_variadic=lowering.is_variadic or "#p" in key,
         untyped_parameters=tuple(
             each for each, name in zip(parameters, spellings, strict=True) if "void *" in name
         ),
+        uses_typeid=is_instance and _uses_typeid(tree),
     )
 
 
 def lower_variable(definition: Cursor, symbols: Symbols) -> Code:
     return _Statements(symbols).declaration(syntax.tree(definition))
+
+
+def _uses_typeid(node: Node) -> bool:
+    return node.kind == syntax.CXX_TYPEID_EXPR or any(map(_uses_typeid, node.children))
 
 
 def _is_lambda(declared: CXType) -> bool:

@@ -96,7 +96,8 @@ class Symbols:
 
     def variable(self, declaration: Cursor) -> code.Variable:
         if declaration.kind == cursors.VAR_DECL and syntax.has_static_storage(declaration):
-            return code.Variable(self.key(declaration), is_static=True)
+            is_external = syntax.has_external_linkage(declaration)
+            return code.Variable(self.key(declaration), is_static=True, is_external=is_external)
         return code.Variable(f"{declaration.identity} {self._path}")
 
     def _meaning(self, declaration: Cursor) -> Named:
@@ -142,17 +143,26 @@ class Symbols:
             found = self._callees[declaration.identity] = self._described(declaration)
         return found
 
-    def wrapper(self, name: str, owner: str = "") -> Wrapper | None:
-        described = self._wrappers.get(f"{owner}::{name}") or self._wrappers.get(name)
+    def wrapper(self, name: str) -> Wrapper | None:
         loaded = _LOADED_NAME.fullmatch(name)
-        return described or (OPENCL_FUNCTIONS.get("cl" + loaded[1]) if loaded else None)
+        return self._wrappers.get(name) or (loaded and OPENCL_FUNCTIONS.get("cl" + loaded[1]))
+
+    def wrapper_of(self, function: Cursor) -> Wrapper | None:
+        """One that is only named after an OpenCL call, as `checked_clSetKernelArg`, is none."""
+        name, owner = cursors.spelling(function), cursors.spelling(cursors.parent(function))
+        found = self._wrappers.get(f"{owner}::{name}") or self._wrappers.get(name)
+        if found is None and (found := self.wrapper(name)):
+            count = syntax.argument_count(function)
+            is_undeclared = count == 0 and name in OPENCL_FUNCTIONS  # Old C allows that.
+            return found if is_undeclared or count == len(found.parameters) else None
+        return found
 
     def _described(self, declaration: Cursor) -> Callee:
         name, kind = cursors.spelling(declaration), declaration.kind
         if kind not in FUNCTIONS:
             return Callee(declaration, name, None, self.wrapper(name))
         owner = cursors.spelling(cursors.parent(declaration))
-        wrapper, namespace = self.wrapper(name, owner), namespace_of(declaration)
+        wrapper, namespace = self.wrapper_of(declaration), namespace_of(declaration)
         file = locations.expansion_position(cursors.location(declaration))[0]
         is_library = (
             file is None

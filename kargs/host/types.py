@@ -116,7 +116,9 @@ class Types:
 
 def field_key(field: Cursor) -> str:
     """Clang's own name for it would differ between C and C++, which may share a header."""
-    return f".{cursors.spelling(cursors.parent(field))}.{cursors.spelling(field)}"
+    record = cursors.parent(field)
+    name = "" if record.kind == cursors.UNION_DECL else cursors.spelling(field)  # They overlap.
+    return f".{cursors.spelling(record)}.{name}"
 
 
 def namespace_of(declaration: Cursor) -> str:

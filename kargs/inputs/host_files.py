@@ -8,14 +8,13 @@ from kargs.errors import UsageError
 from kargs.frozen import Frozen
 from kargs.inputs import host_options
 from kargs.inputs.files import files_below
+from kargs.inputs.host_options import SUFFIXES
 from kargs.inputs.nearness import nearness
 from kargs.inputs.path_globs import is_excluded
 from kargs.inputs.programs import Inputs
 from kargs.inputs.settings import Settings
 from kargs.inputs.settings_search import settings_finder
 from kargs.inputs.wrappers import Wrapper
-
-_SUFFIXES = (".c", ".cc", ".cpp", ".cxx", ".c++")
 
 
 class HostInputs(Frozen):
@@ -31,6 +30,8 @@ class HostInputs(Frozen):
 class HostFile(Frozen):
     path: str
     options: tuple[str, ...]
+    is_named: bool
+    """Whether the user gave its path, and not its folder or a database."""
 
 
 class HostSearch(Frozen):
@@ -56,7 +57,7 @@ def find_host_files(host: HostInputs, inputs: Inputs) -> HostSearch:
     all_settings: dict[str, Settings] = {}
     for path in paths:
         is_folder = os.path.isdir(path)
-        found = list(files_below(path, _SUFFIXES)) if is_folder else [path]
+        found = list(files_below(path, SUFFIXES)) if is_folder else [path]
         kept = 0
         for file in found:
             settings = settings_of(file)
@@ -71,15 +72,18 @@ def find_host_files(host: HostInputs, inputs: Inputs) -> HostSearch:
             built = database.get(real)
             options = _of_neighbour(real, database) if built is None else built
             options += (settings.host.options if settings else ()) + host.options
-            each = HostFile(file, host_options.for_file(file, options))
+            each = HostFile(file, host_options.for_file(file, options), not is_searched)
             kept += 1
             if folder and built is None and is_folder:
                 left_out.append(each)
             else:
                 files.setdefault(real, each)
         if not kept and host.paths:
-            why = "all are excluded" if found else f"it has no {', '.join(_SUFFIXES)} files"
+            why = "all are excluded" if found else f"it has no {', '.join(SUFFIXES)} files"
             problems.append((path, f"no host files to read in {path}: {why}"))
+    if left_out and not files:
+        why = "the compilation database builds none of them; was it made in another folder?"
+        problems.append((paths[0], f"no host files to read in {paths[0]}: {why}"))
     every = list(all_settings.values())
     return HostSearch(
         tuple(files.values()),
@@ -93,7 +97,7 @@ def find_host_files(host: HostInputs, inputs: Inputs) -> HostSearch:
 
 def _built_files(database: Mapping[str, tuple[str, ...]]) -> tuple[str, ...]:
     """A file that the build has yet to generate is left out."""
-    paths = [p for p in database if p.lower().endswith(_SUFFIXES) and os.path.exists(p)]
+    paths = [p for p in database if p.lower().endswith(SUFFIXES) and os.path.exists(p)]
     if not paths:
         raise UsageError("the compilation database names no C or C++ file that exists")
     inside = os.getcwd() + os.sep

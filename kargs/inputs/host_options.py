@@ -12,6 +12,10 @@ from collections.abc import Iterable, Iterator, Mapping
 
 from kargs.errors import UsageError
 
+SUFFIXES = (".c", ".cc", ".cpp", ".cxx", ".c++")
+_LAUNCHERS = ("ccache", "sccache", "distcc", "icecc")
+# NUL, and the surrogates that stand for no byte.
+_NOT_TEXT = re.compile("[\0\ud800-\udc7f\udd00-\udfff]")
 # Each takes a value, joined to it or as the next word. Validated, it is always joined.
 _FOLDERS = {
     "-I": "-I", "-isystem": "-isystem", "-iquote": "-iquote", "-idirafter": "-idirafter",
@@ -82,25 +86,49 @@ def read_database(build_folder: str) -> Mapping[str, tuple[str, ...]]:
     try:
         with open(path, encoding="utf-8-sig", errors="surrogateescape") as file:
             entries = json.load(file)
-        for entry in entries:
-            folder = os.path.join(os.path.dirname(path), entry["directory"])
-            source = os.path.realpath(os.path.join(folder, entry["file"]))
-            command = _words(entry.get("arguments") or entry["command"])
-            found.setdefault(source, _from_command(command, folder))
     except OSError as error:
-        raise UsageError(f"cannot read {error.filename}: {error.strerror}") from None
-    except (ValueError, LookupError, TypeError, AttributeError) as error:
-        raise UsageError(f"{path} is not a compilation database: {error!r}") from None
+        cure = "; CMake writes one with -DCMAKE_EXPORT_COMPILE_COMMANDS=ON, and bear for make"
+        cure = cure if isinstance(error, FileNotFoundError) else ""
+        raise UsageError(f"cannot read {path}: {error.strerror}{cure}") from None
+    except (ValueError, RecursionError) as error:
+        raise UsageError(f"{path} is not a compilation database in UTF-8: {error}") from None
+    if not isinstance(entries, list):
+        raise UsageError(f"{path} is not a compilation database: it must be a list of entries")
+    for number, entry in enumerate(entries, 1):
+        try:
+            directory, source, command = _fields(entry)
+            folder = os.path.join(os.path.dirname(path), directory)
+            if source.lower().endswith(SUFFIXES) or "-x" in command:
+                source = os.path.realpath(os.path.join(folder, source))
+                found.setdefault(source, _from_command(command, folder))
+        except OSError as error:
+            why = f"cannot read {error.filename}: {error.strerror}"
+            raise UsageError(f"{path}: entry {number}: {why}") from None
+        except (UsageError, ValueError) as error:
+            raise UsageError(f"{path}: entry {number}: {error}") from None
     return found
+
+
+def _fields(entry: object) -> tuple[str, str, list[str]]:
+    match entry:
+        case {"directory": str(directory), "file": str(source), **rest}:
+            command = rest.get("arguments") or rest.get("command")
+            if isinstance(command, str | list) and (words := _words(command)):
+                return directory, source, words
+    raise UsageError("it needs a 'directory', a 'file', and a 'command' or 'arguments'")
 
 
 def _from_command(command: list[str], folder: str) -> tuple[str, ...]:
     words: list[str] = []
+    if len(command) > 1 and os.path.basename(command[0]) in _LAUNCHERS:
+        command = command[1:]
     is_msvc = os.path.basename(command[0]).lower().removesuffix(".exe") in ("cl", "clang-cl")
     for word in command[1:]:
         if word.startswith("@"):
             with open(os.path.join(folder, word[1:]), errors="surrogateescape") as file:
                 words += _words(file.read())
+        elif word.startswith("-Wp,"):
+            words += word.split(",")[1:]
         elif word != "-Xclang":  # CMake passes `-include` of a precompiled header that way.
             words.append(_as_gcc_spells(word) if is_msvc else word)
     language = ["-xc++"] if "++" in os.path.basename(command[0]) else []
@@ -109,12 +137,16 @@ def _from_command(command: list[str], folder: str) -> tuple[str, ...]:
 
 
 def _words(command: str | Iterable[str]) -> list[str]:
-    if not isinstance(command, str):
-        return list(command)
-    try:  # On Windows a backslash is part of a path.
-        return shlex.split(command.replace("\\", "/") if os.name == "nt" else command)
+    try:
+        if isinstance(command, str):  # On Windows a backslash is part of a path.
+            command = shlex.split(command.replace("\\", "/") if os.name == "nt" else command)
     except ValueError as error:
         raise UsageError(f"cannot split the host options: {str(error).lower()}") from None
+    words = list(command)
+    for word in words:
+        if not isinstance(word, str) or _NOT_TEXT.search(word):
+            raise UsageError(f"the host option {word!r} is not text")
+    return words
 
 
 def _as_gcc_spells(word: str) -> str:

@@ -45,6 +45,8 @@ def parse_wrapper(name: str, description: object) -> Wrapper:
         raise UsageError(
             f"the wrapper '{name}' needs a text such as \"set(kernel, index, size, pointer)\""
         )
+    if not re.fullmatch(r"(\w+::)*(\w+|operator\W+)", name):
+        raise UsageError(f"the wrapper '{name}' must be named as FUNCTION or CLASS::METHOD")
     action = found[1]
     parameters, repeated = (tuple(re.findall(r"\w+", text or "")) for text in found.groups()[1:])
     roles = {*parameters, *repeated}
@@ -57,4 +59,13 @@ def parse_wrapper(name: str, description: object) -> Wrapper:
         raise UsageError(f"the wrapper '{name}' needs a 'kernel' or a 'name'")
     if (action == "set" or repeated) and _VALUES.isdisjoint(repeated or parameters):
         raise UsageError(f"the wrapper '{name}' needs a 'pointer', an 'object' or an 'svm'")
+    if action == "set" and not repeated and "index" not in roles:
+        raise UsageError(f"the wrapper '{name}' needs an 'index'")
+    for role in sorted(roles - {"_"}):
+        if (*parameters, *repeated).count(role) > 1:
+            raise UsageError(f"the wrapper '{name}' has the role '{role}' twice")
+        if (action == "create") != (role == "result") and role not in ("name", "program"):
+            raise UsageError(f"the wrapper '{name}' cannot have the role '{role}' in {action}()")
+        if role in repeated and role not in (*_VALUES, "index", "size"):
+            raise UsageError(f"the wrapper '{name}' cannot repeat the role '{role}'")
     return Wrapper(parameters, repeated, launches=action == "launch")

@@ -108,6 +108,9 @@ class HostReading:
 
     def check(self) -> HostReport:
         host = self._host.result()
+        if not self._waiting:
+            # Had some files been passed over, the bodies that are missing would likely be there.
+            host = replace(host, escaped=host.escaped | host.exported)
         checked = check_host(host, self._sources, not self.errors and not self.left_out)
         listed = checked.unresolved if self._lists_unresolved else ()
         files = (File("", b""), *(request.files[0] for request in self.requests))
@@ -162,7 +165,10 @@ class HostReading:
         """First the files that mention OpenCL, then those that mention the wrappers in these."""
         described = self.search.wrappers
         mentions, modules = self._mentions, []
-        is_wanted = [mentions.may_call_opencl(each) for each in self._waiting]
+        named = {each.path for each in self.search.files if each.is_named}
+        is_wanted = [mentions.may_call_opencl(each, each.path in named) for each in self._waiting]
+        if not any(is_wanted):  # A file that is no C at all must not pass as one without calls.
+            is_wanted = [each.path in named for each in self._waiting]
         is_alone = len(self._waiting) == 1
         while any(is_wanted):
             pairs = list(zip(self._waiting, is_wanted, strict=True))

@@ -24,6 +24,10 @@ def of_the_call(given: Given, takes_a_scalar: bool = False) -> Fault | None:
     if given.kind == "handle-as-address" and given.type:
         message = f"a {given.type.spelling} is passed where the address of one belongs"
         return Fault(rules.KIND, message, hint="put & before it")
+    if given.kind == "handle-as-svm":
+        message = "an OpenCL handle is passed as a pointer to shared virtual memory"
+        hint = "setArg takes every pointer for one; give it the handle's size and address"
+        return Fault(rules.KIND, message, hint=hint)
     room = given.room if takes_a_scalar else given.room_in_struct or given.room
     if given.size and given.type and room and given.size > room:
         message = f"the call reads {given.size} bytes from {_object(given)}, which has {given.room}"
@@ -35,7 +39,7 @@ def against_kernel(
     program: Program, kernel: Kernel, index: int, given: Given, handle_size: int
 ) -> Fault | None:
     """An error with this kernel."""
-    if given.kind == "handle-as-address":
+    if given.kind in ("handle-as-address", "handle-as-svm"):
         return of_the_call(given)
     refused = refusal(kernel, index, given, handle_size, "the call")
     if refused and refused.rule != rules.SIZE:
@@ -67,9 +71,12 @@ def _unfit_image(kernel: Kernel, index: int, given: Given) -> Fault | None:
 
 
 def _unwrapped(held: HostType) -> HostType:
-    """A struct of one field is a wrapper of that field."""
+    """A struct of one field is a wrapper of it, and one of like scalars serves as a vector."""
     while held.kind == "struct" and len(held.fields) == 1:
         held = held.fields[0].type
+    lanes = {(field.type.kind, field.type.size) for field in held.fields}
+    if held.kind == "struct" and len(lanes) == 1 and held.fields[0].type.kind in _SCALARS:
+        return replace(held, kind="array", element=held.fields[0].type)
     return held
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from functools import partial
 
-from kargs.calls import LaunchCall, Range
+from kargs.calls import LaunchCall, Moment, Range, Setting
 from kargs.checks import argument_rules as rules
 from kargs.checks.arguments import Fault, named
 from kargs.checks.host.catalog import Candidate
@@ -20,19 +20,28 @@ class Launches:
     def __init__(self, judge: Judge, is_whole: bool) -> None:
         """`is_whole` is whether every host file was read."""
         self._judge = judge
-        # Where a creation is None it may be any, and so may an index that is None.
-        self._set: dict[int | None, set[int | None]] = {None: set() if is_whole else {None}}
+        # Where a creation is None it may be any, and so may an index that is None. Each index
+        # has the first moment at which it is set, or None if that may be at any time.
+        self._set: dict[int | None, dict[int | None, Moment | None]] = {
+            None: {} if is_whole else {None: None}
+        }
         self._local_bytes: dict[int, dict[int, int]] = {}
         for call in judge.host.argument_calls:
             for setting in (each for alternatives in call.rounds for each in alternatives):
                 for creation in [None] if setting.reach is None else setting.reach:
-                    self._set.setdefault(creation, set()).update(setting.indexes or [None])
+                    self._note(creation, setting)
                     sizes = self._local_bytes.setdefault(-1 if creation is None else creation, {})
                     least = min((g.size or 0 if g.kind == "null" else 0) for g in setting.given)
                     for index in setting.indexes or ():
                         sizes[index] = min(sizes.get(index, least), least)
         for creation in judge.host.escaped:
-            self._set.setdefault(creation, set()).add(None)
+            self._set.setdefault(creation, {})[None] = None
+
+    def _note(self, creation: int | None, setting: Setting) -> None:
+        moments = self._set.setdefault(creation, {})
+        for index in setting.indexes or [None]:
+            known, moment = moments.get(index, setting.moment), setting.moment
+            moments[index] = known and moment and min(known, moment)
 
     def findings(self, call: LaunchCall) -> Iterator[list[Diagnostic]]:
         cases: list[tuple[int, Candidate, Range]] = []
@@ -43,7 +52,7 @@ class Launches:
             cases += [(n, each, sizes) for n in creations for each in matches[n].candidates]
         by_kernel: dict[tuple[int, str], list[Trial]] = {}
         for creation, each, _ in cases:
-            trial = Trial(each, partial(self._unset, creation))
+            trial = Trial(each, partial(self._unset, creation, call.moment))
             by_kernel.setdefault((creation, each.kernel.name), []).append(trial)
         verdicts = [self._judge.verdict(trials, call.location) for trials in by_kernel.values()]
         unset = next(filter(None, verdicts), [])
@@ -54,8 +63,9 @@ class Launches:
         trials = [Trial(each, partial(self._refused, n, each, sizes)) for n, each, sizes in cases]
         yield self._judge.verdict(trials, call.location)
 
-    def _unset(self, creation: int, _: Program, kernel: Kernel) -> Fault | None:
-        given = self._set[None] | self._set.get(creation, set())
+    def _unset(self, creation: int, now: Moment | None, _: Program, kernel: Kernel) -> Fault | None:
+        moments = (self._set.get(creation, {}) | self._set[None]).items()
+        given = {index for index, when in moments if not (now and when) or when < now}
         missing = [index for index in range(len(kernel.arguments)) if index not in given]
         if None in given or not missing:
             return None

@@ -11,7 +11,7 @@ from kargs.checks.host import faults
 from kargs.checks.host.catalog import Candidate
 from kargs.checks.host.verdicts import Judge, Trial, reported
 from kargs.diagnostics import Diagnostic, Location
-from kargs.model import SCALARS, Kernel, Program
+from kargs.model import SCALARS, Argument, Kernel, Program
 
 Group = list[Diagnostic]
 """A finding and its notes."""
@@ -137,13 +137,16 @@ class Settings:
         if len(setting.given) > 1 or len(setting.indexes or ()) > 1 or not given.name:
             return []
         earlier = self._by_name.setdefault((call.function, setting.creations), {})
+        wanted = first.kernel.arguments
+        if index in earlier and _stem(earlier[index][0]) in map(_name, wanted[index : index + 1]):
+            return []  # It was set in order before, so buffers change places between launches.
         earlier[index] = given.name, call.location
         other = _swapped_with(first.kernel, index, earlier)
         if other is None or any(
             _swapped_with(c.kernel, index, earlier) != other for c, _, _ in cases
         ):
             return []
-        (name, location), wanted = earlier.pop(other), first.kernel.arguments
+        name, location = earlier.pop(other)
         message = (
             f"arguments {other} and {index} of kernel '{first.kernel.name}' look swapped: '{name}'"
             f" is given for {wanted[other].name}, and '{given.name}' for {wanted[index].name}"
@@ -156,11 +159,15 @@ class Settings:
 def _swapped_with(kernel: Kernel, index: int, given: dict[int, tuple[str, Location]]) -> int | None:
     if not 0 <= index < len(kernel.arguments):
         return None
-    own_name, own_parameter = _stem(given[index][0]), _stem(kernel.arguments[index].name or "")
+    own_name, own_parameter = _stem(given[index][0]), _name(kernel.arguments[index])
     for other, argument in enumerate(kernel.arguments) if own_name != own_parameter else ():
-        if other in given and _stem(argument.name or "") == own_name:
+        if other in given and _name(argument) == own_name:
             return other if _stem(given[other][0]) == own_parameter else None
     return None
+
+
+def _name(parameter: Argument) -> str:
+    return _stem(parameter.name or "")
 
 
 @cache
