@@ -73,9 +73,11 @@ class Report(Frozen):
             text = report.render(shown, self.output_format, summary.rules, summary.details, subject)
             parts = [summary.table if is_text else "", text]
             shared.deliver(batch, "\n".join(filter(None, parts)), self.output)
-        if is_text:
+        # Annotations and SARIF have no place for the count of host calls that were not checked.
+        if is_text or ("host" in summary.details and self.output_format != "json"):
             lines = "".join(f"{printable(line)}\n" for line in summary.text.split("\n"))
-            console.write(lines, sys.stdout if summary_is_result and not to_file else sys.stderr)
+            is_result = summary_is_result and is_text and not to_file
+            console.write(lines, sys.stdout if is_result else sys.stderr)
         has_warnings = any(finding.severity == "warning" for finding in findings.all)
         shared.finish(batch, findings.has_errors or (self.strict and has_warnings))
 
