@@ -23,6 +23,7 @@ class Declarations(Frozen):
     has_attributes: bool
     """Whether it has any beside `kernel`."""
     has_visibility: bool
+    """Whether the source may have set its visibility."""
 
 
 def annotated(kernels: list[Kernel], declared: list[Declarations], prober: Prober) -> list[Kernel]:
@@ -82,7 +83,7 @@ def _annotated(kernel: Kernel, declared: Declarations, values: _Values) -> Kerne
     parameters = cursors.arguments(declarations[-1])
     pairs = zip(parameters, kernel.arguments, strict=True)
     pointers = (parameter for parameter, argument in pairs if _is_pointer(argument))
-    if not (has_attributes or any(map(_may_have_codegen, pointers))):
+    if not (has_attributes or declared.has_visibility or any(map(_may_have_codegen, pointers))):
         return kernel
     evaluate = partial(values.of, declarations[-1])
     own = _attributes(*map(_without_parameters, declarations)) if has_attributes else {}

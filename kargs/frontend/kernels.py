@@ -33,7 +33,8 @@ def read_kernels(
         printed: attributes.Printed = {}
         declarations = _declarations(function, namesakes[function.name])
         has_attributes = function.attribute_count > 1  # `kernel` itself is one.
-        declared.append(codegen.Declarations(declarations, has_attributes, function.has_visibility))
+        has_visibility = function.has_visibility or (cxx and _has_attributed_scope(cursor))
+        declared.append(codegen.Declarations(declarations, has_attributes, has_visibility))
         if has_attributes:
             printed = attributes.printed(map(cursors.pretty_printed, declarations))
             name = codegen.llvm_name(cursor)
@@ -53,6 +54,14 @@ def _declarations(definition: Function, namesakes: list[Function]) -> list[Curso
     """Its prototypes, then itself. What a later declaration adds, Clang ignores."""
     index = next(index for index, each in enumerate(namesakes) if each is definition)
     return [each.cursor for each in namesakes[: index + 1] if _are_one_function(each, definition)]
+
+
+def _has_attributed_scope(declaration: Cursor) -> bool:
+    """A namespace's attribute can set the visibility of all that is in it."""
+    scope = cursors.parent(declaration)
+    if scope.kind == cursors.TRANSLATION_UNIT:
+        return False
+    return cursors.has_attributes(scope) or _has_attributed_scope(scope)
 
 
 def _are_one_function(one: Function, other: Function) -> bool:

@@ -37,3 +37,16 @@ def test_the_pragma_is_as_in_clang(target, tmp_path):
     programs = kargs.load_all(paths, f"--target={target}", workers=1)
     for program, expected in zip(programs, ir.compile_all(paths, target), strict=True):
         assert ir.kernels(kargs.emit_ir(program)) == ir.kernels(expected)
+
+
+@pytest.mark.parametrize("target", ["spir64", "amdgcn-amd-amdhsa"])
+def test_a_namespace_is_as_in_clang(target, tmp_path):
+    path, options = tmp_path / "spaces.clcpp", ["-cl-std=CLC++2021"]
+    path.write_text("""
+    namespace a __attribute__((visibility("hidden"))) { namespace b { kernel void hidden() {} } }
+    namespace c __attribute__((visibility("default"))) { kernel void visible() {} }
+    namespace [[deprecated]] d { kernel void other() {} }
+    extern "C" { kernel void plain() {} }
+    """)
+    ours = kargs.emit_ir(kargs.load(path, [*options, f"--target={target}"]))
+    assert ir.kernels(ours) == ir.kernels(ir.compile_all([path], target, options)[0])
