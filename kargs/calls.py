@@ -118,6 +118,8 @@ class LaunchCall(Frozen):
     """Each with the creations of the kernels that it may launch."""
     moment: Moment | None = None
     """Known only if no later call can come before it, as in a loop."""
+    functions: tuple[int, ...] = ()
+    """Those that make it, numbered as for `ArgumentCall`."""
 
 
 class HostStruct(Frozen):

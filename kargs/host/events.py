@@ -59,6 +59,7 @@ class Enqueued(Frozen):
     dimensions: int | None
     sizes: tuple[tuple[int, ...] | None, ...]
     moment: Moment | None
+    function: int
 
 
 def reporting_depth_of_setting(frames: Sequence[Frame], call: code.SetArgument) -> int:

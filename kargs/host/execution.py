@@ -285,9 +285,8 @@ class Execution(Control):
         depth = events.reporting_depth_of_launch(self._frames, call)
         location = events.location_at(self._frames, depth, call.location)
         moment = None if self.is_in_loop or self.has_passed_label else self._moment(kernel)
-        self.enqueued.append(
-            events.Enqueued(location, kernel, dimensions, tuple(map(_sizes, items)), moment)
-        )
+        sizes, function = tuple(map(_sizes, items)), self._frames[depth].number
+        self.enqueued.append(events.Enqueued(location, kernel, dimensions, sizes, moment, function))
         return UNKNOWN
 
     def _array(self, pointer: Value, length: int | None) -> tuple[Value, ...] | None:

@@ -176,11 +176,14 @@ def _at_the_start(held: calls.HostType) -> calls.HostType:
 
 
 def _launches(run: Execution) -> Iterator[calls.LaunchCall]:
-    by_location: dict[Location, dict[tuple[tuple[int, ...] | None, calls.Range], None]] = {}
-    moments: dict[Location, calls.Moment | None] = {}
+    by_location: dict[Location, list[events.Enqueued]] = {}
     for event in run.enqueued:
-        moments[event.location] = None if event.location in moments else event.moment
-        launch = _creations(event.kernel, run.heap), calls.Range(event.dimensions, *event.sizes)
-        by_location.setdefault(event.location, {})[launch] = None
-    for location, alternatives in by_location.items():
-        yield calls.LaunchCall(location, tuple(alternatives), moments[location])
+        by_location.setdefault(event.location, []).append(event)
+    for location, same in by_location.items():
+        alternatives = dict.fromkeys(
+            (_creations(event.kernel, run.heap), calls.Range(event.dimensions, *event.sizes))
+            for event in same
+        )
+        moment = same[0].moment if len(same) == 1 else None
+        functions = tuple(dict.fromkeys(event.function for event in same))
+        yield calls.LaunchCall(location, tuple(alternatives), moment, functions)

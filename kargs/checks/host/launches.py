@@ -14,6 +14,7 @@ from kargs.frozen import replace
 from kargs.model import Kernel, Program
 
 _THE_LAUNCH = Location("", 0, 0)
+_FEWEST_ARGUMENTS = 3  # Of two arguments, to set only one again is no sign of a slip.
 
 
 class Launches:
@@ -26,10 +27,18 @@ class Launches:
             None: {} if is_whole else {None: None}
         }
         self._local_bytes: dict[int, dict[int, int]] = {}
+        self._set_by_function: dict[int | None, dict[int, set[int]]] = {}
+        self._launchers = {
+            (creation, function)
+            for launch in judge.host.launches
+            for creations, _ in launch.alternatives
+            for creation in creations or ()
+            for function in launch.functions
+        }
         for call in judge.host.argument_calls:
             for setting in (each for alternatives in call.rounds for each in alternatives):
                 for creation in [None] if setting.reach is None else setting.reach:
-                    self._note(creation, setting)
+                    self._note(creation, setting, call.function)
                     sizes = self._local_bytes.setdefault(-1 if creation is None else creation, {})
                     least = min((g.size or 0 if g.kind == "null" else 0) for g in setting.given)
                     for index in setting.indexes or ():
@@ -37,7 +46,9 @@ class Launches:
         for creation in judge.host.escaped:
             self._set.setdefault(creation, {})[None] = None
 
-    def _note(self, creation: int | None, setting: Setting) -> None:
+    def _note(self, creation: int | None, setting: Setting, function: int) -> None:
+        by_function = self._set_by_function.setdefault(creation, {})
+        by_function.setdefault(function, set()).update(setting.indexes or ())
         moments = self._set.setdefault(creation, {})
         for index in setting.indexes or [None]:
             known, moment = moments.get(index, setting.moment), setting.moment
@@ -52,7 +63,7 @@ class Launches:
             cases += [(n, each, sizes) for n in creations for each in matches[n].candidates]
         by_kernel: dict[tuple[int, str], list[Trial]] = {}
         for creation, each, _ in cases:
-            trial = Trial(each, partial(self._unset, creation, call.moment))
+            trial = Trial(each, partial(self._unset, creation, call))
             by_kernel.setdefault((creation, each.kernel.name), []).append(trial)
         verdicts = [self._judge.verdict(trials, call.location) for trials in by_kernel.values()]
         unset = next(filter(None, verdicts), [])
@@ -63,16 +74,46 @@ class Launches:
         trials = [Trial(each, partial(self._refused, n, each, sizes)) for n, each, sizes in cases]
         yield self._judge.verdict(trials, call.location)
 
-    def _unset(self, creation: int, now: Moment | None, _: Program, kernel: Kernel) -> Fault | None:
-        moments = (self._set.get(creation, {}) | self._set[None]).items()
+    def _unset(self, creation: int, call: LaunchCall, _: Program, kernel: Kernel) -> Fault | None:
+        now, moments = call.moment, (self._set.get(creation, {}) | self._set[None]).items()
         given = {index for index, when in moments if not (now and when) or when < now}
         missing = [index for index in range(len(kernel.arguments)) if index not in given]
-        if None in given or not missing:
+        if None in given:
             return None
+        if not missing:
+            return self._left_over(creation, call, kernel)
         message = f"nothing sets {named(kernel, missing[0])} before this launch"
         if len(missing) > 1:
             message += f", nor {', '.join(map(str, missing[1:]))}"
         return Fault(rules.UNSET, message, "CL_INVALID_KERNEL_ARGS", index=missing[0])
+
+    def _left_over(self, creation: int, call: LaunchCall, kernel: Kernel) -> Fault | None:
+        """One argument is missed, and only functions that make a whole launch of their own set it.
+
+        A function that sets arguments ahead for others does not launch, or does not set them all.
+        """
+        by_function, every = (
+            self._set_by_function.get(creation, {}),
+            set(range(len(kernel.arguments))),
+        )
+        missing = every.difference(*(by_function.get(each, ()) for each in call.functions))
+        if (
+            len(missing) != 1
+            or len(every) < _FEWEST_ARGUMENTS
+            or not missing.isdisjoint(self._set[None])
+        ):
+            return None
+        index = missing.pop()
+        for function, indexes in by_function.items():
+            if index in indexes and not (
+                indexes >= every and (creation, function) in self._launchers
+            ):
+                return None
+        message = (
+            f"this function sets all but {named(kernel, index)}, which keeps the value that"
+            " another function gave it for a launch of its own"
+        )
+        return Fault(rules.UNSET, message, severity="warning", index=index)
 
     def _refused(
         self, creation: int, candidate: Candidate, sizes: Range, program: Program, kernel: Kernel

@@ -140,3 +140,22 @@ void generic_selections(void) {
     BY_TYPE(kernel, 1, n);
     BY_TYPE(kernel, 1, x); // error argument-type
 }
+
+static cl_kernel shared, staged;
+
+void create_them(void) {
+    shared = MAKE("scale"), staged = MAKE("scale");
+    SET(staged, 0, buffer), SET(staged, 1, n), SET(staged, 2, x);
+}
+
+void one_use(void) {
+    SET(shared, 0, buffer), SET(shared, 1, n), SET(shared, 2, x);
+    RUN(shared);
+}
+
+void another_use(void) {
+    SET(shared, 0, buffer), SET(shared, 2, x);
+    RUN(shared); // warning argument-unset
+    SET(staged, 0, buffer), SET(staged, 2, x);
+    RUN(staged);
+}
