@@ -10,6 +10,7 @@ import pytest
 from kargs.recording.options import split_options
 
 from support import opencl, run_kargs, tool
+from support.hosts import needs_headers
 from support.recording import DATA, contents, record, signatures
 
 VARIANTS = """
@@ -204,6 +205,7 @@ def test_diff_does_not_pass_on_what_an_empty_run_has_left(tmp_path, drivers):
 
 
 def test_another_layer_still_works(tmp_path):
+    needs_headers("cl_layer.h")
     other = tmp_path / "other.so"
     subprocess.run(
         [tool("cc"), "-shared", "-fPIC", "-o", other, DATA / "other_layer.c"], check=True
