@@ -2,6 +2,7 @@
 
 import os
 import re
+from functools import cache
 
 from kargs.inputs.c_text import COMMENT, LITERAL
 
@@ -15,16 +16,25 @@ def may_be_pasted(name: str, text: bytes) -> bool:
     Most texts have every letter as a word, so only a few pieces may be single letters.
     """
     whole = os.fsencode(name)
-    if not any(re.fullmatch(pattern, whole) for pattern in _pastes(text)):
-        return False
-    words = set(re.findall(rb"\b[%s]+\b" % re.escape(whole), text))
+    return _is_made_of_words(whole, text) and any(
+        re.fullmatch(pattern, whole) for pattern in _pastes(text)
+    )
+
+
+def words_starting(letter: bytes, text: bytes) -> set[bytes]:
+    """A pattern that starts with a literal is many times quicker than one for every word."""
+    return set(re.findall(re.escape(letter) + rb"(?<!\w.)\w*", text))
+
+
+def _is_made_of_words(whole: bytes, text: bytes) -> bool:
+    words = cache(lambda letter: words_starting(letter, text))
     fewest_letters = {0: 0}  # For each length of the name's start that can be made.
     for end in range(1, len(whole) + 1):
         pieces = ((whole[start:end], letters) for start, letters in fewest_letters.items())
         counts = [
             letters + (len(piece) == 1 and piece.isalpha())
             for piece, letters in pieces
-            if (piece in words or piece.isdigit()) and piece != whole
+            if piece != whole and (piece.isdigit() or piece in words(piece[:1]))
         ]
         if counts and min(counts) <= _MOST_LETTERS_PASTED:
             fewest_letters[end] = min(counts)

@@ -61,6 +61,8 @@ class Batch:
         """By the path of each request that has some."""
         self.on_request: Callable[[Request], None] | None = None
         """It is called with each program that is about to be read."""
+        self.group_count = 0
+        """How many programs and host files the paths have stood for so far."""
         self.has_source: bool | None = None
         """Whether any program was source; None before the first."""
 
@@ -74,6 +76,7 @@ class Batch:
         """Each program's request and result, in order. `reading` sets fields of the requests."""
         search = self._search(tuple(paths), suffixes)
         self.excluded += search.excluded
+        self.group_count += len(search.groups)
         template = replace(self.template, batch=os.urandom(8), **reading)
         if search.excluded and not search.groups:
             message = f"no files to read, since all are excluded: {listed(search.excluded)}"

@@ -6,6 +6,7 @@ In any doubt it says nothing.
 
 import os
 import re
+import threading
 from collections.abc import Iterator
 
 from kargs.diagnostics import Diagnostic
@@ -13,7 +14,7 @@ from kargs.inputs import formats
 from kargs.inputs.c_text import COMMENT, LINE_SPLICE, LITERAL
 from kargs.inputs.files import File, files_below, read_or_empty
 from kargs.inputs.options import PATH_PREFIXES
-from kargs.inputs.pasting import may_be_pasted
+from kargs.inputs.pasting import may_be_pasted, words_starting
 from kargs.inputs.request import Request
 from kargs.operations.batch import Batch
 
@@ -30,7 +31,35 @@ _BYTES_FOR_SUGGESTIONS = 1 << 20
 
 
 class UnusedMacros:
-    """It sees each request of a run. Most macros turn up at once, which ends its work."""
+    """It sees each request of a run. A run of one program is scanned while Clang parses it."""
+
+    def __init__(self, batch: Batch) -> None:
+        self._batch, self._scan, self._requests = batch, _Scan(batch), 0
+        self._early_scan, self._early_notes = _Scan(batch), list[list[Diagnostic]]()
+        # The delay lets the request reach its worker first.
+        self._early = threading.Timer(0.002, self._scan_early)
+
+    def see(self, request: Request) -> None:
+        self._scan.see(request)
+        self._requests += 1
+        if self._requests == self._batch.group_count == 1:
+            self._early_scan.see(request)
+            self._early.start()
+
+    def notes(self, has_failed: bool, has_searched_a_folder: bool) -> list[Diagnostic]:
+        if self._early.ident and self._requests == 1 and not (has_failed or has_searched_a_folder):
+            self._early.join()
+            # The early scan could not know which headers Clang would read.
+            if self._early_notes and self._early_scan.has_covered_the_run():
+                return self._early_notes[0]
+        return self._scan.notes(has_failed, has_searched_a_folder)
+
+    def _scan_early(self) -> None:
+        self._early_notes.append(self._early_scan.notes(False, False))
+
+
+class _Scan:
+    """Most macros turn up at once, which ends its work."""
 
     def __init__(self, batch: Batch) -> None:
         self._batch = batch
@@ -40,6 +69,7 @@ class UnusedMacros:
         self._paths: dict[str, None] = {}
         self._not_on_disk: list[File] = []
         self._has_unseen_source = False
+        self._scanned: set[str] = set()
 
     def see(self, request: Request) -> None:
         if not request.files[0].is_source:
@@ -86,6 +116,15 @@ class UnusedMacros:
         self._strike_out(whole)
         return [_note(name, whole) for name in self._unused if not may_be_pasted(name, whole)]
 
+    def has_covered_the_run(self) -> bool:
+        return not self._unused or self._scanned >= set(map(os.path.realpath, self._headers()))
+
+    def _headers(self) -> list[str]:
+        # These are copied, since another thread may be adding to them.
+        settings, read = list(self._batch.settings.values()), list(self._batch.files_read)
+        not_source = {path for each in settings for path in each.files_read}
+        return [each for each in read if each not in not_source and each not in self._paths]
+
     def _strike_out(self, text: bytes) -> None:
         for name in [name for name in self._unused if _is_in_code(os.fsencode(name), text)]:
             self._used.add(name)
@@ -107,19 +146,16 @@ class UnusedMacros:
     def _texts(self, has_failed: bool) -> Iterator[bytes | None]:
         """Every source, and all that any branch includes. None stands for an unknown header."""
         named = [o.removeprefix(p) for o in self._options for p in PATH_PREFIXES if o.startswith(p)]
-        not_source = {path for each in self._batch.settings.values() for path in each.files_read}
-        headers = [each for each in self._batch.files_read if each not in not_source]
-        headers = [each for each in headers if each not in self._paths]
+        headers = self._headers()
         on_disk = [each for each in (*headers, *named, *self._paths) if os.path.isfile(each)]
         waiting: list[File | str] = [*self._not_on_disk, *on_disk]
         folders = {*filter(os.path.isdir, named), *map(os.path.dirname, headers), "."}
-        seen: set[str] = set()
         lines_seen: set[tuple[str, bytes]] = set()
         for each in waiting:
             if isinstance(each, str):
-                if (real := os.path.realpath(each)) in seen:
+                if (real := os.path.realpath(each)) in self._scanned:
                     continue
-                seen.add(real)
+                self._scanned.add(real)
             file = self._read(each) if isinstance(each, str) else each
             yield file.data
             own = os.path.dirname(file.path)
@@ -168,8 +204,10 @@ def _is_in_code(name: bytes, text: bytes) -> bool:
 def _note(name: str, text: bytes) -> Diagnostic:
     from difflib import get_close_matches
 
-    words = set(re.findall(r"[A-Za-z_]\w+", text[:_BYTES_FOR_SUGGESTIONS].decode("latin-1")))
-    words.discard(name)
+    # A slip is seldom in the first letter, and the other words would take far longer to find.
+    first, start = os.fsencode(name)[:1], text[:_BYTES_FOR_SUGGESTIONS]
+    found = words_starting(first.upper(), start) | words_starting(first.lower(), start)
+    words = {word.decode("latin-1") for word in found} - {name}
     near = sorted(word for word in words if word.lower() == name.lower())
     near = near or get_close_matches(name, words, n=1, cutoff=0.75)
     cure = f"; did you mean '{near[0]}'?" if near else ""
