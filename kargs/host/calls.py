@@ -1,13 +1,13 @@
 """Lowering calls: of the program's own functions, of OpenCL's C API, and of described wrappers."""
 
 from abc import abstractmethod
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
 from kargs.diagnostics import Location
 from kargs.frozen import Frozen
 from kargs.host import code
 from kargs.host.code import Code
-from kargs.host.expressions import ONE, ZERO, Expressions, sequence, unknown_after
+from kargs.host.expressions import ONE, ZERO, Expressions, descendants, sequence, unknown_after
 from kargs.host.symbols import Callee, Symbols
 from kargs.inputs.wrappers import OPENCL_FUNCTIONS, Wrapper
 from kargs.libclang import cursors, syntax, types
@@ -84,7 +84,7 @@ class Calls(Expressions):
         settings, calls = len(self.settings), len(self.calls)
         self.all_effects(node.children[1:])
         may_set = len(self.settings) > settings or any(
-            map(self._is_kernel, _descendants(node) if len(self.calls) > calls else ())
+            map(self._is_kernel, descendants(node) if len(self.calls) > calls else ())
         )
         del self.settings[settings:], self.calls[calls:]
         # As at a label, whatever the function changes is forgotten.
@@ -131,7 +131,10 @@ class Calls(Expressions):
         """The object whose method is called."""
         if call.operand is not None:
             operand = self.value(call.operand)
-            return None if isinstance(operand, code.Closure) else operand
+            if isinstance(operand, code.Closure):
+                self.assigned += operand.changed
+                return unknown_after(operand.copies)
+            return operand
         return self.object_of(syntax.unwrapped(call.node.children[0]))
 
     def own_call(self, call: Invocation) -> Code:
@@ -284,12 +287,6 @@ def _chosen(node: Node) -> Node | None:
     whole = types.canonical(cursors.type_of(node)).identity
     alike = [n for n in node.children[1:] if types.canonical(cursors.type_of(n)).identity == whole]
     return alike[0] if len(alike) == 1 else None
-
-
-def _descendants(node: Node) -> Iterator[Node]:
-    for child in node.children:
-        yield child
-        yield from _descendants(child)
 
 
 def _is_plain_copy(constructor: Callee) -> bool:

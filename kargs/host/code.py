@@ -172,6 +172,8 @@ class Closure(Frozen):
     """A lambda that is passed on. Its body is a function like any other."""
 
     changed: tuple[Variable, ...]
+    copies: Code = None
+    """Declares its own copies of the variables that it captures by value."""
 
 
 class Builtin(Frozen):

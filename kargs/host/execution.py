@@ -37,6 +37,8 @@ class Execution(Control):
         self.escaped_fields: set[code.Key] = set()
         self.exported: list[Value] = []
         """What code that is not in view could get hold of by itself."""
+        self.replaceable: list[Value] = []
+        """The variables that code which is not in view could assign."""
         self._calls_out_of_view = False
         self.wrappers: set[code.Key] = set()
         """The functions whose settings are reported at their callers."""
@@ -88,8 +90,10 @@ class Execution(Control):
                     self._run_alone(wanted)
         uncalled = [each.function for each in everything if id(each.function) not in called]
         self.exported += [(Stored(self._slot(function, -1)),) for function in uncalled]
+        if self._calls_out_of_view or all(each.function.name != "main" for each in everything):
+            self.replaceable = [(Pointer((root,)),) for root in self.external_roots]
         if self._calls_out_of_view:
-            self.exported += [(Pointer((root,)),) for root in self.external_roots]
+            self.exported += self.replaceable
 
     def _run_alone(self, definition: _Definition) -> None:
         function = definition.function
@@ -205,6 +209,7 @@ class Execution(Control):
 
     def _closure(self, closure: code.Closure) -> Value:
         """It may run during any call whose body is not followed."""
+        self.evaluate(closure.copies)
         self._captured += closure.changed
         self.forget(closure.changed)
         return UNKNOWN
@@ -253,7 +258,7 @@ class Execution(Control):
         self.set.append(
             events.ArgumentSet(
                 location, site, rounds, function, instances, call, kernel, index, size, passed,
-                self._moment(kernel),
+                self._moment(kernel), self._guesses,
             )
         )  # fmt: skip
         return _SUCCESS

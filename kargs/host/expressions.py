@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections import Counter
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 
 from kargs.calls import HostType
 from kargs.diagnostics import Location
@@ -51,6 +51,8 @@ class Expressions(ABC):
         """The variables whose addresses were taken, and may be written through."""
         self.closures: dict[code.Key, code.Closure] = {}
         """The lambdas that variables hold."""
+        self.copies: dict[code.Key, code.Variable] = {}
+        """In a lambda, what stands for each variable that is captured by value."""
         self.mentioned: set[code.Key] = set()
         """The variables that the lowered code uses."""
         self.size = 0
@@ -89,9 +91,14 @@ class Expressions(ABC):
         """Anything that is no plain expression."""
 
     def value(self, node: Node) -> Code:
-        if not self.is_variadic:  # There, `va_arg` looks like an implicit cast.
-            node = syntax.unwrapped(node)
-        return self._lowerers.get(node.kind, self.statement)(node)
+        # In a variadic function, `va_arg` looks like an implicit cast.
+        inner = node if self.is_variadic else syntax.unwrapped(node)
+        found = self._lowerers.get(inner.kind, self.statement)(inner)
+        if found and _converts_to_bool(node, inner):
+            if isinstance(found, code.Constant):
+                return ZERO if found == ZERO else ONE
+            return code.Operation("!!", (found,))
+        return found
 
     def effects(self, node: Node) -> Code:
         """What is left of an expression whose value is not used, which is mostly nothing."""
@@ -231,7 +238,9 @@ class Expressions(ABC):
             return self._constant(node)
         elif found is None and node.children:
             return unknown_after(self.all_effects(node.children))
-        if named.is_reference:
+        if type(found) is code.Variable and found.key in self.copies:
+            found = self.copies[found.key]
+        elif named.is_reference:
             found = code.Target(found)
         return self._decayed(found, node, named.name) if named.is_array else found
 
@@ -274,6 +283,8 @@ class Expressions(ABC):
         if operator == "=":
             return self.assign(left, right)
         if node.kind == syntax.COMPOUND_ASSIGNMENT_OPERATOR:
+            if _is_bool(node):
+                return self.assign(left, unknown_after(right))
             return self.assign(left, right, operator[:-1])
         if operator == "&&":
             return code.Branch(left, code.Operation("!!", (right,)), ZERO)
@@ -338,6 +349,25 @@ def _room_in_struct(name: Node) -> int | None:
         return None
     size = types.size_of(cursors.type_of(cursors.parent(field)))
     return size and size - cursors.field_offset_bits(field) // 8
+
+
+def descendants(node: Node) -> Iterator[Node]:
+    for child in node.children:
+        yield child
+        yield from descendants(child)
+
+
+def _converts_to_bool(node: Node, inner: Node) -> bool:
+    """By implicit casts around `inner`, or by a cast that `inner` is."""
+    if inner.kind in syntax.CASTS and _is_bool(inner):
+        return not _is_bool(syntax.without_casts(inner))
+    return (node is not inner or node.kind == syntax.UNEXPOSED_EXPR) and (
+        _is_bool(node) and not _is_bool(syntax.unwrapped(node))
+    )
+
+
+def _is_bool(node: Node) -> bool:
+    return types.canonical(cursors.type_of(node)).kind == types.BOOL
 
 
 def _is_va_list(node: Node) -> bool:

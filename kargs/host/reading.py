@@ -4,6 +4,7 @@ import os
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from glob import glob
+from itertools import filterfalse
 
 from kargs import rules
 from kargs.calls import HOST_COMPILE, HostFile, HostStruct
@@ -145,6 +146,11 @@ def _is_in_template(function: Cursor) -> bool:
     return cursors.parent(function).kind in (_CLASS_TEMPLATE, _PARTIAL_SPECIALIZATION)
 
 
+def _is_in_lambda(function: Cursor) -> bool:
+    owner = cursors.parent(function)
+    return owner.kind in _RECORDS and cursors.is_unnamed(owner)
+
+
 def _lower(
     outline: _Outline, symbols: Symbols
 ) -> tuple[dict[code.Key, code.Function], tuple[code.Code, ...]]:
@@ -166,9 +172,12 @@ def _lower(
             elif (variable := symbols.variables.pop()).identity not in variables:
                 variables[variable.identity] = lower_variable(variable, symbols)
 
-    for definition in outline.functions:
-        add(definition, is_entry=True)
-    add_what_is_referred_to()
+    # An instance of a generic lambda waits for the function that says what it captures.
+    lambdas = [each for each in outline.functions if _is_in_lambda(each)]
+    for definitions in (filterfalse(_is_in_lambda, outline.functions), lambdas):
+        for definition in definitions:
+            add(definition, is_entry=True)
+        add_what_is_referred_to()
     for definition in outline.in_headers:  # Of these, only an override can run without a call.
         if syntax.is_virtual_method(definition):
             add(definition, is_entry=True)

@@ -4,9 +4,9 @@ from collections.abc import Iterator, Sequence
 
 from kargs.host import code
 from kargs.host.code import Code
-from kargs.host.expressions import LENGTH, ONE, ZERO, sequence, unknown_after
+from kargs.host.expressions import LENGTH, ONE, ZERO, descendants, sequence, unknown_after
 from kargs.host.libraries import LibraryCalls
-from kargs.host.symbols import METHODS, Symbols
+from kargs.host.symbols import METHODS, Named, Symbols
 from kargs.host.types import field_key
 from kargs.libclang import cursors, syntax, types
 from kargs.libclang.handles import Cursor, CXType
@@ -28,6 +28,7 @@ def lower_function(definition: Cursor, symbols: Symbols, is_entry: bool) -> code
     spellings = [types.spelling(types.canonical(cursors.type_of(each))) for each in declared]
     is_variadic = syntax.is_variadic(definition)
     lowering.is_variadic = is_variadic or any("va_list" in each for each in spellings)
+    lowering.copies = symbols.copies.get(cursors.parent(definition).identity, {})
     tree = syntax.tree(definition)
     body = lowering.function_body(tree)
     is_instance = syntax.template_of(definition).kind not in syntax.INVALID
@@ -169,8 +170,8 @@ class _Statements(LibraryCalls):
             return None if is_static else code.Declare(named.meaning, None, has_value=False)
         value = self.address(given) if named.is_reference else self.value(given)
         if isinstance(value, code.Closure) and _is_lambda(cursors.type_of(node)):
-            self.closures[named.meaning.key] = value
-            return None
+            self.closures[named.meaning.key] = code.Closure(value.changed)
+            return value.copies
         is_const = named.meaning.is_static and types.is_const(
             types.canonical(cursors.type_of(node))
         )
@@ -263,6 +264,13 @@ class _Statements(LibraryCalls):
     def _lambda(self, node: Node) -> Code:
         """Its body is lowered as a function. Here it matters what the body may change."""
         inner = _Statements(self.symbols)
+        inner.copies, declarations = dict(self.copies), []
+        closure = types.declaration(types.canonical(cursors.type_of(node))).identity
+        for key, value in self._captured_by_value(node).items():
+            copy = inner.copies[key] = code.Variable(f"{key} in {closure}")
+            declarations.append(code.Declare(copy, value))
+            self.mentioned.add(copy.key)
+        self.symbols.copies[closure] = inner.copies
         inner.all_effects(node.children[-1:])
         used = cursors.declarations_used(node)
         self.mentioned.update(
@@ -272,7 +280,28 @@ class _Statements(LibraryCalls):
         operators = [each for each in syntax.methods(cursors.type_of(node)) if _is_call(each)]
         for operator in operators:
             self.symbols.callee(operator)
-        return code.Closure(inner.changed_since(0, 0))
+        return code.Closure(inner.changed_since(0, 0), sequence(declarations))
+
+    def _captured_by_value(self, node: Node) -> dict[code.Key, Code]:
+        """A lambda's class has a field for each capture, placed where the variable is named."""
+        places = [
+            cursors.location(field)
+            for field in types.fields(types.canonical(cursors.type_of(node)))
+            if types.canonical(cursors.type_of(field)).kind not in types.REFERENCES
+        ]
+        found = {}
+        for each in (*cursors.children(node), *descendants(node)) if places else ():
+            is_name = each.kind in (syntax.VARIABLE_REF, syntax.DECL_REF_EXPR)
+            if is_name and any(syntax.is_same_location(cursors.location(each), n) for n in places):
+                named = self.symbols.named(cursors.referenced(each))
+                if isinstance(named.meaning, code.Variable):
+                    found[named.meaning.key] = self._captured_value(named.meaning, named)
+        return found
+
+    def _captured_value(self, variable: code.Variable, named: Named) -> Code:
+        if variable.key in self.copies:
+            return self.copies[variable.key]
+        return code.Target(variable) if named.is_reference else variable
 
 
 def _is_comparison(node: Node) -> bool:

@@ -59,6 +59,8 @@ class Symbols:
         self.variables: list[Cursor] = []
         """Likewise, those of variables outside functions."""
         self.strings: dict[str, None] = {}
+        self.copies: dict[int, dict[code.Key, code.Variable]] = {}
+        """For each lambda's class, what stands in its body for a variable captured by value."""
         self._unit, self._path, self._wrappers = unit, path, wrappers
         self._named: dict[int, Named] = {}
         self._callees: dict[int, Callee] = {}

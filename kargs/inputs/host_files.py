@@ -8,7 +8,7 @@ from kargs.errors import UsageError
 from kargs.frozen import Frozen
 from kargs.inputs import host_options
 from kargs.inputs.files import files_below
-from kargs.inputs.host_options import SUFFIXES
+from kargs.inputs.host_options import SUFFIXES, Database
 from kargs.inputs.nearness import nearness
 from kargs.inputs.path_globs import is_excluded
 from kargs.inputs.programs import Inputs
@@ -32,6 +32,8 @@ class HostFile(Frozen):
     options: tuple[str, ...]
     is_named: bool
     """Whether the user gave its path, and not its folder or a database."""
+    builds: int = 0
+    """With how many different sets of options the database builds it. `options` is the first."""
 
 
 class HostSearch(Frozen):
@@ -69,12 +71,14 @@ def find_host_files(host: HostInputs, inputs: Inputs) -> HostSearch:
             all_settings |= {settings.path: settings} if settings else {}
             folder = host.build_folder or (settings and settings.host.build_folder)
             database, real = read_database(folder) if folder else {}, os.path.realpath(file)
-            built = database.get(real)
-            options = _of_neighbour(real, database) if built is None else built
+            builds = database.get(real, [])
+            options = builds[0] if builds else _of_neighbour(real, database)
             options += (settings.host.options if settings else ()) + host.options
-            each = HostFile(file, host_options.for_file(file, options), not is_searched)
+            each = HostFile(
+                file, host_options.for_file(file, options), not is_searched, len(builds)
+            )
             kept += 1
-            if folder and built is None and is_folder:
+            if folder and not builds and is_folder:
                 left_out.append(each)
             else:
                 files.setdefault(real, each)
@@ -95,7 +99,7 @@ def find_host_files(host: HostInputs, inputs: Inputs) -> HostSearch:
     )
 
 
-def _built_files(database: Mapping[str, tuple[str, ...]]) -> tuple[str, ...]:
+def _built_files(database: Database) -> tuple[str, ...]:
     """A file that the build has yet to generate is left out."""
     paths = [p for p in database if p.lower().endswith(SUFFIXES) and os.path.exists(p)]
     if not paths:
@@ -104,7 +108,7 @@ def _built_files(database: Mapping[str, tuple[str, ...]]) -> tuple[str, ...]:
     return tuple(path.removeprefix(inside) for path in paths)
 
 
-def _of_neighbour(path: str, database: Mapping[str, tuple[str, ...]]) -> tuple[str, ...]:
+def _of_neighbour(path: str, database: Database) -> tuple[str, ...]:
     """The options of the nearest file that is built, which serve for a header or a new file."""
     nearest = max(database, key=lambda each: nearness(each, path), default="")
-    return tuple(each for each in database.get(nearest, ()) if not each.startswith("-x"))
+    return tuple(each for each in database.get(nearest, [()])[0] if not each.startswith("-x"))

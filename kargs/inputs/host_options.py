@@ -12,6 +12,7 @@ from collections.abc import Iterable, Iterator, Mapping
 
 from kargs.errors import UsageError
 
+Database = Mapping[str, list[tuple[str, ...]]]
 SUFFIXES = (".c", ".cc", ".cpp", ".cxx", ".c++")
 _LAUNCHERS = ("ccache", "sccache", "distcc", "icecc")
 # NUL, and the surrogates that stand for no byte.
@@ -77,12 +78,12 @@ def for_file(path: str, options: Iterable[str]) -> tuple[str, ...]:
     return ("-xc++" if is_cpp else "-xc", *kept, *(f"-isystem{each}" for each in folders if each))
 
 
-def read_database(build_folder: str) -> Mapping[str, tuple[str, ...]]:
-    """The options of each file in compile_commands.json, by its real path."""
+def read_database(build_folder: str) -> Database:
+    """The options of each file's different builds in compile_commands.json, by its real path."""
     path = build_folder
     if not os.path.isfile(path):
         path = os.path.join(build_folder, "compile_commands.json")
-    found: dict[str, tuple[str, ...]] = {}
+    found: dict[str, list[tuple[str, ...]]] = {}
     try:
         with open(path, encoding="utf-8-sig", errors="surrogateescape") as file:
             entries = json.load(file)
@@ -100,7 +101,9 @@ def read_database(build_folder: str) -> Mapping[str, tuple[str, ...]]:
             folder = os.path.join(os.path.dirname(path), directory)
             if source.lower().endswith(SUFFIXES) or "-x" in command:
                 source = os.path.realpath(os.path.join(folder, source))
-                found.setdefault(source, _from_command(command, folder))
+                builds, options = found.setdefault(source, []), _from_command(command, folder)
+                if options not in builds:
+                    builds.append(options)
         except OSError as error:
             why = f"cannot read {error.filename}: {error.strerror}"
             raise UsageError(f"{path}: entry {number}: {why}") from None

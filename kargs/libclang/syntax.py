@@ -20,7 +20,7 @@ LABEL_STMT, COMPOUND_STMT, CASE_STMT, DEFAULT_STMT, IF_STMT = 201, 202, 203, 204
 SWITCH_STMT, WHILE_STMT, DO_STMT, FOR_STMT, GOTO_STMT = 206, 207, 208, 209, 210
 INDIRECT_GOTO_STMT, CONTINUE_STMT, BREAK_STMT, RETURN_STMT = 211, 212, 213, 214
 CXX_CATCH_STMT, CXX_TRY_STMT, CXX_FOR_RANGE_STMT, DECL_STMT = 223, 224, 225, 231
-GENERIC_SELECTION_EXPR = 122
+VARIABLE_REF, GENERIC_SELECTION_EXPR = 50, 122
 EXPRESSIONS = range(100, 200)
 CASTS = frozenset({CSTYLE_CAST_EXPR, *range(124, 129)})
 """The casts that are written out. An implicit one is an `UNEXPOSED_EXPR`."""
@@ -163,6 +163,9 @@ template_of: Callable[[Cursor], Cursor] = function("getSpecializedCursorTemplate
 """What a function or class was instantiated from. If from nothing, its kind is `INVALID`."""
 is_in_system_header: Callable[[CXLocation], bool] = function(
     "Location_isInSystemHeader", c_bool, CXLocation
+)
+is_same_location: Callable[[CXLocation, CXLocation], bool] = function(
+    "equalLocations", c_bool, CXLocation, CXLocation
 )
 INVALID = range(70, 74)
 

@@ -111,13 +111,19 @@ class HostReading:
         if not self._waiting:
             # Had some files been passed over, the bodies that are missing would likely be there.
             host = replace(host, escaped=host.escaped | host.exported)
-        checked = check_host(host, self._sources, not self.errors and not self.left_out)
+        is_whole = not self.errors and not self.left_out
+        if is_whole and self._waiting:
+            host = replace(host, replaceable=frozenset())
+        elif is_whole and not any(each.is_named for each in self.search.files):
+            # A whole folder without a `main` is a library, not a part of a program.
+            host = replace(host, replaceable=host.replaceable & host.exported)
+        checked = check_host(host, self._sources, is_whole)
         listed = checked.unresolved if self._lists_unresolved else ()
         files = (File("", b""), *(request.files[0] for request in self.requests))
         findings = [*self.errors, *listed, *checked.findings]
         return HostReport(
             tuple(with_source_lines(Request(files, limits=self._limits), findings)),
-            self._summary(checked),
+            self._summary(checked) + self._other_builds(),
             {"calls": checked.calls, "resolved": checked.calls - len(checked.unresolved)},
         )
 
@@ -131,6 +137,14 @@ class HostReading:
             text += f"; {left} could not be checked"
             text += "" if self._lists_unresolved else ", which --unresolved lists"
         return text
+
+    def _other_builds(self) -> str:
+        parsed = {request.path for request in self.requests}
+        return "".join(
+            f"\nchecked only the first of {each.builds} builds of {each.path} in the database"
+            for each in self.search.files
+            if each.builds > 1 and each.path in parsed
+        )
 
     def _refuse_path(self, path: str, problem: str) -> None:
         error = rules.UNREADABLE.finding(problem, path)

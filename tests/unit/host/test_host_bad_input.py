@@ -133,7 +133,7 @@ def test_random_options_are_refused_or_leave_only_known_ones(project):
         fields[chance.choice([*fields, "command", "output", "other"])] = chance.choice(words)
         (project / "compile_commands.json").write_text(json.dumps([fields]))
         with suppress(UsageError):
-            for options in read_database(".").values():
+            for (options,) in read_database(".").values():
                 assert validate(options) == options
                 read += 1
     assert read > 50
