@@ -91,8 +91,6 @@ class Setting(Frozen):
     instances: tuple[str, ...] = ()
     """The instances of templates through which the call was reached."""
     moment: Moment | None = None
-    is_optional: bool = False
-    """Whether a run-time test may skip it, while its function sets others of the arguments."""
 
 
 class ArgumentCall(Frozen):
@@ -150,5 +148,3 @@ class Host(Frozen):
     pointer_size: int = 8
     shows_all_options: bool = False
     """Whether it builds programs, and only with options that are known before run time."""
-    replaceable: frozenset[int] = frozenset()
-    """The creations in global variables, where code that was not read could put other kernels."""

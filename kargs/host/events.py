@@ -51,8 +51,6 @@ class ArgumentSet(Frozen):
     size: Value
     passed: tuple[Passed, ...]
     moment: Moment | None
-    guards: int
-    """How many of the branches around it are decided only at run time."""
 
 
 class Enqueued(Frozen):

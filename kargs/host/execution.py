@@ -37,8 +37,6 @@ class Execution(Control):
         self.escaped_fields: set[code.Key] = set()
         self.exported: list[Value] = []
         """What code that is not in view could get hold of by itself."""
-        self.replaceable: list[Value] = []
-        """The variables that code which is not in view could assign."""
         self._calls_out_of_view = False
         self.wrappers: set[code.Key] = set()
         """The functions whose settings are reported at their callers."""
@@ -90,10 +88,8 @@ class Execution(Control):
                     self._run_alone(wanted)
         uncalled = [each.function for each in everything if id(each.function) not in called]
         self.exported += [(Stored(self._slot(function, -1)),) for function in uncalled]
-        if self._calls_out_of_view or all(each.function.name != "main" for each in everything):
-            self.replaceable = [(Pointer((root,)),) for root in self.external_roots]
         if self._calls_out_of_view:
-            self.exported += self.replaceable
+            self.exported += [(Pointer((root,)),) for root in self.external_roots]
 
     def _run_alone(self, definition: _Definition) -> None:
         function = definition.function
@@ -258,7 +254,7 @@ class Execution(Control):
         self.set.append(
             events.ArgumentSet(
                 location, site, rounds, function, instances, call, kernel, index, size, passed,
-                self._moment(kernel), self._guesses,
+                self._moment(kernel),
             )
         )  # fmt: skip
         return _SUCCESS

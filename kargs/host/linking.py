@@ -34,7 +34,6 @@ def link(modules: Sequence[code.Module]) -> calls.Host:
         _handles_in(heap.reachable_from(run.exported)),
         modules[0].pointer_size if modules else 8,
         bool(options) and all(n == 0 or (type(n) is str and GAP not in n) for n in options),
-        _handles_in(heap.reachable_from(run.replaceable)),
     )
 
 
@@ -97,11 +96,8 @@ def _reach(handles: Value, strays: Value) -> tuple[int, ...] | None:
 
 def _argument_calls(run: Execution) -> Iterator[calls.ArgumentCall]:
     by_site: dict[events.Site, list[events.ArgumentSet]] = {}
-    fewest_guards: dict[tuple[int, Value], int] = {}
     for event in run.set:
         by_site.setdefault(event.site, []).append(event)
-        key = event.function, event.kernel
-        fewest_guards[key] = min(event.guards, fewest_guards.get(key, event.guards))
     strays = run.heap.stored_through_unknown_pointers()
     for same in by_site.values():
         rounds: dict[tuple[int, ...], list[calls.Setting]] = {}
@@ -110,10 +106,7 @@ def _argument_calls(run: Execution) -> Iterator[calls.ArgumentCall]:
             creations = _creations(event.kernel, run.heap)
             reach = creations or _reach(run.heap.contents(event.kernel), strays)
             indexes = values.numbers(event.index)
-            is_optional = event.guards > fewest_guards[event.function, event.kernel]
-            setting = calls.Setting(
-                creations, indexes, given, reach, event.instances, event.moment, is_optional
-            )
+            setting = calls.Setting(creations, indexes, given, reach, event.instances, event.moment)
             rounds.setdefault(event.round, []).append(setting)
         yield calls.ArgumentCall(
             same[0].location, tuple(map(tuple, rounds.values())), same[0].function

@@ -111,13 +111,7 @@ class HostReading:
         if not self._waiting:
             # Had some files been passed over, the bodies that are missing would likely be there.
             host = replace(host, escaped=host.escaped | host.exported)
-        is_whole = not self.errors and not self.left_out
-        if is_whole and self._waiting:
-            host = replace(host, replaceable=frozenset())
-        elif is_whole and not any(each.is_named for each in self.search.files):
-            # A whole folder without a `main` is a library, not a part of a program.
-            host = replace(host, replaceable=host.replaceable & host.exported)
-        checked = check_host(host, self._sources, is_whole)
+        checked = check_host(host, self._sources, not self.errors and not self.left_out)
         listed = checked.unresolved if self._lists_unresolved else ()
         files = (File("", b""), *(request.files[0] for request in self.requests))
         findings = [*self.errors, *listed, *checked.findings]

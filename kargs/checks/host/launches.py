@@ -72,8 +72,7 @@ class Launches:
             unset[0] = replace(unset[0], severity="warning")
         yield unset
         trials = [Trial(each, partial(self._refused, n, each, sizes)) for n, each, sizes in cases]
-        older = [creation for creation, _, _ in cases if call.moment is None]
-        yield self._judge.unless_replaced(self._judge.verdict(trials, call.location), older)
+        yield self._judge.verdict(trials, call.location)
 
     def _unset(self, creation: int, call: LaunchCall, _: Program, kernel: Kernel) -> Fault | None:
         now, moments = call.moment, (self._set.get(creation, {}) | self._set[None]).items()

@@ -9,7 +9,7 @@ from kargs.checks import argument_rules as rules
 from kargs.checks.arguments import Fault
 from kargs.checks.host import faults
 from kargs.checks.host.catalog import Candidate
-from kargs.checks.host.verdicts import Judge, Trial, as_warning, reported
+from kargs.checks.host.verdicts import Judge, Trial, reported
 from kargs.diagnostics import Diagnostic, Location
 from kargs.model import SCALARS, Argument, Kernel, Program
 
@@ -53,10 +53,6 @@ class Settings:
         cases, location = self._cases(settings), call.location
         trials = (self._trial(case, self._error) for case in cases)
         error = self._judge.verdict(trials, location, is_generic)
-        older = (n for each in settings if each.moment is None for n in each.creations or ())
-        error = self._judge.unless_replaced(error, older)
-        if error and error[0].rule == rules.INDEX.name and all(s.is_optional for s in settings):
-            error = as_warning(error, "it fails unless the test around it is false for this kernel")
         if error and error[0].severity == "error":
             yield error
             return

@@ -77,14 +77,6 @@ class Judge:
             fault.index if first.index is None else first.index,
         )
 
-    def unless_replaced(
-        self, found: list[Diagnostic], creations: Iterable[int]
-    ) -> list[Diagnostic]:
-        """An error is only a warning if the handle may hold some other kernel by then."""
-        if self.host.replaceable.isdisjoint(creations):
-            return found
-        return as_warning(found, "a host file that was not given may assign this global handle")
-
     def _build_that_fits(
         self, trial: Trial, fault: Fault, is_generic: bool
     ) -> tuple[str, ...] | None:
@@ -101,12 +93,6 @@ class Judge:
                 ):
                     return () if variant.is_mentioned else variant.options
         return None
-
-
-def as_warning(found: list[Diagnostic], hint: str) -> list[Diagnostic]:
-    if not found or found[0].severity != "error":
-        return found
-    return [replace(found[0], severity="warning", hint=hint), *found[1:]]
 
 
 def reported(

@@ -59,31 +59,31 @@ def test_a_conversion_to_bool_gives_one(tmp_path, name):
 
 
 @pytest.mark.parametrize(
-    ("storage", "rest", "severity"),
+    ("storage", "rest"),
     [
-        ("", "void other(void); int main(void) { make(); other(); run(1); }", "warning"),
-        ("extern", "", "warning"),
-        ("static", "void other(void); int main(void) { make(); other(); run(1); }", "error"),
-        ("", "int main(void) { make(); run(1); }", "error"),
+        ("", "void other(void); int main(void) { make(); other(); run(1); }"),
+        ("extern", ""),
+        ("static", "void other(void); int main(void) { make(); other(); run(1); }"),
+        ("", "int main(void) { make(); run(1); }"),
     ],
 )
-def test_another_file_may_assign_a_global_handle(tmp_path, storage, rest, severity):
+def test_a_misfit_through_a_global_handle_is_an_error(tmp_path, storage, rest):
     host = f"""
     {storage} cl_kernel k;
     void make(void) {{ k = clCreateKernel(0, "one", 0); }}
     void run(float x) {{
-        clSetKernelArg(k, 0, sizeof x, &x); // {severity} argument-type
+        clSetKernelArg(k, 0, sizeof x, &x); // error argument-type
     }}
     {rest}"""
     check_marked(tmp_path, KERNELS, host)
 
 
-def test_an_extra_argument_under_a_guard_is_a_warning(tmp_path):
+def test_an_extra_argument_under_a_guard_is_an_error(tmp_path):
     host = """
     void run(int i, int has_extra) {
         cl_kernel k = clCreateKernel(0, "one", 0);
         clSetKernelArg(k, 0, sizeof i, &i);
-        if (has_extra) clSetKernelArg(k, 1, sizeof i, &i); // warning argument-index
+        if (has_extra) clSetKernelArg(k, 1, sizeof i, &i); // error argument-index
         clSetKernelArg(k, 2, sizeof i, &i); // error argument-index
     }"""
     check_marked(tmp_path, KERNELS, host)
