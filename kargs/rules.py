@@ -28,6 +28,14 @@ class Rule(Frozen):
         return found.at(place).failing_with(opencl_error)
 
 
+class RuleBook(dict[str, Rule]):
+    """A command's rules, by name."""
+
+    def declare(self, name: str, summary: str, severity: Severity = "error") -> Rule:
+        self[name] = Rule(name, summary, severity)
+        return self[name]
+
+
 COMPILE = Rule("compile", "Clang's errors and warnings.")
 UNSUPPORTED_TYPE = Rule(
     "unsupported-type", "double, half or long is used, and the device lacks it."

@@ -7,7 +7,7 @@ from kargs.diagnostics import Diagnostic, Location, Severity
 from kargs.frozen import Frozen
 from kargs.inputs.options import LANGUAGES
 from kargs.model import Kernel, Program
-from kargs.rules import SOURCE_RULES, Rule
+from kargs.rules import SOURCE_RULES, Rule, RuleBook
 
 if TYPE_CHECKING:
     from kargs.inputs.device import Device
@@ -53,14 +53,10 @@ class Finding(Frozen):
 
 Apply = Callable[[Subject], Iterable[Finding]]
 
-RULES: dict[str, Rule] = {each.name: each for each in SOURCE_RULES}
+RULES = RuleBook({each.name: each for each in SOURCE_RULES})
+declare = RULES.declare
+"""Add a rule that users can choose and ignore."""
 _FUNCTIONS: list[tuple[Rule, Apply]] = []
-
-
-def declare(name: str, summary: str, severity: Severity = "error") -> Rule:
-    """Add a rule that users can choose and ignore."""
-    RULES[name] = Rule(name, summary, severity)
-    return RULES[name]
 
 
 def rule(name: str, summary: str, severity: Severity = "error") -> Callable[[Apply], Apply]:

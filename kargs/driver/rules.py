@@ -1,15 +1,9 @@
 """The rules of `verify` and `test`. Each summary says what must hold of the driver."""
 
-from kargs.diagnostics import Severity
-from kargs.rules import Rule
+from kargs.rules import RuleBook
 
-RULES: dict[str, Rule] = {}
-
-
-def _rule(name: str, summary: str, severity: Severity = "error") -> Rule:
-    RULES[name] = Rule(name, summary, severity)
-    return RULES[name]
-
+RULES = RuleBook()
+_rule = RULES.declare
 
 DRIVER_BUILD = _rule("driver-build", "The driver builds the file.")
 DRIVER_CRASH = _rule("driver-crash", "The driver does not crash.")
