@@ -69,7 +69,8 @@ class Type(Frozen):
         """The type as OpenCL C would spell it, with `?` for what is unknown."""
         inner, lengths = self, ""
         while inner.kind == "array" and inner.element:
-            inner, lengths = inner.element, f"{lengths}[{inner.length or ''}]"
+            lengths += "[]" if inner.length is None else f"[{inner.length}]"
+            inner = inner.element
         if lengths:
             return f"{inner}{lengths}"
         affixes = {"pointer": "{}*", "reference": "{}&", "atomic": "atomic_{}", "pipe": "pipe {}"}

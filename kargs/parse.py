@@ -18,7 +18,7 @@ from kargs.frontend.parsed import Compilation, NeedsPlainPathsError, Parsed
 from kargs.frontend.precompiled import parse_reusing_headers
 from kargs.frontend.probes import Prober
 from kargs.frontend.reporting import is_about_assembly, is_at_asm, report
-from kargs.frozen import replace
+from kargs.frozen import Frozen, replace
 from kargs.inputs import options as build_options
 from kargs.inputs.formats import is_cxx
 from kargs.inputs.source import Source, without_includes
@@ -43,16 +43,15 @@ def parse(
     With `bodies`, errors inside bodies are reported too, and `local_memory` and
     `Program.bodies` are filled. With `usage` as well, so is `Argument.usage`.
     With `lists_types`, `declared_types` is filled.
-    With `bodies` and `only_diagnostics`, no kernel is read, which is quicker.
+    With `only_diagnostics`, no kernel is read, which is quicker.
     Calls with the same `batch` take it that no header changes between them.
     Raises `RefusedTargetError`.
     """
-
+    wanted = _Wanted(not only_diagnostics, bodies, usage, lists_types)
     headers: dict[str, bytes] = {}
 
     def read(warns_of_comments: bool) -> Program:
-        reader = _Reader(source, options, bodies, lists_types, usage, warns_of_comments, headers)
-        reader.reads_kernels = not only_diagnostics
+        reader = _Reader(source, options, wanted, warns_of_comments, headers)
         program = reader.with_shortcuts(batch or os.urandom(8)) if shortcuts else None
         return program or reader.plainly()
 
@@ -79,24 +78,26 @@ def _without_skipped_includes(paths: Iterable[str], skipped: tuple[str, ...]) ->
     return texts
 
 
-class _Reader:
-    reads_kernels = True
+class _Wanted(Frozen):
+    kernels: bool
+    bodies: bool
+    usage: bool
+    declared_types: bool
 
+
+class _Reader:
     def __init__(
         self,
         source: Source,
         options: tuple[str, ...],
-        bodies: bool,
-        lists_types: bool,
-        usage: bool,
+        wanted: _Wanted,
         warns_of_comments: bool,
         headers: dict[str, bytes],
     ) -> None:
         default_language = "CLC++1.0" if is_cxx(source.paths[0]) else "CL1.2"
         self._language = build_options.last_value(options, "-cl-std=") or default_language
         self._target = build_options.last_value(options, "--target=") or targets.DEFAULT
-        self._source, self._options, self._bodies = source, options, bodies
-        self._lists_types, self._usage = lists_types, usage
+        self._source, self._options, self._wanted = source, options, wanted
         self._cxx = "++" in self._language
         compilation = Compilation(source, self._arguments(warns_of_comments))
         compilation = includes.with_computed_includes_relayed(compilation)
@@ -108,16 +109,18 @@ class _Reader:
         """None if Clang finds an error, or a reason to doubt a shortcut."""
         if self._has_more_warnings or self._compilation.files:
             return None
-        skipping = not self._bodies and self._may_skip_bodies()
+        bodies = self._wanted.bodies
+        skipping = not bodies and self._may_skip_bodies()
         compilation = self._compilation
         if skipping:
             compilation = tripwires.skipping_bodies(compilation)
         forced_includes = "-include" in self._compilation.arguments
-        if reused := parse_reusing_headers(compilation, batch, forced_includes, self._lists_types):
+        lists_types = self._wanted.declared_types
+        if reused := parse_reusing_headers(compilation, batch, forced_includes, lists_types):
             parsed, warnings = reused
-            if skipping or self._bodies or not warnings:
+            if skipping or bodies or not warnings:
                 with suppress(NeedsPlainPathsError):
-                    return self._program(parsed, warnings, skipping, self._bodies)
+                    return self._program(parsed, warnings, skipping, bodies)
         if skipping:
             parsed = compilation.parse()
             verdict = tripwires.read(parsed)
@@ -133,20 +136,18 @@ class _Reader:
                 break
             self._compilation = replace(self._compilation, files=files)
             full = self._compilation.parse()
-        if self._bodies and not full.has_errors:
+        if not self._wanted.bodies:
+            return self._signatures(full)
+        if not full.has_errors:
             return self._program(full, full.diagnostics, bodies=True)
-        is_needed = self.reads_kernels or not self._bodies
-        signatures = self._signatures(full) if is_needed else self._program(full, ())
-        return self._with_errors_in_bodies(signatures, full) if self._bodies else signatures
+        signatures = self._signatures(full) if self._wanted.kernels else self._program(full, ())
+        return self._with_errors_in_bodies(signatures, full)
 
     def _may_skip_bodies(self) -> bool:
         # In C++, a body can instantiate a template, and so complete a type that a kernel points to.
         if self._cxx or self._has_more_warnings:
             return False
-        return tripwires.can_watch(self._options) and not self._has_unmatched_brackets()
-
-    def _has_unmatched_brackets(self) -> bool:
-        return has_unmatched_brackets(self._source.text)
+        return tripwires.can_watch(self._options) and not has_unmatched_brackets(self._source.text)
 
     def _signatures(self, full: Parsed) -> Program:
         """The program without what concerns only the bodies of its functions."""
@@ -160,7 +161,7 @@ class _Reader:
         is_well_formed = (
             verdict.saw_every_kernel
             and len(full.kernels) == len(skipped.kernels)
-            and not self._has_unmatched_brackets()
+            and not has_unmatched_brackets(self._source.text)
         )
         found = outside_bodies(full, skipped, verdict.diagnostics, is_well_formed)
         return self._program(full, found)
@@ -199,7 +200,7 @@ class _Reader:
             build = replace(build, triple=triple)
         program = Program(self._source.paths[0], (), {}, reported, build, parsed.includes)
         # After an error Clang recovers with `int`, and the kernels would look right.
-        if program.errors or not self.reads_kernels:
+        if program.errors or not self._wanted.kernels:
             return program
         flags = units.SKIP_BODIES if skipped else 0
         prober = Prober(replace(self._compilation, flags=flags))
@@ -207,12 +208,12 @@ class _Reader:
             kernels, records, definitions = read_kernels(parsed, prober, self._cxx)
         except BuildError as error:
             return replace(program, diagnostics=reported + error.diagnostics)
-        names = declared_types(parsed) if self._lists_types else None
+        names = declared_types(parsed) if self._wanted.declared_types else None
         program = replace(program, kernels=kernels, records=records, declared_types=names)
         if bodies:
             from kargs.frontend.walk.program import with_bodies
 
-            return with_bodies(program, parsed, definitions, self._cxx, self._usage)
+            return with_bodies(program, parsed, definitions, self._cxx, self._wanted.usage)
         return program
 
     def _arguments(self, warns_of_comments: bool) -> tuple[str, ...]:

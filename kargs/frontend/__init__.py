@@ -2,7 +2,8 @@
 
 parsed, includes                        run one parse, and map its positions to the user's files
 tripwires, preamble, precompiled        make the two shortcuts safe and quick
-kernels, arguments, attributes          read signatures, with probes and hidden_names
+entry_points, kernels                   find the kernels, and put each together
+arguments, attributes                   read signatures, with probes and hidden_names
 layouts, declared_types, branches       read types and records
 codegen, record_codegen                 read what only LLVM IR needs
 reporting, body_errors                  turn Clang's diagnostics into ours

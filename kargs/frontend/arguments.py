@@ -7,6 +7,7 @@ from itertools import islice
 from kargs import qualifiers, rules
 from kargs.errors import BuildError
 from kargs.frontend import layouts
+from kargs.frontend.entry_points import EntryPoint
 from kargs.frontend.parsed import Parsed
 from kargs.frozen import Frozen
 from kargs.libclang import cursors, types
@@ -35,8 +36,8 @@ class ArgumentReader:
         self._typings: dict[int, _Typing] = {}
         self._restricted: dict[int, set[int]] = {}
 
-    def of(self, kernel: Cursor, signature: str) -> tuple[Argument, ...]:
-        """`signature` is the spelling of the kernel's canonical type."""
+    def of(self, entry: EntryPoint) -> tuple[Argument, ...]:
+        kernel, signature = entry.cursor, entry.signature
         if layouts.has_numbered_address_space(signature):
             raise self._refusal(
                 kernel,
@@ -45,7 +46,7 @@ class ArgumentReader:
             )
         self._parsed.require_plain_paths(signature)
         arguments = []
-        for index, parameter in enumerate(cursors.arguments(kernel)):
+        for index, parameter in enumerate(entry.parameters):
             written = cursors.type_of(parameter)
             typing = self._typings.get(written.identity) or self._typing(kernel, parameter, index)
             if typing.size and (typing.size < 4 or typing.type.name == "float"):

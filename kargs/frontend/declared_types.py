@@ -14,7 +14,7 @@ def declared_types(parsed: Parsed) -> dict[str, str]:
 
     Names are spelled as the keys of `Program.records` are.
     """
-    meanings = dict(parsed.precompiled_types)
+    meanings = dict(parsed.precompiled.types)
     for cursor, _ in functions.all_declarations(parsed.unit):
         if cursor.kind not in _RECORDS + _ALIASES or not parsed.location(cursor):
             continue

@@ -3,22 +3,23 @@
 from collections.abc import Iterator
 
 from kargs.frontend.arguments import subject_of
+from kargs.frontend.entry_points import EntryPoint
 from kargs.frontend.probes import Prober
 from kargs.frozen import replace
 from kargs.libclang import cursors, types
-from kargs.libclang.handles import Cursor
 from kargs.model import Kernel
 from kargs.qualifiers import derive
 
 
-def with_probed_type_names(found: list[tuple[Cursor, Kernel]], prober: Prober) -> list[Kernel]:
+def with_probed_type_names(
+    kernels: list[Kernel], entries: list[EntryPoint], prober: Prober
+) -> list[Kernel]:
     """Fill in the pointers' type names that libclang hides, from the type of `*pointer`."""
     questions = {
-        (number, index): (cursor, question)
-        for number, (cursor, kernel) in enumerate(found)
-        for index, question in _questions(cursor, kernel)
+        (number, index): (entry.cursor, question)
+        for number, entry in enumerate(entries)
+        for index, question in _questions(entry, kernels[number])
     }
-    kernels = [kernel for _, kernel in found]
     if not questions:
         return kernels
     _parse_to_keep_alive, answers = prober.ask(list(questions.values()))
@@ -34,14 +35,12 @@ def with_probed_type_names(found: list[tuple[Cursor, Kernel]], prober: Prober) -
     return [replace(k, arguments=tuple(a)) for k, a in zip(kernels, arguments, strict=True)]
 
 
-def _questions(cursor: Cursor, kernel: Kernel) -> Iterator[tuple[int, str]]:
+def _questions(entry: EntryPoint, kernel: Kernel) -> Iterator[tuple[int, str]]:
     """For each pointer with a hidden type name, its index and a parameter that would show it."""
-    if all(argument.type_name for argument in kernel.arguments):
-        return
-    for index, parameter in enumerate(cursors.arguments(cursor)):
-        argument = kernel.arguments[index]
+    for index, argument in enumerate(kernel.arguments):
         if argument.type_name or argument.kind == "pipe":
             continue
+        parameter = entry.parameters[index]
         # Another parameter's name would mean something else outside the kernel.
         if all(used.kind != cursors.PARM_DECL for used in cursors.declarations_used(parameter)):
             written = types.spelling(types.unqualified(cursors.type_of(parameter)))

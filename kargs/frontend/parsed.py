@@ -55,13 +55,19 @@ class Compilation(Frozen):
         return Parsed(unit, self.source, path)
 
 
-class Parsed:
-    """A translation unit whose main file holds `added_lines` lines of ours, then the source.
+class Precompiled(Frozen):
+    """What a precompiled header holds, which a parse behind it does not show."""
 
-    `precompiled` has the user's files that came from a precompiled header, with the path by
-    which each was included. `precompiled_types` has the types that they declare, if asked for,
-    and `precompiled_scope` what they declare for a linker, unless bodies are skipped.
-    """
+    files: Mapping[FileIdentity, str] = {}
+    """The user's, each with the path by which it was included."""
+    types: Mapping[str, str] = {}
+    """The types that these declare, if they were asked for."""
+    scope: "FileScope | None" = None
+    """What these declare for a linker, unless bodies are skipped."""
+
+
+class Parsed:
+    """A translation unit whose main file holds `added_lines` lines of ours, then the source."""
 
     def __init__(
         self,
@@ -69,14 +75,10 @@ class Parsed:
         source: Source,
         main_path: str,
         added_lines: int = 0,
-        precompiled: Mapping[FileIdentity, str] | None = None,
-        precompiled_types: Mapping[str, str] | None = None,
-        precompiled_scope: "FileScope | None" = None,
+        precompiled: Precompiled | None = None,
     ) -> None:
-        self.unit, self.source = unit, source
+        self.unit, self.source, self.precompiled = unit, source, precompiled or Precompiled()
         self._main_path, self._added_lines = main_path.removeprefix("./"), added_lines
-        self.precompiled, self.precompiled_types = precompiled or {}, precompiled_types or {}
-        self.precompiled_scope = precompiled_scope
         self._paths: dict[FileHandle, str] = {}
         self.diagnostics = diagnostics.of_unit(unit)
 
@@ -111,7 +113,7 @@ class Parsed:
     @property
     def includes(self) -> tuple[str, ...]:
         """The user's files that the source includes, sorted."""
-        paths = {*self.included, *self.precompiled.values()}
+        paths = {*self.included, *self.precompiled.files.values()}
         return tuple(sorted(path for path in paths if path and not is_relay(path)))
 
     def is_in_a_body(self, location: CXLocation) -> bool:
@@ -156,14 +158,14 @@ class Parsed:
             path = locations.file_name(file).removeprefix("./")
             if path == self._main_path:
                 path = ""
-            elif self.precompiled and (identity := file_identity(path)):
-                path = self.precompiled.get(identity, path)
+            elif self.precompiled.files and (identity := file_identity(path)):
+                path = self.precompiled.files.get(identity, path)
             self._paths[file] = path
         return self._paths[file]
 
     def require_plain_paths(self, type_spelling: str) -> None:
         """Clang spells an unnamed struct with its file's path, as in "(unnamed at a.h:1:1)"."""
-        if self.precompiled and " at " in type_spelling:
+        if self.precompiled.files and " at " in type_spelling:
             raise NeedsPlainPathsError
 
 

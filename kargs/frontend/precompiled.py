@@ -11,7 +11,7 @@ from functools import lru_cache
 
 from kargs.frontend import tripwires
 from kargs.frontend.declared_types import declared_types
-from kargs.frontend.parsed import Compilation, Parsed, file_identity, line_directive
+from kargs.frontend.parsed import Compilation, Parsed, Precompiled, file_identity, line_directive
 from kargs.frontend.preamble import Preamble, shared_preamble
 from kargs.inputs.source import Source
 from kargs.libclang import units
@@ -44,11 +44,11 @@ def parse_reusing_headers(
             _arguments_seen.clear()
         _arguments_seen.add(arguments)
         return None
-    scope = (folder, os.getcwd(), batch) if preamble.end or forced_includes else None
+    validity = (folder, os.getcwd(), batch) if preamble.end or forced_includes else None
     files = tuple(compilation.files.items())
     depth = len(preamble.open_conditions)
     header = _precompile(
-        preamble.directives, depth, scope, arguments, compilation.flags, files, lists_types
+        preamble.directives, depth, validity, arguments, compilation.flags, files, lists_types
     )
     if header is None:
         return None
@@ -60,14 +60,12 @@ def parse_reusing_headers(
     unit = header.parse(path, top + preamble.comments + text[preamble.end :])
     if unit is None:
         return None
-    parsed = Parsed(
-        unit, compilation.source, path, top.count(b"\n"), header.files, header.types, header.scope
-    )
+    parsed = Parsed(unit, compilation.source, path, top.count(b"\n"), header.content)
     found, is_exact = _diagnostics_and_exactness(parsed, skipping)
     if found:
         header.forget_unit()  # A reparse would repeat the notes that have no position.
     # A warning may point into the preamble, whose lines are not the source's.
-    if not is_exact or (found and scope) or _includes_itself(parsed):
+    if not is_exact or (found and validity) or _includes_itself(parsed):
         return None
     return parsed, found
 
@@ -85,7 +83,7 @@ def _includes_itself(parsed: Parsed) -> bool:
     if not parsed.includes:
         return False
     own = file_identity(parsed.source.paths[0])
-    return own in parsed.precompiled or own in map(file_identity, parsed.included)
+    return own in parsed.precompiled.files or own in map(file_identity, parsed.included)
 
 
 class _Header:
@@ -96,14 +94,13 @@ class _Header:
     ) -> None:
         from kargs.libclang.saving import save
 
-        identities = {path: file_identity(path) for path in parsed.includes}
-        self.files = {identity: path for path, identity in identities.items() if identity}
-        self.types = declared_types(parsed) if lists_types else {}
-        self.scope = None
-        if self.files and not flags & units.SKIP_BODIES:
+        files = {identity: path for path in parsed.includes if (identity := file_identity(path))}
+        scope = None
+        if files and not flags & units.SKIP_BODIES:
             from kargs.frontend.walk.file_scope import read_file_scope
 
-            self.scope = read_file_scope(parsed)
+            scope = read_file_scope(parsed)
+        self.content = Precompiled(files, declared_types(parsed) if lists_types else {}, scope)
         self._file = save(parsed.unit, compilation.source.text)
         self._arguments = (
             *_without_macros_and_includes(compilation.arguments),
@@ -129,7 +126,7 @@ class _Header:
 def _precompile(
     directives: bytes,
     open_conditions: int,
-    scope: tuple[str, str, bytes] | None,
+    validity: tuple[str, str, bytes] | None,
     arguments: tuple[str, ...],
     flags: int,
     files: tuple[tuple[str, bytes], ...],
@@ -137,27 +134,27 @@ def _precompile(
 ) -> _Header | None:
     """None if the header would lose something, or cannot be written.
 
-    One that holds any of the user's files has a scope: the sources' folder, the working
+    One that holds any of the user's files has a `validity`: the sources' folder, the working
     folder and the batch that it serves.
     """
     if not os.path.isdir("/dev/fd"):  # Clang could not open a file that has no name.
         return None
-    path = os.path.join(scope[0] if scope else ".", ".kargs-preamble")
+    path = os.path.join(validity[0] if validity else ".", ".kargs-preamble")
     text = b"// The preamble\n" + directives
     if open_conditions:
         text += _TAKEN + b"#endif\n" * open_conditions + _REQUIRE_TAKEN
     source = Source(text, (path,), (1,))
     # Every parse would load the record of the default header's branches, which is of no use.
-    own_flags = flags if scope else flags & ~units.RECORD_PREPROCESSING
+    own_flags = flags if validity else flags & ~units.RECORD_PREPROCESSING
     compilation = Compilation(source, arguments, own_flags | units.FOR_PRECOMPILING, dict(files))
     skipping = tripwires.is_skipping(compilation)
     if skipping:
         compilation = tripwires.with_end(compilation)
-    if scope:
+    if validity:
         compilation = tripwires.for_preamble(compilation)
     parsed = compilation.parse()
     found, is_exact = _diagnostics_and_exactness(parsed, skipping)
-    if found or not is_exact or parsed.kernels or (parsed.includes and not scope):
+    if found or not is_exact or parsed.kernels or (parsed.includes and not validity):
         return None
     try:
         return _Header(parsed, compilation, flags, lists_types)

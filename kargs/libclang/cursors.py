@@ -81,6 +81,11 @@ def is_extern(declaration: Cursor) -> bool:
     return storage_class == _EXTERN
 
 
+def says_inline(function: Cursor) -> bool:
+    """`is_inline` also holds if an earlier declaration says so. Only the text shows this one's."""
+    return "inline" in pretty_printed(function).split()
+
+
 def visibility(declaration: Cursor) -> Visibility | None:
     return _VISIBILITIES.get(_visibility(declaration))
 
@@ -112,7 +117,7 @@ def pretty_printed(declaration: Cursor) -> str:
 
 # A visitor is given a cursor, its parent and a Python object, and says where the walk goes next.
 Visitor = CFUNCTYPE(c_int, Cursor, Cursor, py_object)
-STOP, NEXT_SIBLING, INTO_CHILDREN = 0, 1, 2
+NEXT_SIBLING, INTO_CHILDREN = 1, 2
 visit: Callable[[Cursor, object, object], int] = function(
     "visitChildren", c_uint, Cursor, Visitor, py_object
 )

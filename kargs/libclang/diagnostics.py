@@ -10,7 +10,7 @@ from kargs.libclang.loading import function, text_function
 CXDiagnostic = NewType("CXDiagnostic", int)
 """It belongs to its unit."""
 
-NOTE, WARNING, ERROR, FATAL = 1, 2, 3, 4
+ERROR, FATAL = 3, 4
 
 severity: Callable[[CXDiagnostic], int] = function("getDiagnosticSeverity", c_int, c_void_p)
 message: Callable[[CXDiagnostic], str] = text_function("getDiagnosticSpelling", c_void_p)

@@ -45,6 +45,11 @@ def test_a_numbered_address_space_is_not_taken_for_a_named_one():
         ),
         ("inline kernel void inner() {}\nextern kernel void inner();", "CL1.2"),
         (
+            "typedef int t_inline; inline kernel void k(t_inline a) {} kernel void k(t_inline a);",
+            "CL1.2",
+        ),
+        ("__attribute__((weak)) inline kernel void k() {} inline kernel void k();", "CL1.2"),
+        (
             "typedef uint mine; global mine *f(void); typedef __typeof__(f()) pointer;\n"
             "kernel void k(__typeof__(global mine *) a, pointer b, global __typeof__(mine) *c) {}",
             "CL1.2",
@@ -57,7 +62,14 @@ def test_a_numbered_address_space_is_not_taken_for_a_named_one():
             "CLC++2021",
         ),
     ],
-    ids=["extern in a body", "extern outside", "typeof", "aliases"],
+    ids=[
+        "extern in a body",
+        "extern outside",
+        "a type named like inline",
+        "only inline",
+        "typeof",
+        "aliases",
+    ],
 )
 def test_as_clang_has_it(source, language, memory, tmp_path):
     (path := tmp_path / "k.cl").write_text(source)
@@ -66,6 +78,16 @@ def test_as_clang_has_it(source, language, memory, tmp_path):
     assert {kernel.name: [each.type_name for each in kernel.arguments] for kernel in ours} == {
         name: [row[3] for row in clang.facts(kernel)[0]] for name, kernel in theirs.items()
     }
+
+
+def test_an_attribute_inside_a_string_is_none():
+    text = '__attribute__((annotate("__attribute__((reqd_work_group_size(1, 2, 3)))")))'
+    assert read(text + "kernel void k() {}")["k"].attributes.reqd_work_group_size is None
+
+
+def test_an_array_of_length_0_is_not_spelled_as_one_of_no_length():
+    program = read("struct s { int n; int a[0]; int b[]; }; kernel void k(global struct s *p) {}")
+    assert [str(field.type) for field in program.records["s"]] == ["int", "int[0]", "int[]"]
 
 
 def test_a_type_name_that_cannot_be_seen_is_unknown():

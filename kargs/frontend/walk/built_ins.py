@@ -4,7 +4,7 @@ from functools import lru_cache
 from typing import Literal
 
 from kargs.frontend.parsed import Parsed
-from kargs.libclang import cursors, locations, syntax
+from kargs.libclang import classes, cursors, locations
 from kargs.libclang.handles import Cursor
 
 # `copy` writes through the first argument, and reads through any other. `cast` returns it.
@@ -39,7 +39,7 @@ def is_built_in(parsed: Parsed, function: Cursor) -> bool:
     # A declaration that Clang makes up is nothing but a name.
     if not locations.is_before(start, cursors.location(function)):
         return True
-    return parsed.location(function) is None or syntax.is_defaulted(function)
+    return parsed.location(function) is None or classes.is_defaulted(function)
 
 
 def may_be_in_driver(function: Cursor) -> bool:

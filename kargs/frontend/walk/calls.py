@@ -6,7 +6,7 @@ from kargs.frontend.walk.built_ins import behaviour_of
 from kargs.frontend.walk.effects import Effects, unknown
 from kargs.frontend.walk.expressions import POINTERS, Expressions, type_of
 from kargs.frontend.walk.variables import Targets
-from kargs.libclang import cursors, syntax, types
+from kargs.libclang import classes, cursors, syntax, types
 from kargs.libclang.handles import Cursor
 from kargs.libclang.syntax import Node
 
@@ -58,7 +58,7 @@ def _names(part: Node, callee: Cursor) -> bool:
 def _copies_bytes(member: Cursor) -> bool:
     """Whether it is a constructor or an `operator=` that C++ makes up for a plain struct."""
     record = cursors.type_of(cursors.parent(member))
-    return syntax.is_defaulted(member) and syntax.is_plain_data(record)
+    return classes.is_defaulted(member) and syntax.is_plain_data(record)
 
 
 def _construct(reader: Expressions, constructor: Cursor, call: Node) -> Targets:

@@ -148,11 +148,8 @@ class Expressions:
         found = type_of(node)
         if found.kind != types.POINTER:
             return 0
-        return (
-            0
-            if address_space(types.pointee(found)) in ("private", "local", "constant")
-            else UNTRACED
-        )
+        space = address_space(types.pointee(found))
+        return 0 if space in ("private", "local", "constant") else UNTRACED
 
     def choice(self, parts: Sequence[Node], evaluate: Callable[[Node], Targets]) -> Targets:
         """A condition, and the one or two arms that it chooses between."""

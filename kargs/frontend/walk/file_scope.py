@@ -15,7 +15,7 @@ class Declarations:
 
     def __init__(self, parsed: Parsed) -> None:
         self._parsed = parsed
-        self._precompiled = parsed.precompiled_scope or FileScope()
+        self._precompiled = parsed.precompiled.scope or FileScope()
         found = functions.all_declarations(parsed.unit)
         self.functions = [each for each, _ in found if each.kind == cursors.FUNCTION_DECL]
         """Each declaration of a function, but for those in the precompiled header."""
@@ -60,6 +60,5 @@ def _is_external(function: Cursor) -> bool:
         return False
     if not cursors.is_inline(function) or cursors.is_extern(function):
         return True
-    # Clang calls a declaration inline if an earlier one is, so only its text shows what it says.
     is_first = cursors.first_declaration(function).identity == function.identity
-    return not is_first and "inline " not in cursors.pretty_printed(function)
+    return not is_first and not cursors.says_inline(function)

@@ -17,6 +17,7 @@ CALLABLE = (
     cursors.FUNCTION_DECL, cursors.CXX_METHOD, cursors.CONSTRUCTOR, cursors.CONVERSION_FUNCTION,
 )  # fmt: skip
 _BRANCHING = (syntax.IF_STMT, syntax.CONDITIONAL_OPERATOR)
+_OPERATIONS = (syntax.BINARY_OPERATOR, syntax.UNARY_OPERATOR, syntax.PAREN_EXPR)
 # The last two are wanted for what they say of the name that follows them.
 _WANTED = (
     syntax.DECL_REF_EXPR, cursors.VAR_DECL, syntax.STRING_LITERAL, syntax.CXX_UNARY_EXPR,
@@ -35,7 +36,7 @@ class Graph:
         self._unused_local_bytes: list[int] = []
         self._declarations = Declarations(parsed)
         # Most calls are of built-ins. Where every other function is listed, that is quick to see.
-        self._are_all_listed = not (cxx or parsed.precompiled)
+        self._are_all_listed = not (cxx or parsed.precompiled.files)
         self._listed = {each.identity for each in self._declarations.functions}
         self._constants = Constants(parsed, self._declarations.external_constants())
         self._function_indices: dict[int, int | None] = {}  # By the identity of a declaration.
@@ -153,7 +154,7 @@ class Graph:
         parts = cursors.children(node)
         is_plain = len(parts) > 1 and arms.starts_with_condition(parts, self._cxx)
         if is_plain and syntax.integer_value(parts[0]) is not None:
-            yield parts[0]  # A call in a constant condition is never made, as in `0 && f()`.
+            yield from _folded_parts(parts[0])
             yield from (parts[position] for position in arms.dead_arms(parts))
 
     def _definition(self, function: Cursor, name: str) -> Definition:
@@ -165,6 +166,17 @@ class Graph:
             return "present"
         printed = cursors.pretty_printed(function)
         return "present" if "always_inline" in printed or "gnu_inline" in printed else "inline-only"
+
+
+def _folded_parts(constant: Cursor) -> Iterator[Cursor]:
+    """The parts of a constant condition that never run. The call in `f() && 0` is still made."""
+    operands = cursors.children(constant) if constant.kind in _OPERATIONS else []
+    if not operands:
+        yield constant
+        return
+    if syntax.integer_value(operands[0]) is not None:
+        yield from _folded_parts(operands[0])
+    yield from operands[1:]
 
 
 def _local_variables(nodes: Sequence[Cursor]) -> dict[int, int]:

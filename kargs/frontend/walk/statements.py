@@ -66,9 +66,8 @@ class _Body:
             for index, declared in enumerate(cursors.arguments(function)):
                 kind = type_of(declared).kind
                 if kind in POINTERS or kind in types.REFERENCES:
-                    (reader.pointers if kind in POINTERS else reader.references).add(
-                        declared.identity
-                    )
+                    followed = reader.pointers if kind in POINTERS else reader.references
+                    followed.add(declared.identity)
                     variables.assign(declared.identity, parameter(index))
                 else:
                     reader.escape(parameter(index))
@@ -96,9 +95,8 @@ class _Body:
         reader, declared = self._reader, type_of(node)
         initializer = syntax.initializer(node)
         is_reference = declared.kind in types.REFERENCES
-        targets = (
-            (reader.place if is_reference else reader.value)(initializer) if initializer else 0
-        )
+        evaluate = reader.place if is_reference else reader.value
+        targets = evaluate(initializer) if initializer else 0
         # Other work-items and later calls see a variable that is local or static.
         is_own = address_space(declared) == "private" and not syntax.has_static_storage(node)
         if not (is_own and (is_reference or declared.kind == types.POINTER)):

@@ -23,10 +23,10 @@ def with_usage(
     cxx: bool,
 ) -> list[Kernel]:
     effects = _effects(parsed, graph, len(kernels), cxx)
-    found = []
+    found, bits = [], parsed.address_bits
     for index, kernel in enumerate(kernels):
         arguments = (
-            replace(each, usage=_usage(each, parameter(position), effects[index], records, parsed))
+            replace(each, usage=_usage(each, parameter(position), effects[index], records, bits))
             for position, each in enumerate(kernel.arguments)
         )
         found.append(replace(kernel, arguments=tuple(arguments)))
@@ -34,22 +34,17 @@ def with_usage(
 
 
 def _usage(
-    argument: Argument, own: int, effects: Effects, records: Mapping[str, Record], parsed: Parsed
+    argument: Argument, own: int, effects: Effects, records: Mapping[str, Record], address_bits: int
 ) -> Usage | None:
     if argument.kind not in ("buffer", "local", "image") or effects.escaped & own:
         return None
     usage = _USAGES[bool(effects.read & own) + 2 * bool(effects.written & own)]
     # An address that was read from a buffer may lead back into it, as in a linked list.
-    if usage == "read" and (effects.written | effects.escaped) & UNTRACED:
-        held = (
-            argument.type.element
-            if argument.type and argument.address_space != "constant"
-            else None
-        )
-        if held and (
-            effects.gave_pointer & own or _has_address(held, records, parsed.address_bits)
-        ):
-            return None
+    held = argument.type and argument.type.element
+    may_write_anywhere = (effects.written | effects.escaped) & UNTRACED
+    if held and may_write_anywhere and usage == "read" and argument.address_space != "constant":
+        may_lead_back = effects.gave_pointer & own or _has_address(held, records, address_bits)
+        return None if may_lead_back else usage
     return usage
 
 
