@@ -115,8 +115,8 @@ def find(triple: str | None) -> Target | None:
     """The row for a triple, as its operating system changes it. None if there is no row."""
     architecture, *parts = (triple or "").split("-")
     architecture = _OTHER_NAMES.get(architecture, architecture)
-    if architecture.startswith("spirv"):
-        architecture = architecture.partition("v1.")[0]  # It may end in a version of SPIR-V.
+    if architecture.startswith(("spirv32v1.", "spirv64v1.")):  # It ends in a version of SPIR-V.
+        architecture = architecture.partition("v1.")[0]
 
     def mentions(*systems: str) -> bool:
         return any(part.startswith(systems) for part in parts)

@@ -106,7 +106,7 @@ def test_piglit(target):
 
 
 @pytest.mark.parametrize(
-    "target", ["riscv64", "nonsense", "x86_64-linux-gnux32", "x86_64-scei-ps4"]
+    "target", ["riscv64", "nonsense", "x86_64-linux-gnux32", "x86_64-scei-ps4", "spirv1.5"]
 )
 def test_another_target_is_refused_with_the_list(target):
     done = run_kargs("emit-ir", "-", f"--target={target}", stdin="kernel void k() {}")
