@@ -54,6 +54,8 @@ def read_file(path: str, limits: Limits, folder: str | None = None) -> File:
                 left -= len(chunk)
     except OSError as error:
         raise UsageError(f"cannot read {name}: {error.strerror}") from None
+    except ValueError as error:  # No file's name can hold a NUL.
+        raise UsageError(f"cannot read {name}: {error}") from None
     return File(name, b"".join(chunks))
 
 

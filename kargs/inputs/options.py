@@ -177,6 +177,8 @@ def _is_misspelt(option: str) -> bool:
 
 
 def _known(option: str, vendor: bool) -> str:
+    if "\0" in option:  # Clang would stop reading there.
+        raise UsageError(f"build option '{option}' holds a NUL character")
     if option.startswith(("-cl-std=", "-std=cl", "-std=CL")):
         language = option.partition("=")[2].upper()
         language = _LANGUAGE_ALIASES.get(language, language)

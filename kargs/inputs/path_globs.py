@@ -10,11 +10,13 @@ def matches(pattern: str, path: str, root: str) -> bool:
 
     A pattern with a slash inside starts at `root`. Any other names something at any depth.
     """
-    relative = _from_root(path, root)
-    pattern = pattern.rstrip("/")
-    if os.path.isabs(pattern):
-        pattern = os.path.join(".", os.path.relpath(pattern, root or "."))
-    forms = {pattern, pattern.replace("**/", "")} if "/" in pattern else {pattern, f"*/{pattern}"}
+    relative, pattern = _from_root(path, root), pattern.rstrip("/")
+    if "/" not in pattern:
+        forms = {pattern, f"*/{pattern}"}
+    elif (anchored := _anchored(pattern, root)) == os.curdir:
+        return not relative.startswith(os.pardir + os.sep)
+    else:
+        forms = {anchored, anchored.replace("**" + os.sep, "")}
     return any(
         fnmatch(relative, os.path.normpath(form) + inside)
         for form in forms
@@ -23,16 +25,19 @@ def matches(pattern: str, path: str, root: str) -> bool:
 
 
 class PatternTable:
-    """Patterns, each with a value. A recording has one for each of its files, so a pattern that is
-    a plain path is looked up, and not tried on every file."""
+    """Patterns, each with a value.
+
+    A recording has one for each of its files, so a plain path is looked up, and not tried on all.
+    """
 
     def __init__(self, values: Mapping[str, tuple[str, ...]], root: str) -> None:
         self._values, self._root = list(values.values()), root
         self._plain: dict[str, list[int]] = {}
         self._others: dict[int, str] = {}
         for index, pattern in enumerate(values):
-            if pattern.startswith("./") and not {*"*?["}.intersection(pattern):
-                self._plain.setdefault(os.path.normpath(pattern), []).append(index)
+            is_plain = pattern.startswith("./") and not {*"*?["}.intersection(pattern)
+            if is_plain and (path := _anchored(pattern, root)) != os.curdir:
+                self._plain.setdefault(path, []).append(index)
             else:
                 self._others[index] = pattern
 
@@ -50,6 +55,11 @@ class PatternTable:
 
 def _from_root(path: str, root: str) -> str:
     return os.path.relpath(os.path.join(".", path), root or ".")
+
+
+def _anchored(pattern: str, root: str) -> str:
+    """However a pattern is spelled, as the shortest way from `root`."""
+    return _from_root(os.path.join(root, pattern), root)
 
 
 def is_excluded(path: str, patterns: Iterable[str], searched: str | None = None) -> bool:

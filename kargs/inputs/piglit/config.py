@@ -161,7 +161,7 @@ def program_file(file: File, config: Config, limits: Limits) -> File:
     if named:
         try:
             return read_file(os.path.join(os.path.dirname(file.path), named.value), limits)
-        except (UsageError, ValueError) as error:  # A NUL in the name raises ValueError.
+        except UsageError as error:
             raise named.error(str(error)) from None
     first, *later = (line.number for line in starts[inline[0] :])
     source = file.data.splitlines(keepends=True)[first : later[0] - 1 if later else None]

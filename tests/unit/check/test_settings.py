@@ -44,6 +44,22 @@ def test_options_for_each_pattern(tmp_path):
     assert types(tmp_path, "wide/a.cl", "-DT=short") == {"wide/a.cl": "short"}
 
 
+@pytest.mark.parametrize(
+    "pattern", [".", "./", "./.", "{root}", "../{name}/a", "./../{name}/a/k.cl"]
+)
+def test_a_pattern_may_spell_its_path_in_any_way(tmp_path, pattern):
+    pattern = pattern.format(root=tmp_path.as_posix(), name=tmp_path.name)
+    project(tmp_path, {"kargs.toml": f"paths.'{pattern}' = '-DT=int'", "a/k.cl": KERNEL})
+    assert types(tmp_path, "a") == {"a/k.cl": "int"}
+
+
+def test_a_file_name_that_cannot_exist_is_an_unreadable_path(tmp_path):
+    project(tmp_path, {"kargs.toml": 'programs.p.files = ["k.cl", "\\u0000"]', "k.cl": KERNEL})
+    done = run_kargs("inspect", ".", cwd=tmp_path)
+    assert done.returncode == 2
+    assert "cannot read \\x00" in done.stderr
+
+
 def test_the_nearest_file_with_settings_wins(tmp_path):
     project(
         tmp_path,
@@ -104,6 +120,7 @@ def test_rules_are_chosen_there_too(tmp_path):
         ("options = 3", "'options' must be a string or a list of strings"),
         ('paths = ["a"]', "'paths' must be a table"),
         ('paths."*" = "-Xclang -load"', "unknown build option '-load'"),
+        ('options = "-DT=int\\u0000"', "build option '-DT=int\\x00' holds a NUL character"),
         ('device = "gone.json"', "cannot read gone.json"),
         ('ignore = ["nonsense"]', "unknown rule 'nonsense'"),
     ],
