@@ -7,6 +7,14 @@ import sys
 from kargs.workers import GC_THRESHOLD
 from kargs.workers.process import allow_forking
 
+# A worker imports these, in order, until its first job arrives.
+_PRELOADED = (
+    "kargs.parse",
+    "kargs.operations.compiling",
+    "kargs.operations.listing",
+    "kargs.manifest.write",
+)
+
 
 def _stand_in_for_closed_streams() -> None:
     """If stdin is closed, a worker's pipe would get descriptor 0 and be read as input.
@@ -28,7 +36,7 @@ def main() -> None:
     try:
         _stand_in_for_closed_streams()
         if sys.argv[1:2] != ["record"]:  # It seldom parses, and its command needs the cores.
-            allow_forking(preload="kargs.parse")
+            allow_forking(_PRELOADED)
         from kargs.cli import run
 
         run()

@@ -35,10 +35,8 @@ _IR_START = (
     rb"(;.*\n\s*)*(source_filename =|target (datalayout|triple) =|(define|declare) [^(\n]*@"
     rb"|%\S+ = type|@\S+ =)"
 )
-_ASSEMBLY_START = (
-    rb"((//|;).*\n\s*|/\*[^*]*\*+([^/*][^*]*\*+)*/\s*)*"
-    rb"(\.(version|text|section|file|amd\w+|\w+_syntax)\s|OpCapability\s|119734787 )"
-)
+_COMMENTS = rb"(?:(?://|;).*\n\s*|/\*[^*]*\*+(?:[^/*][^*]*\*+)*/\s*)*"
+_ASSEMBLY_START = rb"\.(version|text|section|file|amd\w+|\w+_syntax)\s|OpCapability\s|119734787 "
 
 
 def format_of(path: str, data: bytes) -> Format:
@@ -62,8 +60,11 @@ def _is_foreign(start: bytes) -> bool:
     head = start[:4096]
     if b"\0" in head and not head.startswith((b"\xff\xfe", b"\xfe\xff")):  # UTF-16 has NULs.
         return re.search(rb"[\x01-\x08\x7f]|\0{4}|\n\.target", head) is not None
+    code = re.sub(_COMMENTS, b"", start, count=1)
+    if not (code.startswith((b".", b"O", b"1")) and re.match(_ASSEMBLY_START, code)):
+        return False
     words = (b".version", b".amd", b".AMD", b".globl", b"OpCapability", b"119734787 ")
-    return any(word in start for word in words) and re.match(_ASSEMBLY_START, start) is not None
+    return any(word in start for word in words)
 
 
 def host_language(path: str, data: bytes) -> HostLanguage | None:

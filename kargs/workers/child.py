@@ -5,7 +5,7 @@ import os
 import pickle
 import signal
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from importlib import import_module
 from queue import SimpleQueue
@@ -20,8 +20,8 @@ from kargs.workers.messages import GREETING, receive, send
 _STACK_BYTES = 16 << 20  # Clang recurses deeply, and a thread's default can be 512 KiB.
 
 
-def serve(jobs_fd: int = 0, results_fd: int = 1, preload: str | None = None) -> NoReturn:
-    """`preload` is a module to import while the caller is still starting."""
+def serve(jobs_fd: int = 0, results_fd: int = 1, preload: Iterable[str] = ()) -> NoReturn:
+    """`preload` has modules to import while the caller is still starting."""
     gc.set_threshold(GC_THRESHOLD)
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # The caller decides what Ctrl-C ends.
     jobs, results = open(os.dup(jobs_fd), "rb"), os.dup(results_fd)  # noqa: SIM115
@@ -41,10 +41,11 @@ def serve(jobs_fd: int = 0, results_fd: int = 1, preload: str | None = None) -> 
         os._exit(0)  # An ordinary exit would wait for native code to return.
 
 
-def _work(waiting: "SimpleQueue[bytes]", results_fd: int, preload: str | None) -> None:
-    if preload:
-        with suppress(KargsError):  # The first job that needs the module reports it.
-            import_module(preload)
+def _work(waiting: "SimpleQueue[bytes]", results_fd: int, preload: Iterable[str]) -> None:
+    with suppress(KargsError):  # The first job that needs the module reports it.
+        for module in preload:
+            if waiting.empty():
+                import_module(module)
     # However this ends, the pipe closes, which tells the caller to stop the worker.
     with open(results_fd, "wb") as results:
         while True:

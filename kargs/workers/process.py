@@ -40,14 +40,15 @@ class Process:
 forked_ahead: list[Process] = []
 """Workers that the command has started before it has a job for them."""
 _preload: list[str] = []
+"""Empty unless forking is allowed."""
 
 
-def allow_forking(preload: str) -> None:
+def allow_forking(preload: tuple[str, ...]) -> None:
     """For the command alone: start a worker now, which imports `preload` while the command starts.
 
     The API never forks ahead, since it would copy whatever its caller holds.
     """
-    _preload.append(preload)
+    _preload.extend(preload)
     fork_ahead(1)
 
 
@@ -57,7 +58,7 @@ def fork_ahead(count: int) -> None:
     has_threads = threading and threading.active_count() > 1
     while _preload and sys.platform == "linux" and not has_threads and len(forked_ahead) < count:
         try:
-            forked_ahead.append(_fork(_preload[0]))
+            forked_ahead.append(_fork(_preload))
         except OSError:
             return  # `start` meets the same error, and reports it.
 
@@ -69,7 +70,7 @@ def start() -> Process:
     if getattr(sys, "frozen", False):  # Then `sys.executable` is the program, and no interpreter.
         if not hasattr(os, "fork"):
             raise OSError("a frozen program has no Python interpreter to start")
-        return _fork(None)
+        return _fork([])
     if _IS_WORKER in os.environ:
         raise OSError(f"{sys.executable} is no Python interpreter")
     return _spawn()
@@ -94,7 +95,7 @@ def _spawn() -> Process:
     return Process(child.pid, child.stdin, child.stdout, child.wait)
 
 
-def _fork(preload: str | None) -> Process:
+def _fork(preload: list[str]) -> Process:
     (jobs_out, jobs_in), (results_out, results_in) = os.pipe(), os.pipe()
     if (pid := os.fork()) == 0:
         try:
