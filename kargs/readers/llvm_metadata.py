@@ -19,6 +19,7 @@ from kargs.model import (
 from kargs.readers import HANDLE_KINDS
 from kargs.readers.llvm_module import Module, integer, string
 from kargs.readers.llvm_parameters import Parameter, address_space, number_type, pointer_kind
+from kargs.targets import Target
 
 
 class Entries(Frozen):
@@ -141,17 +142,25 @@ def _pointer_type(
     parameter: Parameter,
     module: Module,
 ) -> Type | None:
-    number, target = parameter.pointer_space, module.target
+    number = parameter.pointer_space
     if number is None or parameter.shown.kind in HANDLE_KINDS:
         raise Contradiction(f"has the type '{resolved}'")
-    # A CPU has one address space, unless its driver asks Clang to make up numbers for the others.
-    has_spaces = target and address_space(target.address_spaces["global"], target)
-    if target and has_spaces and space and target.address_spaces[space] != number:
+    if space and not _may_be_numbered(space, number, module.target):
         raise Contradiction(f"points to {space} memory")
     if not resolved or not (resolved.endswith("*") or type_names.is_reference(resolved)):
         return module.pointer_type(number, space)
     named = _named_type(entries, resolved, "buffer", space, module)
     return named and _with_pointer_sizes(named, module)
+
+
+def _may_be_numbered(space: AddressSpace, number: int, target: Target | None) -> bool:
+    """With `-ffake-address-space-map`, Clang uses SPIR's numbers on any target.
+
+    A CPU has one address space, so its driver may make up any numbers.
+    """
+    if target is None or address_space(target.address_spaces["global"], target) is None:
+        return True
+    return number in (target.address_spaces[space], ADDRESS_SPACES.index(space))
 
 
 def _with_pointer_sizes(described: Type, module: Module) -> Type:

@@ -17,8 +17,10 @@ _HANDLES: dict[str, ArgumentKind] = {kind: kind for kind in HANDLE_KINDS}
 _POINTER_ATTRIBUTES = r"\b(noundef|align|noalias|nonnull|dereferenceable)\b"
 _TYPE = rf"ptr( addrspace\(\d+\))?|target\(.*\)|[<\[{{].*[>\]}}]|%(?:{NAME})|\S+"
 _BY_VALUE = r' by(?:val|ref)\(((?:"[^"]*"|[^"()]|\([^()]*\))*)\)'
-_OLD_HANDLE_SPACES = (0, 1, 2)  # Before LLVM 17, SPIR's handles were pointers into these.
+# Handles point into these in SPIR before LLVM 17, and anywhere under -ffake-address-space-map.
+_SPIR_HANDLE_SPACES = (0, 1, 2)
 _UNKNOWN = Argument(None, None, None, None, None, None, None, None)
+_PRIVATE = replace(_UNKNOWN, address_space="private", access="none", type_qualifiers=())
 
 
 class Parameter(Frozen):
@@ -48,9 +50,7 @@ def read_parameter(printed: str, written: str, module: Module) -> Parameter:
         shown = _typed_handle(written) or _pointer(declaration, written, space, module)
     else:
         described = _value_type(declaration, module)
-        shown = Argument(
-            None, "value", "private", "none", None, None, (), described.size, described
-        )
+        shown = replace(_PRIVATE, kind="value", size=described.size, type=described)
     codegen = ArgumentCodegen(parameter=declaration, structs=module.structs_reached(declaration))
     return Parameter(declaration, replace(shown, codegen=codegen), space)
 
@@ -87,28 +87,29 @@ def _typed_handle(written: str) -> Argument | None:
 
 
 def _handle(kind: ArgumentKind | None, image_name: str | None, access: Access | None) -> Argument:
+    if kind == "sampler" or kind == "queue":
+        return replace(_PRIVATE, kind=kind, base_type=f"{kind}_t", type=Type(kind, f"{kind}_t"))
+    in_memory = replace(_UNKNOWN, kind=kind, address_space="global", access=access)
     if kind == "image":
         described = Type("image", image_name)
-        return Argument(None, kind, "global", access, None, image_name, (), None, described)
+        return replace(in_memory, base_type=image_name, type_qualifiers=(), type=described)
     if kind == "pipe":
-        return Argument(None, kind, "global", access, None, None, ("pipe",), None, Type("pipe"))
-    if kind == "sampler" or kind == "queue":
-        described = Type(kind, f"{kind}_t")
-        return Argument(None, kind, "private", "none", None, described.name, (), None, described)
+        return replace(in_memory, type_qualifiers=("pipe",), type=Type("pipe"))
     return _UNKNOWN
 
 
 def _pointer(declaration: str, written: str, number: int, module: Module) -> Argument:
     target = module.target
     is_surely_pointer = "*" in written or re.search(_POINTER_ATTRIBUTES, declaration)
-    handle_spaces = target.handles.values() if target and target.handles else _OLD_HANDLE_SPACES
+    own_spaces = target.handles.values() if target and target.handles else ()
     # On AMDGPU, a struct that holds only a pointer is passed as a bare pointer too.
-    may_be_other = not target or target.is_amdgpu or number in handle_spaces
+    may_be_other = not target or target.is_amdgpu or number in (*own_spaces, *_SPIR_HANDLE_SPACES)
     if may_be_other and not is_surely_pointer and module.may_hide_handles:
         return _UNKNOWN
     space = address_space(number, target)
     described = module.pointer_type(number, space)
-    return Argument(None, pointer_kind(space), space, "none", None, None, None, None, described)
+    kind = pointer_kind(space)
+    return replace(_UNKNOWN, kind=kind, address_space=space, access="none", type=described)
 
 
 def pointer_kind(space: AddressSpace | None) -> ArgumentKind | None:

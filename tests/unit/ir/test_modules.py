@@ -142,6 +142,18 @@ def test_a_pointer_to_private_memory_is_no_buffer():
     assert shown(kargs.loads(module("ptr noundef"))) == [(None, "private", "none", None)]
 
 
+@pytest.mark.parametrize("target", ["nvptx64", "amdgcn", "x86_64"])
+@pytest.mark.parametrize("clang", [15, 22])
+def test_clang_may_use_spirs_numbers_on_any_target(tmp_path, target, clang):
+    path = tmp_path / "k.cl"
+    path.write_text("kernel void k(constant int *a, local int *b, image2d_t c, sampler_t d) {}")
+    options = (f"--target={target}", "-nogpulib", "-Xclang", "-ffake-address-space-map")
+    text = compiled(path, tmp_path / "k.ll", options, clang).read_text()
+    source, whole = kargs.load(path), kargs.loads(text)
+    assert (shown(whole), whole.diagnostics) == (shown(source), ())
+    assert shown(kargs.loads(ir.stripped(text)))[2:] == [(None, None, None, None)] * 2
+
+
 def test_a_cpu_driver_may_number_the_address_spaces():
     lists = {"addr_space": "i32 3", "base_type": '!"int*"'}
     program = kargs.loads(module("ptr addrspace(3)", "x86_64", **lists))
