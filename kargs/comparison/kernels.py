@@ -4,7 +4,7 @@ from kargs.comparison import rules
 from kargs.comparison.changes import Changes
 from kargs.comparison.pairing import PlacedKernel, pair
 from kargs.comparison.records import Records
-from kargs.comparison.types import differ, match, spelled, type_of
+from kargs.comparison.types import differ, match, type_change, type_of
 from kargs.model import Argument
 from kargs.rules import Rule
 from kargs.text import counted, listed
@@ -85,7 +85,9 @@ class KernelPair:
         found = match(before, after, self._programs, outermost=True)
         pointers = {old.kind, new.kind} <= {"buffer", "local"}
         if found.differs or (differ(old.kind, new.kind) and not pointers):
-            changed(rules.ARGUMENT_TYPE, "is", spelled(before), spelled(after))
+            self._add(
+                rules.ARGUMENT_TYPE, f"{_label(new, index)} {type_change(before, after)}", new
+            )
             return
 
         subject = f"{self._new.name}({new.name or old.name or index})"

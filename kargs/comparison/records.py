@@ -6,8 +6,7 @@ from typing import NamedTuple
 from kargs.comparison import rules
 from kargs.comparison.changes import Changes, Place
 from kargs.comparison.pairing import pair
-from kargs.comparison.types import differ, match, spelled
-from kargs.frozen import replace
+from kargs.comparison.types import differ, match, named_fields, type_change
 from kargs.model import Field, Program, Record
 from kargs.rules import Rule
 from kargs.text import listed
@@ -90,10 +89,8 @@ class Records:
     def _fields(
         self, old: Record, new: Record, title: str, place: Place, inner: list[Keys]
     ) -> Iterator[str]:
-        before, after = _named_fields(old, self._programs[0]), _named_fields(new, self._programs[1])
-        paired = pair(
-            before, after, lambda f: f.name, lambda f: (_position(f), f.type), _position
-        )  # fmt: skip
+        before, after = named_fields(old, self._programs[0]), named_fields(new, self._programs[1])
+        paired = pair(before, after, lambda f: f.name, lambda f: (_position(f), f.type), _position)
         for was, field in ((before[i], after[j]) for i, j in paired.pairs):
             if was.name != field.name:
                 message = f"{title}: '{was.name}' is now '{field.name}'"
@@ -103,7 +100,7 @@ class Records:
             found = match(was.type, field.type, self._programs)
             inner += [found.records] if found.records else []
             if found.differs:
-                yield f"'{field.name}' is {spelled(field.type)} (was {spelled(was.type)})"
+                yield f"'{field.name}' {type_change(was.type, field.type)}"
             elif differ(was.size, field.size) and not field.bits:
                 yield f"'{field.name}' takes {field.size} bytes (was {was.size})"
             elif found.unknown:
@@ -117,18 +114,6 @@ class Records:
                 self._changes.add(rules.MEMBER_ADDED, place, f"{title} gained", [f"'{field.name}'"])
             else:
                 yield f"'{field.name}' was added at {_position(field)}"
-
-
-def _named_fields(record: Record, program: Program) -> list[Field]:
-    """Its named fields, with those of anonymous members and base classes in their place."""
-    fields, waiting = [], list(reversed(record.fields))
-    while waiting:
-        field = waiting.pop()
-        if field.name is not None:
-            fields.append(field)
-        elif inner := program.records.get(field.type.record or ""):
-            waiting += [replace(f, offset=field.offset + f.offset) for f in reversed(inner.fields)]
-    return fields
 
 
 def _overlaid(fields: list[Field], kept: set[int]) -> set[int]:

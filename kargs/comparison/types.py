@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from kargs import type_names
 from kargs.frozen import replace
-from kargs.model import Argument, Program, Record, Type
+from kargs.model import Argument, Field, Program, Record, Type
 
 # A host cannot tell these kinds apart. A union and a struct differ only by their layouts.
 _SAME_KIND = {"reference": "pointer", "union": "struct"}
@@ -69,17 +69,35 @@ def differ(old: object, new: object) -> bool:
     return old is not None and new is not None and old != new
 
 
-def spelled(described: Type | None) -> str:
+def type_change(old: Type | None, new: Type | None) -> str:
+    """As in "is 'float' (was 'int')". Two unnamed records may both be named after their place."""
+    was, now = _spelled(old), _spelled(new)
+    return f"is {now} (was {'another type of that name' if was == now else was})"
+
+
+def _spelled(described: Type | None) -> str:
     """As `str` spells it, or as nearly as it is known."""
     if described is None:
         return "of unknown type"
     if "?" not in str(described):
         return f"'{described}'"
     if described.kind == "vector" and described.element:
-        return f"a vector of {described.length}, each {spelled(described.element)}"
+        return f"a vector of {described.length}, each {_spelled(described.element)}"
     if described.kind == "integer" and described.size:
         return f"an integer of {8 * described.size} bits"
     return "of unknown type" if described.kind == "other" else f"some {described.kind}"
+
+
+def named_fields(record: Record, program: Program) -> list[Field]:
+    """Its named fields, with those of anonymous members and base classes in their place."""
+    fields, waiting = [], list(reversed(record.fields))
+    while waiting:
+        field = waiting.pop()
+        if field.name is not None:
+            fields.append(field)
+        elif inner := program.records.get(field.type.record or ""):
+            waiting += [replace(f, offset=field.offset + f.offset) for f in reversed(inner.fields)]
+    return fields
 
 
 def _as_a_host_sees(described: Type | None, program: Program) -> Type | None:
@@ -109,10 +127,12 @@ def _is_another_type(keys: tuple[str, str], programs: tuple[Program, Program]) -
     old, new = programs[0].records[keys[0]], programs[1].records[keys[1]]
     # A record without a tag may have its place for a key, as in `kernel.argument`.
     is_unnamed = "." in keys[0] or "." in keys[1]
+    old_members, new_members = _member_names(old, programs[0]), _member_names(new, programs[1])
+    if is_unnamed and old_members - new_members and _is_kept(old_members, programs):
+        return True
     if keys[0] == keys[1] and not (is_unnamed and programs[1].declared_types):
         return False
     old_names, new_names = {keys[0], *old.aliases}, {keys[1], *new.aliases}
-    old_members, new_members = _member_names(old), _member_names(new)
     shares_a_name = not old_names.isdisjoint(new_names)
     if shares_a_name and old_members == new_members:  # A host's use of that name still fits.
         return False
@@ -124,14 +144,23 @@ def _is_another_type(keys: tuple[str, str], programs: tuple[Program, Program]) -
         )
         return bool(was - now)
     # NEW lists only the types that its arguments reach, so one that is all new may be another.
-    if old_members == new_members and (is_unnamed or None in old_members):
+    if old_members == new_members and is_unnamed:
         return False
     is_all_new = not (shares_a_name or is_unnamed) and old_members.isdisjoint(new_members)
     return keys[0] in programs[1].records or is_all_new
 
 
-def _member_names(record: Record) -> set[str | None]:
-    return {*(field.name for field in record.fields), *(name for name, _ in record.enumerators)}
+def _is_kept(members: set[str | None], programs: tuple[Program, Program]) -> bool:
+    """Whether NEW has as many records with these members as OLD, so that none was edited."""
+    was, now = (
+        sum(_member_names(record, program) == members for record in program.records.values())
+        for program in programs
+    )
+    return now >= was
+
+
+def _member_names(record: Record, program: Program) -> set[str | None]:
+    return {field.name for field in named_fields(record, program)} | dict(record.enumerators).keys()
 
 
 def _lacks_layout(record: Type, program: Program) -> bool:

@@ -50,6 +50,7 @@ def test_drift_has_three_breaks():
         ("unsigned a, global int b[]", "const uint a, __global signed *const b", ""),
         ("image2d_t i", "read_only image2d_t i", ""),
         ("global struct { int a; } *p", "\n\n  global struct { int a; } *p", ""),
+        ("global struct { int a; } *p", "global struct { struct { int a; }; } *p", ""),
         ("int a, int b", "int a, int c", "argument-renamed"),
         ("int a, int b", "int c, int d", "argument-renamed argument-renamed"),
         ("global int *p", "global const int *restrict p", "argument-qualifiers"),
@@ -134,6 +135,30 @@ def test_cxx_references_bases_and_unnamed_arguments():
     assert rules(between(old, new, "-cl-std=CLC++")) == "type-renamed"
     swapped = new.replace("int, float", "float, int")
     assert rules(between(new, swapped, "-cl-std=CLC++")) == "argument-type argument-type"
+
+
+@pytest.mark.parametrize(
+    ("first", "parameters", "expected"),
+    [
+        ("a", "B x, A y", "argument-type argument-type"),
+        ("a", "A y, B x", "argument-moved argument-type argument-type"),
+        ("a", "B x, B y, A z", "argument-added argument-type"),
+        ("c", "A x, B y", "member-renamed"),
+    ],
+)
+@pytest.mark.parametrize("saved", [False, True])
+def test_unnamed_structs_are_known_by_their_members(first, parameters, expected, saved):
+    types = "typedef global struct { int %s; } *A;\ntypedef global struct { int b; } *B;\n"
+    old = kargs.loads(types % "a" + kernel("A x, B y"))
+    new = kargs.loads(types % first + kernel(parameters))
+    found = diff(old, kargs.loads(kargs.to_manifest(new)) if saved else new)
+    assert rules(found) == expected
+    assert not any("'k.x*' (was 'k.x*')" in each.message for each in found)
+
+
+def test_a_member_is_renamed_in_one_of_two_unnamed_structs_that_were_alike():
+    parameters = "global struct { int a; } *x, global struct { int %s; } *y"
+    assert rules(between(kernel(parameters % "a"), kernel(parameters % "b"))) == "member-renamed"
 
 
 def test_a_record_is_reported_once_with_its_users():
