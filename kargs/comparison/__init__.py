@@ -1,4 +1,4 @@
 """`kargs diff`: what would break host code that was written for older programs.
 
-Kernels are paired once, in `pairing`. Then `kernels` and `records` each see one pair.
+Kernels are paired once, in `partners`. Then `kernels` and `records` each see one pair.
 """

@@ -2,7 +2,8 @@
 
 from kargs.comparison import rules
 from kargs.comparison.changes import Changes
-from kargs.comparison.pairing import PlacedKernel, pair
+from kargs.comparison.pairing import pair
+from kargs.comparison.partners import PlacedKernel
 from kargs.comparison.records import Records
 from kargs.comparison.types import differ, match, type_change, type_of
 from kargs.model import Argument
@@ -43,8 +44,7 @@ class KernelPair:
         )
         unknown = [attribute in kernel.unknown_attributes for kernel in (self._old, self._new)]
         if any(unknown) and "not set" not in (was, now):
-            path = self._programs[unknown.index(True)].path
-            self._changes.unknown(path, f"the values of {attribute}", self._new.name)
+            self._unknown(f"the values of {attribute}", self._new.name, in_old=unknown[0])
         elif was != now:
             self._add(rule, f"{attribute} is {now} (was {was})")
 
@@ -94,14 +94,11 @@ class KernelPair:
         if found.records:
             self._records.use(found.records, self._user)
         if found.unknown:
-            self._changes.unknown(self._programs[not found.in_old].path, found.unknown, subject)
+            self._unknown(found.unknown, subject, found.in_old)
         if None in (old.access, new.access):
-            self._changes.unknown(
-                self._programs[old.access is not None].path, "access qualifiers", subject
-            )
+            self._unknown("access qualifiers", subject, in_old=old.access is None)
         if None in (old.address_space, new.address_space):
-            path = self._programs[old.address_space is not None].path
-            self._changes.unknown(path, "address spaces", subject)
+            self._unknown("address spaces", subject, in_old=old.address_space is None)
         if differ(old.size, new.size):
             changed(rules.ARGUMENT_SIZE, "takes", old.size, counted(new.size or 0, "byte"))
         if differ(old.access, new.access):
@@ -118,6 +115,9 @@ class KernelPair:
             was, now = (without_places(str(each.type_name)) for each in (old, new))
             if was != now:
                 changed(rules.TYPE_RENAMED, "is spelled", f"'{was}'", f"'{now}'")
+
+    def _unknown(self, what: str, subject: str, in_old: bool) -> None:
+        self._changes.unknown(self._programs[0 if in_old else 1].path, what, subject)
 
     def _add(self, rule: Rule, message: str, argument: Argument | None = None) -> None:
         place = (argument and argument.location) or self._place

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from kargs.comparison import rules
 from kargs.comparison.changes import Changes, Place
 from kargs.comparison.kernels import KernelPair
-from kargs.comparison.pairing import PlacedKernel, distinct_file_keys, pair_kernels
+from kargs.comparison.partners import PlacedKernel, pair_kernels, program_keys
 from kargs.comparison.records import Records
 from kargs.comparison.sides import FileKey, Side
 from kargs.comparison.types import differ
@@ -25,19 +25,18 @@ def compare(old: Side, new: Side) -> list[Diagnostic]:
     if any(side.programs and all(each.failed for each in side.programs) for side in (old, new)):
         changes.add(rules.NOT_COMPARED, None, "an input has errors, so nothing was compared")
         return [*errors, *changes.findings()]
-    old_files, new_files = distinct_file_keys(old, new)
+    old_files, new_files = program_keys(old, new)
     files = zip([*old_files, *new_files], programs, strict=True)
     failed = {file: program for file, program in files if program.failed}
-    before, after = (
-        _placed_kernels(old.programs, old_files),
-        _placed_kernels(new.programs, new_files),
-    )
-    paired = pair_kernels(before, after)
     still_there = dict(zip(new_files, new.programs, strict=True))
     by_name = {program.name: program for program in new.programs if program.name}
+    before = _placed_kernels(old.programs, old_files)
+    after = _placed_kernels(new.programs, new_files)
+    paired = pair_kernels(before, after)
+    pairs = [(before[i], after[j]) for i, j in paired.pairs]
 
     records: dict[tuple[int, int], Records] = {}
-    for was, now in ((before[i], after[j]) for i, j in paired.pairs):
+    for was, now in pairs:
         key = id(was.program), id(now.program)
         if key not in records:
             records[key] = Records(was.program, now.program, changes)
@@ -47,29 +46,33 @@ def compare(old: Side, new: Side) -> list[Diagnostic]:
     for each in records.values():
         each.compare()
 
-    for rule, verb, kernels in (
-        (rules.KERNEL_REMOVED, "was removed", [before[index] for index in paired.removed]),
-        (rules.KERNEL_ADDED, "is new", [after[index] for index in paired.added]),
-    ):
-        for placed in kernels:
-            if placed.file in failed:
-                message = "it has errors, so these kernels were not compared:"
-                unknown = failed[placed.file]
-                changes.add(rules.NOT_COMPARED, unknown.path, message, [placed.kernel.name])
-                if rule is rules.KERNEL_REMOVED and not unknown.errors:
-                    # A string that has become a template may have changed in any way.
-                    unread = unknown.diagnostics
-                    errors = [replace(e, severity="error") if e in unread else e for e in errors]
-            else:
-                home = still_there.get(placed.file) if rule is rules.KERNEL_REMOVED else None
-                changes.add(rule, home.path if home else _place(placed), f"{placed.title} {verb}")
+    must_fail: set[Diagnostic] = set()
+    for was in (before[index] for index in paired.removed):
+        if unread := failed.get(was.file):
+            _report_unread(was, unread, changes)
+            if not unread.errors:  # A string that has become a template may have any break in it.
+                must_fail.update(unread.diagnostics)
+        else:
+            place = still_there[was.file].path if was.file in still_there else _place(was)
+            changes.add(rules.KERNEL_REMOVED, place, f"{was.title} was removed")
+    for now in (after[index] for index in paired.added):
+        if unread := failed.get(now.file):
+            _report_unread(now, unread, changes)
+        else:
+            changes.add(rules.KERNEL_ADDED, _place(now), f"{now.title} is new")
 
     if any(finding.severity == "error" for finding in changes.findings()):
-        _report_builds(((before[i].program, after[j].program) for i, j in paired.pairs), changes)
+        _report_builds(((was.program, now.program) for was, now in pairs), changes)
     if not before:
         read = listed([program.path for program in old.programs]) or "no file"
         changes.add(rules.NO_KERNELS, None, f"OLD ({read}) has no kernels, so nothing was compared")
+    errors = [replace(each, severity="error") if each in must_fail else each for each in errors]
     return [*errors, *changes.findings()]
+
+
+def _report_unread(placed: PlacedKernel, unread: Program, changes: Changes) -> None:
+    message = "it has errors, so these kernels were not compared:"
+    changes.add(rules.NOT_COMPARED, unread.path, message, [placed.kernel.name])
 
 
 def _report_move(

@@ -104,7 +104,7 @@ class Records:
             elif differ(was.size, field.size) and not field.bits:
                 yield f"'{field.name}' takes {field.size} bytes (was {was.size})"
             elif found.unknown:
-                path = self._programs[not found.in_old].path
+                path = self._programs[0 if found.in_old else 1].path
                 self._changes.unknown(path, found.unknown, f"{title} field '{field.name}'")
         yield from (f"'{before[index].name}' was removed" for index in paired.removed)
         # A new union member is no break if the host already fills in its bytes.

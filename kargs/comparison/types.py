@@ -39,7 +39,7 @@ def match(
         if "other" in (old.kind, new.kind):
             return _match_by_name(old, new)
         if {old.kind, new.kind} == {"enum", "integer"} and None in (old.name, new.name):
-            return Match(old.size != new.size, None, "enum values", old.name is None)
+            return Match(old.size != new.size, unknown="enum values", in_old=old.name is None)
         if _SAME_KIND.get(old.kind, old.kind) != _SAME_KIND.get(new.kind, new.kind):
             return Match(True)
         if old.kind in ("struct", "union", "enum"):
@@ -50,11 +50,9 @@ def match(
             keys = str(old.name), str(new.name)
             return Match(True) if _is_another_type(keys, programs) else Match(records=keys)
         if old.kind == "integer":
-            if old.signed is None or new.signed is None:
-                return Match(
-                    differ(old.size, new.size), None, "the signs of integers", old.signed is None
-                )
-            return Match(differ(old.size, new.size) or old.signed != new.signed)
+            differs = differ(old.size, new.size) or differ(old.signed, new.signed)
+            unknown = "the signs of integers" if None in (old.signed, new.signed) else None
+            return Match(differs, unknown=unknown, in_old=old.signed is None)
         if old.kind not in ("pointer", "reference", "pipe", "vector", "array"):
             return Match(differ(old.name, new.name))
         if old.length != new.length or (
@@ -119,7 +117,7 @@ def _match_by_name(old: Type, new: Type) -> Match:
     may_be_record = known.kind in ("other", "struct", "union", "enum") or (
         known.kind == "integer" and known.name is None
     )
-    return Match(not may_be_record, None, "record layouts", vague is old)
+    return Match(not may_be_record, unknown="record layouts", in_old=vague is old)
 
 
 def _is_another_type(keys: tuple[str, str], programs: tuple[Program, Program]) -> bool:
