@@ -1,5 +1,6 @@
 """The driver behind a caller's own pyopencl context. Unlike opencl.py, it runs in their process."""
 
+import os
 import re
 import shlex
 from collections.abc import Iterable, Iterator, Sequence
@@ -8,6 +9,7 @@ from typing import Any
 
 import pyopencl
 
+from kargs.driver import macro_report
 from kargs.driver.building import search_option
 from kargs.driver.spelling import same_name, same_type
 from kargs.errors import UsageError
@@ -15,19 +17,7 @@ from kargs.model import Kernel, Program
 from kargs.queries import TYPE_QUALIFIERS, Query
 
 cl: Any = pyopencl  # Its annotations differ from release to release.
-
-_MACRO_REPORT = """
-#define KARGS_QUOTED(text) #text
-#define KARGS_EXPANDED(name) KARGS_QUOTED(name)
-__constant char kargs_text[] = "\\n"
-%s
-;
-__kernel void kargs_macros(__global char *kargs_out, int kargs_room) {
-    for (int kargs_at = 0; kargs_at < kargs_room && kargs_text[kargs_at]; kargs_at++)
-        kargs_out[kargs_at] = kargs_text[kargs_at];
-}
-"""
-_REPORT_BYTES = 1 << 16
+_HEADERS_OF_PYOPENCL = os.path.join(cl.__path__[0], "cl")
 
 
 class RefusedError(Exception):
@@ -59,9 +49,9 @@ class Builder:
             raise UsageError(f"cannot split the build options: {str(error).lower()}") from None
         if not any(re.match(r"OpenCL 1\.[01]\b", each.version) for each in self.devices):
             self._options.append("-cl-kernel-arg-info")
-        # pyopencl adds its own headers' folder, and PYOPENCL_BUILD_OPTIONS.
-        text, _ = cl.Program._process_build_options(context, self._options)
-        self.option_text: str = text.decode()
+        # pyopencl adds these two. Any macro that it adds for a platform counts as the driver's.
+        added = [f'-I "{_HEADERS_OF_PYOPENCL}"', os.environ.get("PYOPENCL_BUILD_OPTIONS", "")]
+        self.option_text = " ".join([*self._options, *added])
         """What the driver gets, but for the source's folder."""
 
     def build(self, text: bytes) -> Any:
@@ -88,24 +78,17 @@ class Builder:
             return program.build([*beside, *self._options], self._chosen, self._cache_dir)
 
     def macros(self, names: Iterable[str]) -> list[dict[str, str]]:
-        """For each device, those of the names that are macros there, and what they expand to.
+        """For each device, the values of those that are macros there. Raises `RefusedError`."""
+        kernel = cl.Kernel(self.build(macro_report.source(names)), macro_report.KERNEL)
+        return [macro_report.values(self._run(kernel, device)) for device in self.devices]
 
-        No query gives them, so a kernel copies them out. Raises `RefusedError`.
-        """
-        lines = (f'#ifdef {name}\n"{name} " KARGS_EXPANDED({name}) "\\n"\n#endif' for name in names)
-        kernel = cl.Kernel(self.build((_MACRO_REPORT % "\n".join(lines)).encode()), "kargs_macros")
-        return [self._report(kernel, device) for device in self.devices]
-
-    def _report(self, kernel: Any, device: Any) -> dict[str, str]:
-        import numpy
-
-        queue, text = cl.CommandQueue(self._context, device), bytearray(_REPORT_BYTES)
+    def _run(self, kernel: Any, device: Any) -> bytearray:
+        queue, text = cl.CommandQueue(self._context, device), bytearray(macro_report.BUFFER_BYTES)
         out = cl.Buffer(self._context, cl.mem_flags.COPY_HOST_PTR, hostbuf=text)
         kernel.set_arg(0, out)
-        kernel.set_arg(1, numpy.int32(_REPORT_BYTES))
         cl.enqueue_nd_range_kernel(queue, kernel, (1,), None)
         cl.enqueue_copy(queue, text, out)
-        return dict(re.findall(r"(?m)^(\w+) (.*)\n", text.decode(errors="surrogateescape")))
+        return text
 
 
 def reports_the_same(built: Any, program: Program, devices: Sequence[Any]) -> bool:

@@ -1,12 +1,10 @@
 """The macros on which a driver's compiler and the device's own description disagree."""
 
 from contextlib import suppress
-from functools import cache
 from typing import TYPE_CHECKING
 
 from kargs.driver import building
 from kargs.driver.description import DriverError, ReadSource
-from kargs.driver.profiling import macro_values
 from kargs.errors import UsageError
 from kargs.frozen import replace
 from kargs.inputs import macros
@@ -27,7 +25,7 @@ def corrections(
 ) -> tuple[str, ...]:
     """Options that give Clang the driver's view of each macro that the source tests.
 
-    Both build a kernel for each macro that they define. Only the best known macros get values.
+    Both build a kernel for each macro that they define.
     """
     request = under_headers(request)
     files = list(request.files)
@@ -47,14 +45,15 @@ def corrections(
         theirs = building.build(session, probe).names
     except DriverError:
         return ()
-    found: list[str] = []
-    values = cache(lambda: macro_values(session, program.build.language))
-    for name in () if ours.errors else sorted(tested):
-        defined = _PREFIX + name in theirs
-        if defined != (_PREFIX + name in ours):
-            value = values().get(name, "1") if defined else "1"
-            suffix = f"={value}" if value != "1" and is_plain_macro(name, value) else ""
-            found.append(f"-D{name}{suffix}" if defined else f"-U{name}")
-            if name.startswith("cl_"):
-                found.append(f"-cl-ext={'+' if defined else '-'}{name}")
+    if ours.errors:
+        return ()
+    differing = [n for n in sorted(tested) if (_PREFIX + n in theirs) != (_PREFIX + n in ours)]
+    values = session.macros(differing, program.build.language) if differing else {}
+    found = []
+    for name in differing:
+        is_defined, value = _PREFIX + name in theirs, values.get(name, "1")
+        suffix = f"={value}" if value != "1" and is_plain_macro(name, value) else ""
+        found.append(f"-D{name}{suffix}" if is_defined else f"-U{name}")
+        if name.startswith("cl_"):
+            found.append(f"-cl-ext={'+' if is_defined else '-'}{name}")
     return tuple(found)

@@ -2,7 +2,7 @@
 
 import ctypes
 import os
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from ctypes import POINTER, byref, c_char_p, c_int, c_size_t, c_uint, c_void_p
 from typing import Any
@@ -10,6 +10,7 @@ from typing import Any
 import pyopencl
 
 from kargs.arg_info import Reply
+from kargs.driver import macro_report
 from kargs.driver.description import Driver, DriverError
 from kargs.errors import UsageError, WorkerSpentError
 from kargs.inputs.live_device import device_from_pyopencl, device_info
@@ -98,6 +99,16 @@ class Session:
         create.argtypes, create.restype = [c_void_p, c_char_p, c_size_t, POINTER(c_int)], c_void_p
         handle = create(self._context.int_ptr, spirv, len(spirv), status)
         return self._built(_created("clCreateProgramWithIL", status.value, handle), b"")
+
+    def macros(self, names: Iterable[str], language: str | None) -> dict[str, str]:
+        """The values of those that are defined. Empty if the driver refuses the language."""
+        options = f"-cl-std={language}".encode() if language else b""
+        try:
+            built = self.build(macro_report.source(names), options)
+            text = built.run_once(macro_report.KERNEL, macro_report.BUFFER_BYTES, ())
+        except DriverError:
+            return {}
+        return macro_report.values(text)
 
     def _built(self, program: Any, options: bytes) -> "Built":
         device = c_void_p(self._device.int_ptr)

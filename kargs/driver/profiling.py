@@ -2,9 +2,8 @@
 
 import json
 from collections.abc import Callable, Iterator
-from contextlib import suppress
 from functools import partial
-from typing import TYPE_CHECKING, Any, Protocol, TypeVar
+from typing import Any, Protocol, TypeVar
 
 from kargs.driver import probes
 from kargs.driver.description import Driver, DriverError
@@ -17,13 +16,9 @@ from kargs.inputs.device import Device, language_name
 from kargs.inputs.device_options import FEATURES_OF_2_0, listed_macros
 from kargs.inputs.request import Failure, Request
 
-if TYPE_CHECKING:
-    from kargs.driver.opencl import Session
-
 Result = TypeVar("Result")
 
 _ACCEPTED = "accepted"
-_TEXT_BYTES = 1 << 15
 # No compiler lists its macros, so these are asked for by name, beside those of the device.
 _MACROS = """
     __OPENCL_C_VERSION__ __clang_major__ __clang_minor__ __GNUC__
@@ -156,23 +151,6 @@ def _outcome(choice: str | None, probe: Probe, _: Request) -> str | None:
 
 
 def _defined_macros(choice: str | None, language: str | None, _: Request) -> dict[str, str]:
-    return macro_values(connect(choice), language)
-
-
-def macro_values(session: "Session", language: str | None) -> dict[str, str]:
-    """A kernel spells out each one that is defined. Empty if the driver refuses the language."""
-    device = session.driver.device
-    names = {*_MACROS.split(), *FEATURES_OF_2_0, *listed_macros(device, "CL3.0")}
-    lines = "".join(
-        f'#ifdef {name}\n"{name}=" TEXT({name}) "\\n"\n#endif\n' for name in sorted(names)
-    )
-    text = f'#define QUOTE(x) #x\n#define TEXT(x) QUOTE(x)\n__constant char text[] = ""\n{lines};'
-    source = probes.kernel(
-        "for (int i = 0; i < sizeof(text); i++) ((__global char *)p)[i] = text[i];", text
-    )
-    with suppress(DriverError):
-        built = session.build(source.encode(), f"-cl-std={language}".encode() if language else b"")
-        written = built.run_once("k", _TEXT_BYTES, ()).rstrip(b"\0").decode(errors="replace")
-        pairs = (line.partition("=") for line in written.splitlines())
-        return {name: value for name, _, value in pairs}
-    return {}
+    session = connect(choice)
+    names = {*_MACROS.split(), *FEATURES_OF_2_0, *listed_macros(session.driver.device, "CL3.0")}
+    return session.macros(sorted(names), language)

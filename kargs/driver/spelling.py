@@ -3,7 +3,7 @@
 import re
 
 from kargs.model import Argument
-from kargs.type_names import with_short_vectors
+from kargs.type_names import with_short_vectors, without_places
 
 # PoCL renames built-in functions with macros, which rename whatever else is called `length`.
 _RENAMED = r"\b_cl_"
@@ -12,7 +12,6 @@ _NOT_THE_TYPE = (
     r"|read_only|write_only|read_write)\b|__attribute__\(\(address_space\(\d+\)\)\)"
 )
 _INTEGER = r"\b(?:(?:unsigned|signed|char|short|int|long)\b\s*)+"
-_UNNAMED = r"\((?:unnamed|anonymous)\b.*\)"  # It holds a path, which differs on a driver.
 
 
 def same_name(argument: Argument, theirs: str) -> bool:
@@ -28,7 +27,7 @@ def same_type(argument: Argument, theirs: str) -> bool:
 
 
 def _plain(name: str) -> str:
-    name = re.sub(_UNNAMED, "(unnamed)", re.sub(_RENAMED, "", name))
+    name = without_places(re.sub(_RENAMED, "", name))  # A driver's path is not ours.
     name = re.sub(_INTEGER, _integer, re.sub(_NOT_THE_TYPE, "", with_short_vectors(name)))
     return "".join(name.replace("(*)", "*").split())
 

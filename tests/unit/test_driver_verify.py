@@ -56,6 +56,13 @@ def test_source_is_read_as_the_driver_sees_it(driver):
     assert (status, report["compared"]["kernel"]) == (0, 2)
 
 
+def test_any_macro_that_only_the_driver_defines_gets_its_value():
+    source = "#if CLANG_MAJOR > 1\nkernel void k(int x) {}\n#endif"  # PoCL defines it.
+    status, report = report_on("pocl", "verify", "-", stdin=source)
+    assert (status, report["compared"]["kernel"]) == (0, 1)
+    assert "read with -DCLANG_MAJOR=" in report["findings"][0]["message"]
+
+
 @on_each_driver
 def test_options_that_only_clang_has_reach_the_driver_as_text(driver, tmp_path):
     (tmp_path / "first.h").write_text("typedef float real;")

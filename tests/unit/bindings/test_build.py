@@ -70,6 +70,12 @@ def test_the_options_that_pyopencl_adds(queue, monkeypatch):
     assert filled(kargs.build(queue.context, FILL), queue, np.int64) == 3
 
 
+def test_a_macro_that_pyopencl_adds_for_a_platform(queue, monkeypatch):
+    monkeypatch.setitem(cl._PLAT_BUILD_OPTIONS, queue.device.platform.name, ["-D", "ON_THIS_ONE"])
+    source = either("defined ON_THIS_ONE", "typedef long T;", "typedef int T;") + FILL
+    assert filled(kargs.build(queue.context, source), queue, np.int64) == 3
+
+
 @pytest.mark.parametrize(
     "condition",
     [
