@@ -6,7 +6,7 @@ from zlib import crc32
 from kargs.bindings.forms import dimensions
 from kargs.bindings.names import Language, identifier, one_of, quoted
 from kargs.bindings.plan import Enum, Layout, Member, Parameter, Plan, Setter
-from kargs.bindings.printing import commented, indented, listed, opening, signature, support
+from kargs.bindings.printing import bracketed, commented, indented, opening, signature, support
 from kargs.model import Type
 
 # Keywords of either language, macros that the includes or the compiler define, and cl.h's types.
@@ -101,8 +101,8 @@ def _enum(enum: Enum) -> str:
 def _record(plan: Plan, layout: Layout) -> str:
     name, fields = layout.name, list(layout.fields())
     packed = any(member.misaligned for member in _members(layout))
-    sure = 1 if packed else max((_align_on_any_host(form) for _, form in fields), default=1)
-    aligned = f"KARGS_ALIGNED({layout.align}) " if layout.align > sure else ""
+    natural = 1 if packed else max((_align_on_any_host(form) for _, form in fields), default=1)
+    aligned = f"KARGS_ALIGNED({layout.align}) " if layout.align > natural else ""
     body = _body(plan, layout, {member.name for member, _ in fields})
     lines = [f"typedef {layout.kind} {aligned}{name} {body} {name};"]
     if packed:
@@ -123,7 +123,7 @@ def _align_on_any_host(form: Type) -> int:
     """32-bit x86 aligns cl_long to 4, and MSVC aligns a vector as its lanes."""
     while form.element:
         form = form.element
-    return form.align or 1 if form.record else min(form.size or 1, 4)
+    return (form.align or 1) if form.record else min(form.size or 1, 4)
 
 
 def _body(plan: Plan, layout: Layout, hidden: Container[str]) -> str:
@@ -160,7 +160,7 @@ def _setter(plan: Plan, setter: Setter) -> str:
     passed = f"{_string(setter.kernel.name)}, {'kargs_all' if rows else 'NULL'}, {len(names)}"
     lines = [
         "/*" + commented(signature(setter, 6), " * ")[2:] + " */",
-        listed(f"static inline cl_int {setter.name}(", parameters, ")", last=""),
+        bracketed(f"static inline cl_int {setter.name}(", parameters, ")", last=""),
         "{",
         indented(f"{table}return kargs_set(kernel, {passed}, failure);"),
         "}",
@@ -171,7 +171,7 @@ def _setter(plan: Plan, setter: Setter) -> str:
         own = ["cl_kernel kernel", _parameter(plan, each, {each.name})]
         lines += [
             "",
-            listed(f"static inline cl_int {each.setter_name}(", own, ")", last=""),
+            bracketed(f"static inline cl_int {each.setter_name}(", own, ")", last=""),
             f"{{\n    return clSetKernelArg(kernel, {index}, {_size_and_value(each)});\n}}",
         ]
     return "\n".join(lines)

@@ -85,12 +85,15 @@ class Bindings:
                 members |= {"_method_name": kernel.name, "__call__": refuse}
                 members["cl_kernel"] = property(refuse)
             self.classes[kernel.name] = type(CheckedKernel.__name__, (CheckedKernel,), members)
-        self.dtypes: dict[str, numpy.dtype[Any]] = {}
+        by_key: dict[str, numpy.dtype[Any]] = {}
+        by_alias: dict[str, numpy.dtype[Any]] = {}
         self.enumerators: dict[str, int] = {}
         for key, record in program.records.items():
             if (dtype := vars(self.module).get(plan.names.get(key, ""))) is not None:
-                self.dtypes = dict.fromkeys(record.aliases, dtype) | self.dtypes | {key: dtype}
+                by_key[key] = dtype
+                by_alias.update(dict.fromkeys(record.aliases, dtype))
                 self.enumerators.update(record.enumerators)
+        self.dtypes = by_alias | by_key
 
     def differences(self, built: "pyopencl.Program") -> list[tuple[Kernel, str]]:
         """What the first launch of each kernel would be refused for."""

@@ -2,11 +2,10 @@
 
 import os
 from collections.abc import Iterator, Mapping, Sequence
-from graphlib import CycleError, TopologicalSorter
+from graphlib import TopologicalSorter
 from typing import NamedTuple
 
 from kargs.bindings.names import Scope, told_apart
-from kargs.errors import KargsError
 from kargs.frozen import replace
 from kargs.model import Kernel, Location, Program, Record, Type
 
@@ -26,16 +25,21 @@ def merge(programs: Sequence[Program]) -> Merged:
     return Merged(records, _merged_kernels(programs, stems, renamings), incomplete)
 
 
-def _merged_records(
-    programs: Sequence[Program], stems: list[str]
-) -> tuple[dict[str, Record], list[dict[str, str]]]:
-    """The records under their new keys, and for each program, the new key of each of its own."""
-    numbers: dict[object, int] = {}
-    # Each distinct record has a number. Here are its key, and the first program that has it.
-    origins: list[tuple[str, int]] = []
-    aliases: list[dict[str, None]] = []
-    numbering: list[dict[str, int]] = []
-    for index, program in enumerate(programs):
+class _Distinct(NamedTuple):
+    """A record that one or more programs have."""
+
+    key: str
+    program_index: int
+    """Of the first program that has it."""
+    aliases: dict[str, None]
+
+
+def _distinct_records(programs: Sequence[Program]) -> tuple[list[_Distinct], list[dict[str, int]]]:
+    """The distinct records, and for each program, the index among them of each of its own."""
+    distinct: list[_Distinct] = []
+    by_meaning: dict[object, int] = {}
+    indexes = []
+    for program_index, program in enumerate(programs):
         own: dict[str, int] = {}
         for key in _held_first(program):
             record = program.records[key]
@@ -44,32 +48,33 @@ def _merged_records(
                 for field in record.fields
             )
             meaning = (key, replace(record, fields=(), aliases=(), location=None), fields)
-            own[key] = numbers.setdefault(meaning, len(numbers))
-            if own[key] == len(origins):
-                origins.append((key, index))
-                aliases.append({})
-            aliases[own[key]] |= dict.fromkeys(record.aliases)
-        numbering.append(own)
+            if meaning not in by_meaning:
+                by_meaning[meaning] = len(distinct)
+                distinct.append(_Distinct(key, program_index, {}))
+            own[key] = by_meaning[meaning]
+            distinct[own[key]].aliases.update(dict.fromkeys(record.aliases))
+        indexes.append(own)
+    return distinct, indexes
 
-    claims = [(key, stems[index]) for key, index in origins]
-    claims += [
-        (name, claim[1]) for claim, names in zip(claims, aliases, strict=True) for name in names
-    ]
-    labels = iter(Scope(None).all(told_apart(claims)))
-    keys = [next(labels) for _ in origins]
-    renamings = [{key: keys[number] for key, number in own.items()} for own in numbering]
 
+def _merged_records(
+    programs: Sequence[Program], stems: list[str]
+) -> tuple[dict[str, Record], list[dict[str, str]]]:
+    """The records under their new keys, and for each program, the new key of each of its own."""
+    distinct, indexes = _distinct_records(programs)
+    # Keys and aliases share one scope, in which the keys choose first.
+    claims = [(each.key, stems[each.program_index]) for each in distinct]
+    claims += [(alias, stems[each.program_index]) for each in distinct for alias in each.aliases]
+    names = iter(Scope(None).all(told_apart(claims)))
+    new_keys = [next(names) for _ in distinct]
+    renamings = [{key: new_keys[index] for key, index in own.items()} for own in indexes]
     records = {}
-    for label, (key, index), names in zip(keys, origins, aliases, strict=True):
-        record = programs[index].records[key]
-        records[label] = replace(
-            record,
-            fields=tuple(
-                replace(f, type=_renamed(f.type, renamings[index])) for f in record.fields
-            ),
-            aliases=tuple(next(labels) for _ in names),
-        )
-
+    for new_key, each in zip(new_keys, distinct, strict=True):
+        record = programs[each.program_index].records[each.key]
+        renaming = renamings[each.program_index]
+        fields = tuple(replace(f, type=_renamed(f.type, renaming)) for f in record.fields)
+        aliases = tuple(next(names) for _ in each.aliases)
+        records[new_key] = replace(record, fields=fields, aliases=aliases)
     return records, renamings
 
 
@@ -112,12 +117,10 @@ def _held(found: Type) -> str:
 
 
 def _held_first(program: Program) -> Iterator[str]:
+    """The keys of the complete records. No reader lets a record hold itself."""
     complete = {key: each for key, each in program.records.items() if each.size is not None}
     graph = {key: [_held(field.type) for field in each.fields] for key, each in complete.items()}
-    try:
-        yield from filter(complete.__contains__, TopologicalSorter(graph).static_order())
-    except CycleError as error:
-        raise KargsError(f"{program.path}: '{error.args[1][0]}' contains itself") from None
+    return (key for key in TopologicalSorter(graph).static_order() if key in complete)
 
 
 def _renamed(found: Type, keys: Mapping[str, str]) -> Type:

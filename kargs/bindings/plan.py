@@ -3,13 +3,7 @@
 from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
-from kargs.model import (
-    Argument,
-    Diagnostic,
-    Kernel,
-    RecordKind,
-    Type,
-)
+from kargs.model import Argument, Diagnostic, Kernel, RecordKind, Type
 
 
 class Member(NamedTuple):

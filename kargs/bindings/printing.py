@@ -33,12 +33,16 @@ def commented(lines: Sequence[str], margin: str) -> str:
     return "\n".join((margin + line).rstrip() for line in lines)
 
 
-def listed(start: str, items: Sequence[str], end: str, indent: int = 0, last: str = ",") -> str:
-    """Items between brackets: on one line if they fit, or else on a line each."""
+def bracketed(start: str, items: Sequence[str], end: str, indent: int = 0, last: str = ",") -> str:
+    """Items between brackets: on one line if they fit, or else on a line each.
+
+    `indent` is the column at which the text will start. `last` follows the last of several lines.
+    """
     line = f"{start}{', '.join(items)}{end}"
     if (indent + len(line) <= WIDTH and "\n" not in line) or not items:
         return line
-    return f"{start}\n{indented((',' + chr(10)).join(items))}{last}\n{end}"
+    lines = indented(",\n".join(items))
+    return f"{start}\n{lines}{last}\n{end}"
 
 
 def indented(text: str) -> str:
@@ -49,4 +53,4 @@ def signature(setter: Setter, indent: int) -> list[str]:
     """The kernel's declaration, as lines of a comment."""
     declarations = [parameter.declaration for parameter in setter.parameters]
     start = f"kernel void {comment(setter.kernel.name)}("
-    return listed(start, declarations, ")", indent, last="").splitlines()
+    return bracketed(start, declarations, ")", indent, last="").splitlines()

@@ -9,7 +9,7 @@ from types import ModuleType
 from kargs.bindings.forms import dimensions
 from kargs.bindings.names import Language, one_of, quoted
 from kargs.bindings.plan import Enum, Layout, Parameter, Plan, Setter
-from kargs.bindings.printing import indented, listed, opening, signature, support
+from kargs.bindings.printing import bracketed, indented, opening, signature, support
 from kargs.errors import UsageError
 from kargs.model import Argument, Type
 
@@ -96,7 +96,7 @@ def render(plan: Plan) -> str:
     parts.append("# The rest checks launches, and is the same in all modules that kargs generates.")
     parts.append(_CHECKS)
     signatures = [_signature(plan, setter) for setter in plan.setters]
-    parts.append(listed("_SIGNATURES: dict[str, _Signature] = {", signatures, "}"))
+    parts.append(bracketed("_SIGNATURES: dict[str, _Signature] = {", signatures, "}"))
     return "\n\n\n".join(parts) + "\n"
 
 
@@ -165,12 +165,12 @@ def _method(setter: Setter, complex_keys: set[str]) -> str:
     names = [each.name for each in setter.parameters]
     passed = [
         "queue, global_size, local_size",
-        listed("(", names, ",)" if len(names) == 1 else ")", 13),
+        bracketed("(", names, ",)" if len(names) == 1 else ")", 13),
         "global_offset, wait_for, g_times_l, allow_empty_ndrange",
     ]
     body = '"""' + "\n".join(signature(setter, 14)) + '"""\n'
-    body += listed(f'return self._thread.launchers["{setter.name}"](', passed, ")", 8)
-    return listed(f"def {setter.name}(", parameters, ") -> cl.Event:") + "\n" + indented(body)
+    body += bracketed(f'return self._thread.launchers["{setter.name}"](', passed, ")", 8)
+    return bracketed(f"def {setter.name}(", parameters, ") -> cl.Event:") + "\n" + indented(body)
 
 
 def _annotation(parameter: Parameter, complex_keys: set[str]) -> str:
@@ -182,13 +182,13 @@ def _annotation(parameter: Parameter, complex_keys: set[str]) -> str:
 
 def _signature(plan: Plan, setter: Setter) -> str:
     arguments = [_argument(plan, each) for each in setter.parameters]
-    items = [_string(setter.kernel.name), listed("[", arguments, "]", 9)]
-    items.append(listed("[", [_type_names(each.argument) for each in setter.parameters], "]", 9))
+    items = [_string(setter.kernel.name), bracketed("[", arguments, "]", 9)]
+    items.append(bracketed("[", [_type_names(each.argument) for each in setter.parameters], "]", 9))
     if size := setter.kernel.attributes.reqd_work_group_size:
         items.append(f"local_size={size}")
     if plan.address_bits:
         items.append(f"address_bits={plan.address_bits}")
-    return listed(f'"{setter.name}": _Signature(', items, ")", 5)
+    return bracketed(f'"{setter.name}": _Signature(', items, ")", 5)
 
 
 def _type_names(argument: Argument) -> str:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from kargs.bindings.forms import dimensions
 from kargs.bindings.names import Language, one_of, quoted
 from kargs.bindings.plan import Enum, Layout, Member, Parameter, Plan, Setter
-from kargs.bindings.printing import commented, indented, listed, opening, signature, support
+from kargs.bindings.printing import bracketed, commented, indented, opening, signature, support
 from kargs.frozen import replace
 from kargs.model import Type
 
@@ -160,8 +160,8 @@ def _setter(plan: Plan, setter: Setter) -> str:
     start, end = f"pub fn {setter.name}(", ") -> Result<(), ArgError> {"
     lines = [
         commented(["```text", *signature(setter, 8), "```"], "/// "),
-        listed(start, ["kernel: Kernel", *parameters], end, 4),
-        indented(listed(f"kernel.set_all({_string(setter.kernel.name)}, &[", rows, "])", 8)),
+        bracketed(start, ["kernel: Kernel", *parameters], end, 4),
+        indented(bracketed(f"kernel.set_all({_string(setter.kernel.name)}, &[", rows, "])", 8)),
         "}",
     ]
     if size := setter.kernel.attributes.reqd_work_group_size:
@@ -172,8 +172,8 @@ def _setter(plan: Plan, setter: Setter) -> str:
         lines += [
             "",
             f"/// Sets `{each.declaration}`.",
-            listed(f"pub fn {each.setter_name}(", own, end, 4),
-            indented(listed("kernel.set_one(", passed, ")", 8)),
+            bracketed(f"pub fn {each.setter_name}(", own, end, 4),
+            indented(bracketed("kernel.set_one(", passed, ")", 8)),
             "}",
         ]
     return "\n".join(lines)

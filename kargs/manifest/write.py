@@ -91,7 +91,7 @@ def _location(at: Location) -> str:
 
 def _lines(name: str, items: Any) -> str:
     start = "\n" + " " * _LISTS[name]
-    if isinstance(items, dict) or name == "enumerators":
+    if name in ("records", "enumerators"):
         members = [f"{start}{dumps(key)}: {_value(each)}" for key, each in dict(items).items()]
         return f"{{{','.join(members)}}}"
     return f"[{','.join([start + _value(each) for each in items])}]"

@@ -9,13 +9,7 @@ import pyopencl as cl
 from pyopencl.array import Array as _Array
 
 from kargs.bindings.runtime.dtypes import _COMPLEX, _VECTORS, _DType
-from kargs.bindings.runtime.values import (
-    _has_layout,
-    _named,
-    _packer,
-    _refusal,
-    _usual_numbers,
-)
+from kargs.bindings.runtime.values import _has_layout, _named, _packer, _refusal, _usual_numbers
 
 # pyopencl lacks these where it is built for OpenCL 1.2, as on macOS.
 _SVM_POINTER: _t.Any = getattr(cl, "SVMPointer", ())

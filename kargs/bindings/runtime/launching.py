@@ -12,10 +12,7 @@ import numpy as np
 import pyopencl as cl
 
 from kargs.bindings.runtime.comparison import _difference, _Signature
-from kargs.bindings.runtime.values import (
-    _refusal,
-    _within,
-)
+from kargs.bindings.runtime.values import _refusal, _within
 
 _OUT_OF_ORDER = int(cl.command_queue_properties.OUT_OF_ORDER_EXEC_MODE_ENABLE)
 
