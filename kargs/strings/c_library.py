@@ -3,14 +3,20 @@
 import re
 from collections.abc import Sequence
 
-from kargs.strings.statements import Expression, Joined, Listed, OneOf, filled
+from kargs.strings.parts import Seam
+from kargs.strings.statements import Expression, Joined, Listed, Literal, OneOf, filled
 
 _KEEPS_THE_TEXT = re.compile(
     r"(basic_)?string(_view)?|String|QString(Literal)?|QByteArray|\w+_cast|move|strdup|_T|TEXT"
-    r"|c_str|str|data"
+    r"|c_str|str|data|c?begin"
 )
-_CHANGES_IN_PLACE = re.compile(r"(?i)\w*(printf|replace)\w*|insert|erase")
-_FILLS = re.compile(r"(?i)(\w+_|v|str|string)?format(_to|_?string)?|substr|substitute|render|arg")
+_CHANGES_IN_PLACE = re.compile(
+    r"(?i)\w*(printf|replace)\w*|insert|erase|prepend|(push|emplace)_front|reverse|transform"
+)
+_FILLS = re.compile(
+    r"(?i)(\w+_|v|str|string)?(format(_to|_?string)?|join(_?(strings|lines))?)"
+    r"|substr|substitute|render|arg|accumulate|concat(enate)?"
+)
 TAKES_A_COUNT = ("string", "string_view", "append", "assign")
 
 
@@ -30,9 +36,10 @@ def stored_by(name: str, operands: Sequence[Expression]) -> Expression | None:
         return rest[0]
     if _CHANGES_IN_PLACE.fullmatch(name):
         return filled(f"{name}() fills it in", OneOf(tuple(operands)))
-    if name in ("push_back", "emplace_back") and rest and isinstance(rest[0], Listed):
-        return OneOf(tuple(operands))  # It is a table of records.
-    if name in ("append", "strcat", "strncat", "push_back", "emplace_back") and rest:
+    if name in ("push_back", "emplace_back") and rest:
+        is_record = isinstance(rest[0], Listed)
+        return OneOf(tuple(operands)) if is_record else Joined((first, Literal((Seam(),)), rest[0]))
+    if name in ("append", "strcat", "strncat") and rest:
         return Joined((first, rest[0]))
     if name in ("clear", "resize", "pop_back", "swap"):
         return OneOf((first,))

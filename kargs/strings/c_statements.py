@@ -6,7 +6,6 @@ This goes by tokens. Without a file's headers, Clang drops every expression of a
 
 import re
 from collections.abc import Sequence
-from itertools import count
 
 from kargs.frozen import replace
 from kargs.inputs.files import File
@@ -30,6 +29,7 @@ from kargs.strings.c_groups import (
 )
 from kargs.strings.c_preprocessor import Preprocessor
 from kargs.strings.c_tokens import NAME, STRING, UNDEFINED_MACRO, Token
+from kargs.strings.c_variables import SHARED, Variables
 from kargs.strings.host_files import HostFiles
 from kargs.strings.parts import Piece
 from kargs.strings.statements import (
@@ -42,6 +42,7 @@ from kargs.strings.statements import (
     OneOf,
     Place,
     Statement,
+    StatementReader,
     Variable,
     argument_of,
     filled,
@@ -51,13 +52,11 @@ from kargs.strings.statements import (
 _LOOPS = (b"for", b"while", b"do")
 _LABELS = (b"case", b"default")
 _CONTROLS = (b"if", b"else", b"switch", b"try", b"catch", *_LOOPS, *_LABELS)
-_NOT_TYPES = (b"return", b"else", b"do", b"case", b"throw", b"sizeof", b"new", b"delete")
-_MEMBERS = "member"  # Which class a member is of is not known, so they all share a scope.
 
 _CHARACTER = re.compile(rb"'.+'")
 _BUILDS = re.compile(r"clCreateProgramWithSource|Program|(create|build)_with_source")
 _STARTS_EMPTY = {b"string", b"ostringstream", b"stringstream", b"vector", b"Sources"}
-_LENGTHS = {b"size", b"length", b"strlen", b"sizeof"}
+_LENGTH = re.compile(rb"(\w*_)?(size|len|length)|\w+(Size|Len|Length)|strlen|sizeof")
 _ONLY_MENTIONS = re.compile(
     r"(?i)printf|puts|perror|\w*assert\w*|expect\w*|(\w+_)?(log|error|warn(ing)?|info|debug)(_\w+)?"
     r"|\w*exception|r?find|compare|contains|(starts|ends)_with|str(n?cmp|str|len)|sizeof|regex"
@@ -72,19 +71,12 @@ def read_statements(file: File, options: tuple[str, ...], host_files: HostFiles)
     return _Reader(nested(preprocessor)).statements
 
 
-class _Reader:
+class _Reader(StatementReader):
     def __init__(self, file: Group) -> None:
-        self.statements: list[Statement] = []
-        self._numbers = count(1)
-        self._place, self._function = Place(), ""
-        self._scopes: list[dict[str, Variable]] = [{}]
-        self._constants: set[Variable] = set()
-        self._in_class = False
+        super().__init__()
+        self._variables, self._function = Variables(), ""
+        self._in_class = self._in_unnamed_namespace = False
         self._block(file.items)
-
-    def _add(self, value: Expression, target: Variable | None = None, builds: bool = False) -> None:
-        if target or value is not UNKNOWN:
-            self.statements.append(Statement(value, self._place, target, builds))
 
     def _block(self, items: Items) -> None:
         outer, start = self._place, 0
@@ -111,9 +103,12 @@ class _Reader:
         if b"namespace" in texts or (texts[:1] == [b"extern"] and b"(" not in texts):
             # Two namespaces may each have a variable of one name.
             self._place = self._place.inside(next(self._numbers))
+            was_in_unnamed = self._in_unnamed_namespace
+            self._in_unnamed_namespace |= texts[-1] == b"namespace"
             self._block(body.items)
+            self._in_unnamed_namespace = was_in_unnamed
             return
-        self._scopes.append({})
+        self._variables.scopes.append({})
         is_class = b"(" not in texts and (b"class" in texts or b"struct" in texts)
         if b"(" in texts[1:] and texts[0] not in _CONTROLS and b"=" not in texts:
             at, number = texts.index(b"(", 1), next(self._numbers)
@@ -136,7 +131,7 @@ class _Reader:
                 self._place = self._place.inside(next(self._numbers), is_loop=True)
         was_in_class, self._in_class = self._in_class, is_class
         self._block(body.items)
-        self._scopes.pop()
+        self._variables.scopes.pop()
         self._function, self._in_class = function, was_in_class
 
     def _statement(self, items: Items) -> None:
@@ -172,8 +167,8 @@ class _Reader:
         texts = [each.text for each in items]
         at = next((i for i, text in enumerate(texts) if text in (b"=", b"+=", b"<<")), None)
         if at is None and b">>" in texts and b"<" not in texts:
-            for each in filter(None, map(self._target, split(items, b">>")[1:])):
-                self._may_change(each)
+            for each in split(items, b">>")[1:]:
+                self._may_change(self._variables.assigned_by(each))
             return False
         if at is None:
             group = items[-1] if items and items[-1].text in (b"(", b"{") else None
@@ -187,69 +182,71 @@ class _Reader:
             return declared is not None
         left, right = items[:at], items[at + 1 :]
         if texts[at] == b"=":
-            value = self._expression(right)
-            declared = self._declared(left, has_type)
-            is_alias = b"&" in texts[:at] or texts[at + 1 : at + 2] == [b"&"]
-            if (
-                not declared
-                and left[-1:]
-                and left[-1].text == b"["
-                and (array := self._target(left[:-1]))
-            ):
-                self._add(OneOf((array, value)), array)
-            else:
-                self._add(value, declared or self._target(left))
-            if is_alias and b"const" not in texts and isinstance(value, Variable):
-                self._may_change(value)
-            return declared is not None
+            return self._assignment(left, right, has_type)
         if not any(_ONLY_MENTIONS.fullmatch(name_of(each)) for each in left):
-            target = self._target(left)
-            self._add(Joined((target or UNKNOWN, *self._values(split(right, b"<<")))), target)
+            added = self._values(split(right, b"<<"))
+            if array := self._array_of_item(left):
+                self._add(filled("an item of it is changed", array, *added), array)
+            else:
+                target = self._variables.assigned_by(left)
+                self._add(Joined((target or UNKNOWN, *added)), target)
         return False
+
+    def _assignment(self, left: Items, right: Items, has_type: bool) -> bool:
+        """Returns whether it declares."""
+        value, declared = self._expression(right), self._declared(left, has_type)
+        if declared:
+            self._initialise(declared, value)
+        elif array := self._array_of_item(left):
+            self._add(OneOf((array, value)), array)
+        else:
+            target = self._variables.assigned_by(left)
+            if target and self._is_visible_to_other_files:  # It is a class's static member.
+                self._variables.note_global(target, left)
+            elif target and self._function and not self._variables.is_declared(target):
+                self._add(UNKNOWN, target)  # It had some value before this function ran.
+            self._add(value, target)
+        texts = [each.text for each in (*left, *right)]
+        is_alias = b"&" in texts[: len(left) + 1] and b"const" not in texts
+        if is_alias and isinstance(value, Variable):
+            self._may_change(value)
+        return declared is not None
+
+    def _array_of_item(self, items: Items) -> Variable | None:
+        """The `a` of `a[i]`, or of `a.back()` and the like."""
+        match [each.text for each in items]:
+            case [*_, b"["]:
+                return self._variables.assigned_by(items[:-1])
+            case [*_, b".", b"at" | b"front" | b"back", b"("]:
+                return self._variables.assigned_by(items[:-3])
+        return None
+
+    def _initialise(self, variable: Variable, value: Expression) -> None:
+        if isinstance(value, Listed) and variable in self._variables.string_arrays:
+            value = replace(value, holds_only_strings=True)
+        self._add(value, variable)
 
     def _construct(self, variable: Variable, of_type: Items, group: Group) -> None:
         """`Type name(arguments)`, which outside a function may also be a prototype."""
         type_name = name_of(of_type[-1]) if of_type else ""
         if group.text == b"{" and not _BUILDS.fullmatch(type_name):
-            self._add(self._bracketed(group), variable)
+            self._initialise(variable, self._bracketed(group))
         else:
             self._add(self._call(type_name, None, group), variable)
 
-    def _may_change(self, variable: Variable) -> None:
-        self._add(OneOf((variable,)), variable)
-
     def _declared(self, items: Items, has_type: bool = False) -> Variable | None:
-        while items and items[-1].text == b"[":
-            items = items[:-1]
-        if not items or items[-1].kind != NAME:
-            return None
-        before = [each for each in items[:-1] if each.text not in (b"*", b"&")]
-        is_typed = before and (before[-1].kind == NAME or before[-1].text in (b">", b">>"))
-        if not (has_type or (is_typed and before[-1].text not in _NOT_TYPES)):
-            return None
-        name = name_of(items[-1])
-        scope = (self._place.function, len(self._scopes)) if self._function else _MEMBERS
-        variable = self._scopes[-1][name] = Variable(name, scope)
-        texts = {each.text for each in before}
-        if texts & {b"const", b"constexpr"}:
-            self._constants.add(variable)
-        if self._in_class and not texts & {b"static", b"constexpr"}:
+        variable = self._variables.declare(items, self._place.function, has_type)
+        texts = {each.text for each in items}
+        if variable and self._in_class and not texts & {b"static", b"constexpr"}:
             self._add(UNKNOWN, variable)  # A constructor may give it another value.
+        elif variable and self._is_visible_to_other_files:
+            self._variables.note_global(variable, items)
         return variable
 
-    def _variable(self, name: str) -> Variable:
-        declared = (scope[name] for scope in reversed(self._scopes) if name in scope)
-        return next(declared, Variable(name, _MEMBERS))
-
-    def _target(self, items: Items) -> Variable | None:
-        if not items or items[-1].kind != NAME:
-            return None
-        is_member = len(items) > 1 and items[-2].text in MEMBER_ACCESS
-        return (
-            Variable(name_of(items[-1]), _MEMBERS)
-            if is_member
-            else self._variable(name_of(items[-1]))
-        )
+    @property
+    def _is_visible_to_other_files(self) -> bool:
+        """Whether what is declared here is, unless it is `static` or `const`."""
+        return len(self._variables.scopes) == 1 and not self._in_unnamed_namespace
 
     def _values(self, arguments: Sequence[Items]) -> tuple[Expression, ...]:
         return tuple(map(self._expression, arguments))
@@ -258,7 +255,7 @@ class _Reader:
         if len(items) == 1:
             return self._operand(items)
         texts = [each.text for each in items]
-        if texts[1:2] in ([b"="], [b"+="]) and (target := self._target(items[:1])):
+        if texts[1:2] in ([b"="], [b"+="]) and (target := self._variables.assigned_by(items[:1])):
             self._clause(items, False)
             self._may_change(target)  # An `&&` or `||` may skip the assignment.
             return target
@@ -309,12 +306,15 @@ class _Reader:
             elif item.kind not in (NAME, UNDEFINED_MACRO):
                 values.append(UNKNOWN)
             elif owner and not (isinstance(owner, Variable) and owner.name == "this"):
-                values.append(OneOf((Variable(name_of(item), _MEMBERS),)))
+                values.append(OneOf((Variable(name_of(item), SHARED),)))
             else:
-                values.append(self._variable(name_of(item)))
+                values.append(self._read(self._variables.named(name_of(item))))
         if len(values) == 1:
             return values[0]
         return Joined(tuple(values)) if values else UNKNOWN
+
+    def _read(self, variable: Variable) -> Expression:
+        return self._variables.value_in_a_function(variable) if self._function else variable
 
     def _lambda(self, body: Group) -> None:
         place = self._place
@@ -329,7 +329,7 @@ class _Reader:
         arguments = arguments_of(group)
         if arguments and [each.text for each in arguments[-1]] in ([b"NULL"], [b"nullptr"], [b"0"]):
             arguments.pop()
-        if len(arguments) == 2 and _LENGTHS & {each.text for each in arguments[1]}:
+        if len(arguments) == 2 and any(_LENGTH.fullmatch(each.text) for each in arguments[1]):
             arguments.pop()  # The C++ bindings take a source with its length.
         values = self._values(arguments)
         if len(values) == 1:
@@ -379,10 +379,12 @@ class _Reader:
         for index, (items, value) in enumerate(zip(arguments, values, strict=True)):
             if function == "clCreateProgramWithSource" and index == 2:
                 value = Interleaved(None, value, _number(arguments[1]))
+            elif function == "Program" and value is not UNKNOWN:
+                value = Interleaved(None, value)
             if value is not UNKNOWN:
                 self._add(value, argument_of(function, index), builds)
             if isinstance(value, Variable) and not builds:
-                is_reference = len(items) == 1 and value not in self._constants
+                is_reference = len(items) == 1 and value not in self._variables.constants
                 if is_reference or items[0].text == b"&":
                     self._may_change(value)
 

@@ -7,7 +7,8 @@ from itertools import islice
 
 from kargs.frozen import Frozen
 from kargs.strings import recognition
-from kargs.strings.parts import Hole, Part, Piece, text_of
+from kargs.strings.parts import Hole, Part, Piece, Seam, text_of
+from kargs.strings.seams import without_seams
 from kargs.strings.statements import (
     Edited,
     Expression,
@@ -43,7 +44,7 @@ def whole_strings(statements: Sequence[Statement], most_bytes: int) -> list[Whol
     prose: list[Value] = []
 
     def take(value: Value, is_built: bool) -> bool:
-        parts = tuple(value.flattened())
+        parts = tuple(without_seams(value.flattened(), is_built))
         if not recognition.kernels_in(text_of(parts), is_built):
             return False
         found.append(WholeString(parts, value.variable, is_built))
@@ -122,8 +123,10 @@ class _Flow:
         if isinstance(expression, OneOf):
             return _choice(operands)
         if isinstance(expression, Listed):
-            is_joined = expression.may_be_lines and _are_lines(operands)
-            value = self._string(at, (), operands) if is_joined else _choice(operands)
+            if expression.may_be_lines and _are_lines(operands, expression.holds_only_strings):
+                value = self._string(at, (), _with_between(Value([Seam()]), operands))
+            else:
+                value = _choice(operands)
             value.items = operands
             return value
         return self._string(at, (), operands)
@@ -132,9 +135,11 @@ class _Flow:
         separator = self._evaluate(expression.separator or Literal(()), at)
         array = self._evaluate(expression.items, at)
         if array.items is None:
-            return self._string(at, (), [_choice([array])]) if expression.separator else array
-        items = array.items[: expression.count]
-        children = [each for item in items for each in (separator, item)][1:]
+            has_unknown_items = array.is_choice and (expression.count or 0) > 1
+            if expression.separator or has_unknown_items:
+                return self._string(at, (), [_choice([array])])
+            return array
+        children = _with_between(separator, array.items[: expression.count])
         joined = self._string(at, (), children, replaces=array)
         joined.variable = array.variable
         return joined
@@ -202,6 +207,10 @@ def _choice(values: Sequence[Value], variable: Variable | None = None) -> Value:
     return choice
 
 
+def _with_between(separator: Value, items: Sequence[Value]) -> list[Value]:
+    return [each for item in items for each in (separator, item)][1:]
+
+
 def _builds_on(expression: Expression, variable: Variable) -> bool:
     if isinstance(expression, Edited):
         return _builds_on(expression.operand, variable)
@@ -210,10 +219,13 @@ def _builds_on(expression: Expression, variable: Variable) -> bool:
     return expression == variable
 
 
-def _are_lines(items: Sequence[Value]) -> bool:
+def _are_lines(items: Sequence[Value], holds_only_strings: bool) -> bool:
     """Whether an array's items make one program together, as the lines of one do."""
     if not any(item.mentions_kernel for item in items) or any(item.items for item in items):
         return False
+    if holds_only_strings and any(item.is_choice and not item.mentions_kernel for item in items):
+        return True  # An unknown string beside a kernel is most likely its preamble.
     known = (item.flattened() for item in items if not item.is_choice)
     texts = [text_of(parts) for parts in known if any(isinstance(p, Piece) for p in parts)]
-    return recognition.belong_together(texts)
+    has_cut_head = len(texts) == len(items) and not any(map(recognition.kernels_in, texts))
+    return (holds_only_strings and has_cut_head) or recognition.belong_together(texts)

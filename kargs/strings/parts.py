@@ -30,7 +30,11 @@ class Assumption(Frozen):
     offset: int
 
 
-Part = Piece | Hole | Assumption
+class Seam(Frozen):
+    """Two strings of an array meet here. OpenCL puts nothing between them, but other code may."""
+
+
+Part = Piece | Hole | Assumption | Seam
 
 
 def text_of(parts: Iterable[Part]) -> bytes:

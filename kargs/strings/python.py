@@ -9,7 +9,6 @@ from collections import deque
 from collections.abc import Iterable
 from functools import partial
 from importlib.util import decode_source
-from itertools import count
 
 from kargs.errors import KargsError
 from kargs.frozen import replace
@@ -29,6 +28,7 @@ from kargs.strings.statements import (
     OneOf,
     Place,
     Statement,
+    StatementReader,
     Variable,
     argument_of,
     filled,
@@ -40,8 +40,8 @@ _Definition = ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef
 _ATTRIBUTES = "attribute"  # A subclass may override one, so those of all classes share a scope.
 
 _BUILDS = ("Program", "_Program", "create_program_with_source", "clCreateProgramWithSource")
-# These change at most a string's type or its indentation.
-_KEEPING_FUNCTIONS = ("dedent", "indent", "cleandoc", "str", "bytes")
+# These change at most a value's type or its indentation.
+_KEEPING_FUNCTIONS = ("dedent", "indent", "cleandoc", "str", "bytes", "list", "tuple")
 _KEEPING_METHODS = ("encode", "decode", "expandtabs")
 _STRIPS = ("strip", "lstrip", "rstrip")
 _KEEPING_DECORATORS = re.compile(r"(static|class)method|(functools\.)?(lru_)?cache\b.*")
@@ -49,17 +49,7 @@ _FILLS = re.compile(
     r"\w*Template|(safe_)?substitute|render(_template|_string|_unicode)?|replace|subn?|translate"
     r"|from_string|getvalue|lower|upper|remove(pre|suf)fix|[lr]?strip"
 )
-_CHANGES = (
-    "append",
-    "extend",
-    "insert",
-    "write",
-    "writelines",
-    "remove",
-    "reverse",
-    "sort",
-    "clear",
-)
+_CHANGES = re.compile(r"append|extend|insert|write(lines)?|remove|reverse|sort|clear")
 _ONLY_MENTIONS = re.compile(
     r"print|echo|debug|info|warn(ing)?|error|exception|critical|log|exit|skip|x?fail|assert\w+"
     r"|\w*(Error|Exception|Warning)|(starts|ends)with|r?find|r?index|count|r?split|r?partition"
@@ -89,11 +79,12 @@ def read_statements(file: File, host_files: HostFiles) -> list[Statement]:
     return _Reader(Literals(data), module).statements
 
 
-class _Reader:
+class _Reader(StatementReader):
     def __init__(self, literals: Literals, module: ast.Module) -> None:
-        self.statements: list[Statement] = []
-        self._literals, self._numbers = literals, count(1)
-        self._place, self._scope = Place(), Scope(0, frozenset(), None)
+        super().__init__()
+        self._literals, self._scope = literals, Scope(0, frozenset(), None)
+        self._lists: set[Variable | None] = set()
+        """Unlike a string, a list can be changed through another name for it."""
         definitions = [node for node in ast.walk(module) if isinstance(node, _Definition)]
         classes = (node.name for node in definitions if isinstance(node, ast.ClassDef))
         self._own_objects = {"self", "cls", *classes}
@@ -123,10 +114,6 @@ class _Reader:
         else:
             self._add(self._value(node.body))
 
-    def _add(self, value: Expression, target: Variable | None = None, builds: bool = False) -> None:
-        if target or value is not UNKNOWN:
-            self.statements.append(Statement(value, self._place, target, builds))
-
     def _visit_all(self, nodes: Iterable[ast.AST]) -> None:
         for node in nodes:
             self._visit(node)
@@ -144,14 +131,15 @@ class _Reader:
                     self._assign([node.target], node.value)
                 is_fixed = re.search("ClassVar|Final", ast.unparse(node.annotation))
                 if self._scope.has_fields and not is_fixed:
-                    self._may_change(node.target)
+                    self._may_change(self._variable(node.target))
             case ast.Delete():
                 for each in node.targets:
-                    self._may_change(each.value if isinstance(each, ast.Subscript) else each)
+                    whole = each.value if isinstance(each, ast.Subscript) else each
+                    self._may_change(self._variable(whole))
             case ast.ImportFrom(names=[ast.alias(name="*")]):
                 for variable in dict.fromkeys(each.target for each in self.statements):
                     if variable and variable.scope == self._scope.key:
-                        self._add(OneOf((variable,)), variable)
+                        self._may_change(variable)
             case ast.AugAssign():
                 self._assign([node.target], ast.BinOp(node.target, node.op, node.value))
             case ast.Return() if node.value:
@@ -198,12 +186,15 @@ class _Reader:
         if isinstance(first, ast.Name) and first.id == "__doc__":
             return
         self._store(first, self._value(node))
+        self._hand_over(node)
+        if isinstance(node, ast.List):
+            self._lists.add(self._variable(first))
         for target in targets[1:]:
             self._store(target, self._variable(first) or UNKNOWN)
 
-    def _may_change(self, node: ast.expr) -> None:
-        if variable := self._variable(node):
-            self._add(OneOf((variable,)), variable)
+    def _hand_over(self, node: ast.expr) -> None:
+        if (variable := self._variable(node)) in self._lists:
+            self._may_change(variable)
 
     def _held(self, value: Expression) -> Variable:
         """A variable of no name that keeps the value as it is now."""
@@ -325,11 +316,11 @@ class _Reader:
         if _FILLS.fullmatch(name):
             subjects = [owner, *arguments] if owner else arguments
             return filled(f"{name}() fills it in", OneOf(self._values(subjects)))
-        if owner and name in _CHANGES and (changed := self._variable(owner)):
+        if owner and _CHANGES.fullmatch(name) and (changed := self._variable(owner)):
             self._add(OneOf((changed, *self._values(arguments))), changed)
             return UNKNOWN
         if owner and name == "pop":
-            self._may_change(owner)
+            self._may_change(self._variable(owner))
         if owner and name in ("get", "values", "items", "pop"):
             return OneOf(self._values([owner, *arguments]))
         self._visit(function)
@@ -353,6 +344,8 @@ class _Reader:
                 self._mention(each)
             elif (value := self._value(each)) is not UNKNOWN:
                 self._add(value, argument_of(function, key), builds=function in _BUILDS)
+                if function != "len":
+                    self._hand_over(each)
 
     def _mention(self, node: ast.expr) -> None:
         """A message or a pattern is no program, though a call within it may build one."""

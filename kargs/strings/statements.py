@@ -1,6 +1,7 @@
 """What a host file does with strings, in the same terms for every language."""
 
 from collections.abc import Callable, Hashable
+from itertools import count
 
 from kargs.frozen import Frozen
 from kargs.strings.parts import Hole, Part
@@ -33,6 +34,8 @@ class Listed(Frozen):
     operands: "tuple[Expression, ...]"
     may_be_lines: bool = False
     """Whether it may be given to OpenCL as it is, which joins the strings of a C array."""
+    holds_only_strings: bool = False
+    """Whether its type says so. An item that is unknown is then text, and no number or name."""
 
 
 class Interleaved(Frozen):
@@ -74,6 +77,22 @@ class Statement(Frozen):
     target: Variable | None = None
     builds: bool = False
     """Whether the value is given to OpenCL as a program's source."""
+
+
+class StatementReader:
+    """What the readers of all languages keep: the statements so far, and the current place."""
+
+    def __init__(self) -> None:
+        self.statements: list[Statement] = []
+        self._place, self._numbers = Place(), count(1)
+
+    def _add(self, value: Expression, target: Variable | None = None, builds: bool = False) -> None:
+        if target or value is not UNKNOWN:
+            self.statements.append(Statement(value, self._place, target, builds))
+
+    def _may_change(self, variable: Variable | None) -> None:
+        if variable:
+            self._add(OneOf((variable,)), variable)
 
 
 def hole(reason: str) -> Literal:

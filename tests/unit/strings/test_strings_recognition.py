@@ -44,6 +44,9 @@ UNREAD_PYTHON = [
     'T = "int"\nw and (T := "long")\nS = "kernel void k(" + T + " a) { }"',
     'def t(): return "int"\ndef f(t): return "kernel void k(" + t() + " a) { }"',
     '@wide\ndef t(): return "int"\nS = "kernel void k(" + t() + " a) { }"',
+    'L = ["@"]\nadd_header(L)\nS = "".join(L)',
+    'L = ["@"]\nM = L\nM.insert(0, header)\nS = "".join(L)',
+    'L = [header, "@"]\nS = "".join(list(L))',
     'L = ["#define A", "@"]\nL.pop(0)\nS = "".join(L)',
     'L = ["#define A", "@"]\ndel L[0]\nS = "".join(L)',
     'S = "@".lower()',
@@ -91,6 +94,37 @@ UNREAD_CXX = [
         )
     ),
     'const char *s =\n#include "missing.h"\n"@";',
+    # The kernel is one string of several.
+    'void f() { vector<string> v{h, "@"}; build(v); }',
+    'void f() { const char *v[] = {h, "@"}; build(c, 2, v); }',
+    'void f() { cl::Program p(c, {h, "@"}); }',
+    'void f() { const char *v[2]; v[0] = h; v[1] = "@"; clCreateProgramWithSource(c, 2, v); }',
+    'void f() { Sources v; v.push_back({h, h_len}); v.push_back({"@", srcSize}); }',
+    'const char *v[] = {"#define T int", "@"};',
+    'const char *v[] = {"kernel void k(int a // one", ", int b", ") {}"};',
+    'const char *v[] = {"kernel void", "k(int a)", "{}"};',
+    *(
+        f'void f() {{ vector<string> v; v.push_back("//\\n"); v.push_back("@"); {code} }}'
+        for code in (
+            "s = join(v, separator);",
+            "s = std::accumulate(v.begin(), v.end(), header);",
+            "std::reverse(v.begin(), v.end());",
+            "v.push_front(header);",
+            "v[0] += header;",
+            "v.back() += more;",
+        )
+    ),
+    # Another file may change a global, or a member of a class that is declared elsewhere.
+    'extern string s; string s = "@"; void f() { configure(); cl::Program p(c, s); }',
+    *(
+        before + ' void C::f() { g(§ + t + " a) {}"); }'
+        for before in (
+            'string t = "int";',
+            'extern const char *t; const char *t = "int";',
+            'string C::t = "int";',
+            'void C::narrow() { t = "int"; }',
+        )
+    ),
 ]
 
 PROSE_PYTHON = [
@@ -181,6 +215,15 @@ def test_each_way_to_write_a_kernel(text):
         ("a.cpp", 'f() { stringstream s; s << "@"; s.str(""); s << "@ "; }', ["k", "k-2"]),
         ("a.py", 'K = "@"\nprograms.append(K)\nfile.write(K)\nmake_renderer(K)', ["K"]),
         ("a.c", '#ifdef X\n#define H "//\\n"\n#endif\n#ifdef X\nchar *s = H "@";\n#endif', ["s"]),
+        ("a.cpp", 'extern string s; string s = "@";', ["s"]),
+        ("a.cpp", 'string s = "@"; f() { cl::Program p(c, s); }', ["s"]),
+        ("a.cpp", 'static string t = "int"; f() { g(§ + t + " a) {}"); }', ["k"]),
+        ("a.cpp", 'namespace { string t = "int"; } f() { g(§ + t + " a) {}"); }', ["k"]),
+        ("a.c", 'extern char *const h; char *const h = "//\\n"; f() { g(h + "@"); }', ["k"]),
+        ("a.cpp", 'f() { vector<string> v{"#define N ", "4\\n", "@"}; Program p(c, v); }', ["v"]),
+        ("a.cpp", 'f() { auto s = "@"; Sources v{{s, length}}; cl::Program p(c, v); }', ["s"]),
+        ("a.c", 'struct T t[] = {{KERNEL_K, "@"}};', ["k"]),
+        ("a.py", 'L = ["//\\n", "@"]\nn = len(L)\nS = "".join(L)', ["L"]),
         ("a.h", '#define SOURCE "@"', ["SOURCE"]),
         ("a.c", '#ifdef HAVE_OPENCL\nconst char *s = "@";\n#endif', ["s"]),
         ("a.c", 'const char *s[] = {"kernel void k(int a)\\n", "{\\n", "}\\n", NULL};', ["s"]),
