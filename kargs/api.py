@@ -7,7 +7,7 @@ from types import ModuleType
 from typing import TYPE_CHECKING, TypeAlias
 
 from kargs.diagnostics import Diagnostic
-from kargs.errors import BuildError
+from kargs.errors import BuildError, UsageError
 from kargs.inputs import api_arguments as given
 from kargs.inputs.device import Device
 from kargs.inputs.files import File, Limits, read_file
@@ -17,6 +17,7 @@ from kargs.model import Program
 from kargs.operations.batch import Batch
 from kargs.operations.findings import Findings
 from kargs.operations.inspect import inspect, load_one, unrendered
+from kargs.operations.macro_watch import MacroWatch
 
 if TYPE_CHECKING:
     import pyopencl
@@ -142,6 +143,7 @@ def check(
     from kargs.checks.program import Scope
     from kargs.checks.selection import Selection
     from kargs.operations.check import check
+    from kargs.operations.recorded_runs import watch_for_recordings
 
     scope = Scope(
         given.words("kernel", kernel),
@@ -160,8 +162,13 @@ def check(
 
         folder = given.path("build_folder", build_folder) if build_folder else None
         hosts = HostInputs(host_paths, validate(words), folder, lists_unresolved=True)
-    check(batch, given.paths("paths", paths), findings, scope.validated(), selection, hosts)
-    return findings.all
+    elif words:
+        raise UsageError("host_options needs host or build_folder")
+    sources = given.paths("paths", paths)
+    macros = MacroWatch(batch, sources)
+    watch_for_recordings(batch, findings, selection)
+    check(batch, sources, findings, scope.validated(), selection, hosts)
+    return findings.all + macros.notes(findings.has_errors)
 
 
 def diff(
@@ -185,10 +192,10 @@ def diff(
 
     batch = _batch(options, device, limits, exclude, settings, workers, strings)
     findings = Findings()
-    diff(
-        batch, given.side("old", old), given.side("new", new), findings, given.flag("usage", usage)
-    )
-    return findings.all
+    before, after = given.side("old", old), given.side("new", new)
+    macros = MacroWatch(batch, [each for each in (*before, *after) if isinstance(each, str)])
+    diff(batch, before, after, findings, given.flag("usage", usage))
+    return findings.all + macros.notes(findings.has_errors)
 
 
 def diff_against(

@@ -12,7 +12,14 @@ from kargs.inputs.compilers import Construct
 from kargs.inputs.device import Device, language_name
 from kargs.inputs.prepare import UNOPTIMIZED
 from kargs.model import Diagnostic, Program, Type
-from kargs.rules import BUILD_OPTIONS, COMPILE, UNSUPPORTED_TYPE, VENDOR_ASSEMBLY, is_from_clang
+from kargs.rules import (
+    BUILD_OPTIONS,
+    COMPILE,
+    CONTRADICTORY_METADATA,
+    UNSUPPORTED_TYPE,
+    VENDOR_ASSEMBLY,
+    is_from_clang,
+)
 
 BUILD_FAILURE = "CL_BUILD_PROGRAM_FAILURE"
 TOLERATED = "; this driver takes it, but another may not"
@@ -36,13 +43,15 @@ def is_unoptimized(subject: Subject) -> bool:
     return UNOPTIMIZED in (subject.program.build.options or ())
 
 
-def with_the_devices_severities(program: Program, device: Device | None) -> Program:
+def with_severities_judged(program: Program, device: Device | None) -> Program:
     """An error is what the device will refuse. What only its compiler can judge is a warning."""
     diagnostics = tuple(_judged(found, device) for found in program.diagnostics)
     return replace(program, diagnostics=diagnostics) if diagnostics else program
 
 
 def _judged(found: Diagnostic, device: Device | None) -> Diagnostic:
+    if found.rule == CONTRADICTORY_METADATA.name:  # Other commands can do without that metadata.
+        return replace(found, severity="error")
     if found.rule == VENDOR_EXTENSION.name:
         return replace(found, severity="warning", message=f"{found.message}; not checked")
     if found.rule != VENDOR_ASSEMBLY.name:

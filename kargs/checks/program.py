@@ -13,13 +13,12 @@ from kargs.checks import (  # noqa: F401
     launches,
     limits,
     linking,
-    metadata,
     modules,
     piglit,
     portability,
 )
 from kargs.checks.rule import RULES as RULES
-from kargs.checks.rule import Launch, Sizes, Subject, apply_all
+from kargs.checks.rule import Launch, Sizes, Subject, apply_all, declare
 from kargs.diagnostics import Diagnostic
 from kargs.errors import UsageError
 from kargs.frozen import Frozen, replace
@@ -32,6 +31,9 @@ from kargs.text import quoted_line
 
 if TYPE_CHECKING:
     from kargs.inputs.piglit.tests import Header
+
+REFUSED_BUILD = declare("refused-build", "In a recorded run, the driver refused it.", "warning")
+STALE_RECORDING = declare("stale-recording", "The last run of `record` saw nothing.", "warning")
 
 
 class Scope(Frozen):
@@ -69,8 +71,7 @@ def check_program(
     if header and (excused := piglit.excused(header.config, program, request.device)):
         return Checked(excused.diagnostics, None, files_read)
     names = None if program.failed else tuple(kernel.name for kernel in program)
-    program = build.with_the_devices_severities(program, request.device)
-    program = metadata.with_contradictions_as_errors(program)
+    program = build.with_severities_judged(program, request.device)
     if scope.globs:
         program = only_matching(program, scope.globs)
         header = header and piglit.only(header, scope.globs)

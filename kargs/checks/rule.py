@@ -7,7 +7,7 @@ from kargs.diagnostics import Diagnostic, Location, Severity
 from kargs.frozen import Frozen
 from kargs.inputs.options import LANGUAGES
 from kargs.model import Kernel, Program
-from kargs.rules import SOURCE_RULES, Rule, RuleBook
+from kargs.rules import CONTRADICTORY_METADATA, SOURCE_RULES, Rule, RuleBook
 
 if TYPE_CHECKING:
     from kargs.inputs.device import Device
@@ -53,7 +53,7 @@ class Finding(Frozen):
 
 Apply = Callable[[Subject], Iterable[Finding]]
 
-RULES = RuleBook({each.name: each for each in SOURCE_RULES})
+RULES = RuleBook({each.name: each for each in (*SOURCE_RULES, CONTRADICTORY_METADATA)})
 declare = RULES.declare
 """Add a rule that users can choose and ignore."""
 _FUNCTIONS: list[tuple[Rule, Apply]] = []

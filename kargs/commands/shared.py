@@ -1,8 +1,8 @@
 """The arguments and options that commands share."""
 
 import os
-from collections.abc import Callable, Iterable
-from typing import TYPE_CHECKING, Any, NoReturn, TypeVar
+from collections.abc import Callable, Container, Iterable
+from typing import Any, NoReturn, TypeVar
 
 import click
 from click.core import ParameterSource
@@ -12,13 +12,10 @@ from kargs.errors import UsageError
 from kargs.inputs import options as build_options
 from kargs.inputs.files import Limits
 from kargs.inputs.programs import Inputs
-from kargs.inputs.request import Request
 from kargs.model import Diagnostic
 from kargs.operations.batch import Batch
+from kargs.operations.macro_watch import MacroWatch
 from kargs.operations.outputs import Outputs
-
-if TYPE_CHECKING:
-    from kargs.operations.unused_macros import UnusedMacros
 
 Callback = TypeVar("Callback", bound=Callable[..., Any])
 _LIMITS = Limits()
@@ -111,7 +108,7 @@ class ReadingCommand(click.Command):
                 build += [word, next(words, "")]
             elif word in with_value:
                 rest += [word, *(value for value in [next(words, None)] if value is not None)]
-            elif word.startswith("--target=") or _is_build_option(word):
+            elif word.startswith("--target=") or _is_build_option(word, {"-h", *with_value}):
                 build.append(word)
             else:
                 rest.append(word)
@@ -125,11 +122,13 @@ class ReadingCommand(click.Command):
         batch = ctx.params["batch"] = Batch(inputs, files, console.with_progress)
         batch.note_read([profile] if profile else [])
         _format_from_suffix(ctx)
-        note_macros = _watch_macros(batch, ctx.params)
+        # A macro may be meant for the files of a revision, which another batch reads.
+        macros = None if ctx.params.get("against") else MacroWatch(batch, ctx.params["paths"])
         try:
             return super().invoke(ctx)
         except click.exceptions.Exit as end:
-            note_macros(end.exit_code)
+            for note in macros.notes(has_failed=end.exit_code != 0) if macros else ():
+                console.show(note)
             raise
         finally:
             self._note_unused_options(batch)
@@ -149,30 +148,6 @@ class ReadingCommand(click.Command):
         super().format_options(ctx, formatter)
         with formatter.section("Build options"):
             formatter.write_dl(_BUILD_HELP)
-
-
-def _watch_macros(batch: Batch, params: dict[str, Any]) -> Callable[[int], None]:
-    """Returns a function that, given the run's exit status, notes each `-D` that no file uses."""
-    watcher: UnusedMacros | None = None
-
-    def see(request: Request) -> None:
-        nonlocal watcher
-        if watcher is None and any(option.startswith("-D") for option in request.options):
-            from kargs.operations.unused_macros import UnusedMacros
-
-            watcher = UnusedMacros(batch)
-        if watcher:
-            watcher.see(request)
-
-    def note(status: int) -> None:
-        if watcher and status in (0, 1):
-            has_folder = any(map(os.path.isdir, params.get("paths") or ()))
-            for each in watcher.notes(status == 1, has_folder):
-                console.show(each)
-
-    # A macro may be meant for the files of the revision, which another batch reads.
-    batch.on_request = None if params.get("against") else see
-    return note
 
 
 def _take_inputs(ctx: click.Context) -> tuple[Inputs, str | None]:
@@ -225,9 +200,9 @@ def _format_from_suffix(ctx: click.Context) -> None:
                 ctx.params[option.name] = suffix
 
 
-def _is_build_option(word: str) -> bool:
-    """Any word with one dash but -h, -j and -o, so that a wrong one is refused by its name."""
-    return len(word) > 1 and word[0] == "-" and word[1] not in "-hjo"
+def _is_build_option(word: str, own_options: Container[str]) -> bool:
+    """Any word with one dash but the command's own, so that a wrong one is refused by its name."""
+    return len(word) > 1 and word[0] == "-" and word[1] != "-" and word[:2] not in own_options
 
 
 def _shared_options() -> list[click.Parameter]:

@@ -59,6 +59,8 @@ class Batch:
         """Each input, settings file and device profile, and the includes that have been noted."""
         self.settings: dict[str, Settings] = {}
         """By the path of each request that has some."""
+        self.on_search: Callable[[Search], None] | None = None
+        """It is called with what a run's paths stand for, before any of it is read."""
         self.on_request: Callable[[Request], None] | None = None
         """It is called with each program that is about to be read."""
         self.group_count = 0
@@ -75,6 +77,8 @@ class Batch:
     ) -> Iterator[tuple[Request, Result | Failure]]:
         """Each program's request and result, in order. `reading` sets fields of the requests."""
         search = self._search(tuple(paths), suffixes)
+        if self.on_search:
+            self.on_search(search)
         self.excluded += search.excluded
         self.group_count += len(search.groups)
         template = replace(self.template, batch=os.urandom(8), **reading)

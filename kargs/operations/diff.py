@@ -20,7 +20,7 @@ from kargs.operations.batch import Batch
 from kargs.operations.findings import Findings, Summary, unread_line
 from kargs.operations.inspect import forgiving_bodies
 from kargs.operations.signature_warnings import that_matter
-from kargs.recording.stale import refuse_stale
+from kargs.recording.marks import refuse_stale
 from kargs.text import counted, listed
 
 if TYPE_CHECKING:

@@ -17,6 +17,7 @@ from kargs.inputs.options import PATH_PREFIXES
 from kargs.inputs.pasting import may_be_pasted, words_starting
 from kargs.inputs.request import Request
 from kargs.operations.batch import Batch
+from kargs.recording.marks import is_recording
 
 # Clang's own headers, and drivers, test these.
 _COMPILERS_OWN = ("_", "cl_", "cles_", "CL_", "CLK_", "FP_FAST_")
@@ -132,12 +133,10 @@ class _Scan:
 
     def _projects(self) -> dict[str, str]:
         """Each macro of the settings, with their folder. A recording's were not typed by hand."""
-        from kargs.recording.folder import INDEX
-
         macros: dict[str, str] = {}
         for source, settings in self._batch.settings.items():
             folder = os.path.dirname(settings.path) or "."
-            if not any(os.path.exists(os.path.join(folder, up, INDEX)) for up in (".", "..")):
+            if not is_recording(folder):
                 options = [*settings.options, *(o for p in settings.programs for o in p.options)]
                 options += [o for each in settings.paths.values_for([source]) for o in each]
                 macros |= {name: folder for name in map(_macro_of, options) if name}

@@ -6,5 +6,5 @@ programs            copies a call's program, with options, profile, includes and
 driver_macros       asks the driver for the macros that a program needs
 builds              collects those programs
 layout, names       turn them into files, which folder saves
-stale               marks a recording that a later run did not replace
+marks               tells other commands what a recording is, and whether it is out of date
 """

@@ -9,11 +9,8 @@ from pathlib import Path, PurePath
 from tempfile import mkdtemp
 
 from kargs.errors import UsageError
-from kargs.recording import stale
 from kargs.recording.layout import SETTINGS
-
-INDEX = ".kargs-recording"
-"""The list of a recording's files, which also marks the folder as one."""
+from kargs.recording.marks import INDEX, STALE, STALE_TEXT
 
 
 def check_usable(folder: str) -> None:
@@ -35,7 +32,7 @@ def mark_stale(folder: str) -> bool:
     # With several devices, each has a folder that can be named alone.
     places = [os.path.dirname(path) for path in old if os.path.basename(path) == SETTINGS]
     if old:
-        marks = {os.path.join(place, stale.FILE_NAME): stale.TEXT for place in places}
+        marks = {os.path.join(place, STALE): STALE_TEXT for place in places}
         save(folder, marks, keep=old - {INDEX})
     return bool(old)
 

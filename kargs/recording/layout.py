@@ -8,13 +8,13 @@ from collections.abc import Iterable
 from kargs.frozen import Frozen
 from kargs.recording.builds import Builds
 from kargs.recording.driver_macros import DriverMacros
+from kargs.recording.marks import FAILED
 from kargs.recording.names import device_names, program_names
 from kargs.recording.profile import Profile
 from kargs.recording.programs import RecordedProgram
 
 SETTINGS = "kargs.toml"
 _DEVICE = "device.json"
-_FAILED = "failed"
 _HEADERS = "headers"
 
 
@@ -51,7 +51,7 @@ def _for_device(builds: Builds, device: Profile) -> Layout:
     excluded = [_HEADERS] if any(header_folders) else []
     # One program with errors would stop `diff` and `bindgen`, and hosts do try builds that fail.
     if builds.built and not builds.built.issuperset(paths):
-        excluded.append(_FAILED)
+        excluded.append(FAILED)
     linked = [f"    {_toml_list(files)}," for files in _linked_files(builds, paths)]
     lines = [
         "# `kargs record` wrote this file, and the next recording replaces it.",
@@ -76,7 +76,7 @@ def _program_paths(builds: Builds, device: Profile) -> dict[RecordedProgram, str
             (built if program in builds.built else failed)[program] = kernels
     paths = {
         program: f"{folder}{name}{'.spv' if program.is_spirv else '.cl'}"
-        for folder, programs in (("", built), (f"{_FAILED}/", failed))
+        for folder, programs in (("", built), (f"{FAILED}/", failed))
         for program, name in program_names(programs).items()
     }
     return dict(sorted(paths.items(), key=lambda each: (each[0] in failed, each[1])))

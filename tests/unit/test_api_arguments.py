@@ -77,3 +77,8 @@ def test_an_item_that_is_neither_one_word_nor_a_line_of_options(item):
 def test_a_wrong_argument_is_told_what_is_wanted(call, message):
     with pytest.raises(kargs.UsageError, match=message):
         call()
+
+
+def test_host_options_are_not_dropped_in_silence():
+    with pytest.raises(kargs.UsageError, match="host_options needs host"):
+        kargs.check(RAY, host_options="-DWIDE")

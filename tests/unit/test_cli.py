@@ -237,3 +237,12 @@ def test_a_manifest_imports_only_what_it_needs():
     }
     assert "click" in imported
     assert not imported & {"rich", "llvmlite", "numpy", "pyopencl", "clang", "tomllib"}
+
+
+def test_a_short_option_may_touch_its_value(tmp_path):
+    (tmp_path / "k.cl").write_text(GOOD)
+    apart = run_kargs("check", "k.cl", "-p", "build", "-j", "1", cwd=tmp_path)
+    joined = run_kargs("check", "k.cl", "-pbuild", "-j1", cwd=tmp_path)
+    assert "compile_commands.json" in joined.stderr
+    assert joined.stderr == apart.stderr
+    assert "build option '-pbuild'" in run_kargs("inspect", "k.cl", "-pbuild", cwd=tmp_path).stderr

@@ -172,6 +172,15 @@ def test_a_macro_that_no_file_uses_is_noted_once(run):
     assert (done.returncode, done.stderr) == (0, f"kargs: note: {said}\n")
 
 
+def test_the_api_notes_an_unused_macro_too(tmp_path):
+    path = tmp_path / "a.cl"
+    path.write_text("#ifdef WIDE\n#endif\n" + KERNEL)
+    said = "no file that was read uses -DWIED; did you mean 'WIDE'?"
+    assert [each.message for each in kargs.check(path, "-DWIED")] == [said]
+    assert [each.message for each in kargs.diff(path, path, "-DWIED")] == [said]
+    assert kargs.check(path, "-DWIDE") == []
+
+
 @pytest.mark.parametrize(
     ("text", "options"),
     [

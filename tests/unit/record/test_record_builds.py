@@ -7,6 +7,7 @@ import subprocess
 
 import pytest
 
+import kargs
 from kargs.recording.options import split_options
 
 from support import opencl, run_kargs, tool
@@ -101,6 +102,12 @@ def test_a_failed_build_and_a_crash_leave_a_usable_record(tmp_path):
     assert signatures(tmp_path / "out") == ["good(int)"]
     checked = run_kargs("check", tmp_path / "out" / "failed" / "bad.cl")
     assert "undeclared identifier 'mistake'" in checked.stdout
+    checked = run_kargs("check", tmp_path, "--strict")
+    assert checked.returncode == 1
+    assert "failed/bad.cl: warning: the driver refused this program" in checked.stdout
+    assert "1 kernel in 1 file: 1 warning" in checked.stderr
+    assert [each.rule for each in kargs.check(tmp_path, settings=True)] == ["refused-build"]
+    assert kargs.check(tmp_path, settings=True, ignore="refused-build") == []
 
 
 def test_the_build_in_which_the_driver_crashes_is_kept(tmp_path):
@@ -163,6 +170,18 @@ def test_a_child_that_outlives_the_command_goes_on_building(tmp_path):
     """
     assert record(tmp_path / "out", script, drivers=["oclgrind"]) == "child built\n"
     assert signatures(tmp_path / "out") == ["parent(int)"]
+
+
+def test_check_warns_of_a_refused_program_that_clang_accepts(tmp_path):
+    record(tmp_path / "out", "host.build('kernel void k() {}', options='-nonsense', fails=True)")
+    assert "[refused-build]" in run_kargs("check", tmp_path / "out").stdout
+
+
+def test_check_warns_of_a_stale_recording(tmp_path):
+    record(tmp_path / "out", "host.build('kernel void k() {}')")
+    assert kargs.check(tmp_path / "out") == []
+    record(tmp_path / "out", "pass")
+    assert [each.rule for each in kargs.check(tmp_path / "out")] == ["stale-recording"]
 
 
 def test_with_only_failed_builds_check_shows_their_errors(tmp_path):
