@@ -47,9 +47,12 @@ def _file_called(path: str, source: File, limits: Limits) -> File:
     """A driver calls the source what it likes: `<kernel>`, `input.cl`, or a temporary file."""
     if path in ("<built-in>", "<command line>"):  # Clang defines the options' macros there.
         return File(path, b"")
+    is_from_line_directive = os.fsencode(f'"{path}"') in source.data
+    # A header's path has a folder, if only `./`. A file with the source's name is a coincidence.
+    if not (os.path.dirname(path) or is_from_line_directive):
+        return source
     try:
         header = read_file(os.path.normpath(path), limits)
     except UsageError:
-        is_from_line_directive = os.fsencode(f'"{path}"') in source.data
         return File(path, b"") if is_from_line_directive else source
     return source if header.data.startswith(source.data) else header

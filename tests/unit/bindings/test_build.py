@@ -275,7 +275,9 @@ def test_an_error_has_its_place(source, place, shown, queue, tmp_path, monkeypat
 
 
 @pytest.mark.parametrize("path", ["<kernel>", "input.cl", "1", r"C:\Temp\OCL12.cl"])
-def test_other_drivers_names_for_the_source(path):
+def test_other_drivers_names_for_the_source(path, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "input.cl").write_text("// Another file, which only has that name.")
     log = f"Build on it:\n\n{path}:1:3: warning: odd\n{path}:2:1: error: no such thing\ny;\n^"
     (error,) = errors_in(log, File("k.cl", b"x;\ny;"), kargs.Limits())
     assert str(error).startswith("k.cl:2:1: error: no such thing\n    2 | y;")
