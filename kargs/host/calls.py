@@ -8,7 +8,7 @@ from kargs.frozen import Frozen
 from kargs.host import code
 from kargs.host.code import Code
 from kargs.host.expressions import ONE, ZERO, Expressions, descendants, sequence, unknown_after
-from kargs.host.symbols import Callee, Symbols
+from kargs.host.symbols import RECORDS, Callee, Symbols
 from kargs.inputs.wrappers import OPENCL_FUNCTIONS, Wrapper
 from kargs.libclang import cursors, syntax, types
 from kargs.libclang.syntax import Node
@@ -139,7 +139,7 @@ class Calls(Expressions):
 
     def own_call(self, call: Invocation) -> Code:
         callee = call.callee
-        constructs = callee.cursor.kind == cursors.CONSTRUCTOR
+        constructs = callee.cursor.kind in (cursors.CONSTRUCTOR, *RECORDS)
         arguments: list[Code] = []
         written: list[int] = []
         if callee.has_this and not constructs:

@@ -7,6 +7,7 @@ from kargs.host import code
 from kargs.host.calls import Calls, Invocation
 from kargs.host.code import Code
 from kargs.host.expressions import LENGTH, ONE, ZERO, sequence, unknown_after
+from kargs.host.symbols import RECORDS
 from kargs.libclang import cursors, syntax, types
 from kargs.libclang.handles import CXType
 from kargs.libclang.syntax import Node
@@ -131,15 +132,25 @@ class LibraryCalls(Calls):
             return self._kernel(call.node, arguments)
         if made.kind != types.RECORD or name in _STRINGS:
             return self.value(arguments[0]) if len(arguments) == 1 else self.unknown_call(call)
-        fitting = [
+        record = types.definition_of(made)
+        if record.kind not in RECORDS or self.symbols.is_library(record):
+            return self.unknown_call(call)
+        constructors = [
             method
-            for method in syntax.methods(made)
-            if method.kind == cursors.CONSTRUCTOR
-            if syntax.argument_count(method) == len(arguments)
+            for method in types.methods(made)
+            if method.kind == cursors.CONSTRUCTOR and not syntax.is_defaulted(method)
             if not (syntax.is_copy_constructor(method) or syntax.is_move_constructor(method))
         ]
+        fitting = [each for each in constructors if syntax.argument_count(each) == len(arguments)]
+        # Only the library's body makes Clang declare an instance's or an inherited constructor.
+        if syntax.template_of(record).kind not in syntax.INVALID or (arguments and not fitting):
+            self.symbols.need_library_bodies()
         if len(fitting) == 1 and (callee := self.symbols.callee(fitting[0])).key:
             return self.own_call(Invocation(call.node, callee, arguments))
+        if not arguments and not constructors:
+            return self.own_call(
+                Invocation(call.node, self.symbols.default_constructor(record), ())
+            )
         return self.unknown_call(call)
 
     def _kernel(self, node: Node, arguments: Sequence[Node]) -> Code:

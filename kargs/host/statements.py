@@ -2,11 +2,12 @@
 
 from collections.abc import Iterator, Sequence
 
+from kargs.frozen import replace
 from kargs.host import code
 from kargs.host.code import Code
 from kargs.host.expressions import LENGTH, ONE, ZERO, descendants, sequence, unknown_after
 from kargs.host.libraries import LibraryCalls
-from kargs.host.symbols import METHODS, Named, Symbols
+from kargs.host.symbols import METHODS, RECORDS, Named, Symbols
 from kargs.host.types import field_key
 from kargs.libclang import cursors, syntax, types
 from kargs.libclang.handles import Cursor, CXType
@@ -20,7 +21,11 @@ _LEAVE = code.Jump("leave")
 
 
 def lower_function(definition: Cursor, symbols: Symbols, is_entry: bool) -> code.Function:
+    """A class stands for its implicit default constructor."""
     lowering = _Statements(symbols)
+    if definition.kind in RECORDS:
+        body = sequence(lowering.initializers(definition, ()))
+        return lowering.function(definition, (code.THIS,), body, is_entry)
     declared = cursors.arguments(definition)
     if not declared:  # A template has parameters only as children.
         declared = [each for each in cursors.children(definition) if each.kind == cursors.PARM_DECL]
@@ -37,21 +42,12 @@ def lower_function(definition: Cursor, symbols: Symbols, is_entry: bool) -> code
     # A lambda's `this` is that of the method around it, so its own gets another name.
     is_lambda = has_this and cursors.is_unnamed(cursors.parent(definition))
     this = code.Variable("closure") if is_lambda and _is_call(definition) else code.THIS
-    key = symbols.key(definition)
-    return code.Function(
-        key,
-        (*[this] * has_this, *parameters),
-        body,
-        lowering.changed_since(0, 0),
-        cursors.spelling(definition),
-        tuple(lowering.calls),
-        tuple(lowering.creations),
-        lowering.size,
-        tuple(lowering.settings),
-        lowering.uses_kernels or any(symbols.types.holds_kernel(each) for each in passed),
-        is_entry,
+    function = lowering.function(definition, (*[this] * has_this, *parameters), body, is_entry)
+    return replace(
+        function,
+        uses_kernels=function.uses_kernels or any(map(symbols.types.holds_kernel, passed)),
         is_instance=is_instance,
-        is_variadic=lowering.is_variadic or "#p" in key,
+        is_variadic=lowering.is_variadic or "#p" in function.key,
         untyped_parameters=tuple(
             each for each, name in zip(parameters, spellings, strict=True) if "void *" in name
         ),
@@ -79,23 +75,42 @@ class _Statements(LibraryCalls):
     _returns_reference = False
     _loop_jumps = 0
 
+    def function(
+        self, definition: Cursor, parameters: tuple[code.Variable, ...], body: Code, is_entry: bool
+    ) -> code.Function:
+        return code.Function(
+            self.symbols.key(definition),
+            parameters,
+            body,
+            self.changed_since(0, 0),
+            cursors.spelling(definition),
+            tuple(self.calls),
+            tuple(self.creations),
+            self.size,
+            tuple(self.settings),
+            self.uses_kernels,
+            is_entry,
+        )
+
     def function_body(self, function: Node) -> Code:
         result = types.canonical(syntax.result_type(function))
         self._returns_reference = result.kind in types.REFERENCES
-        steps = list(self._initializers(function)) if function.kind == cursors.CONSTRUCTOR else []
+        steps: list[Code] = []
+        if function.kind == cursors.CONSTRUCTOR:
+            steps += self.initializers(cursors.parent(function), function.children)
         steps += [self.statement(each) for each in function.children if each.kind in _BODIES]
         return sequence(steps)
 
-    def _initializers(self, constructor: Node) -> Iterator[Code]:
+    def initializers(self, record: Cursor, written: Sequence[Node]) -> Iterator[Code]:
         """Those of the bases, and then each field's: from the list, or else from its class."""
         listed: dict[str, Node] = {}
-        children = iter(constructor.children)
+        children = iter(written)
         for child in children:
             if child.kind == syntax.MEMBER_REF:
                 listed[field_key(cursors.referenced(child))] = next(children)
             elif child.kind in syntax.EXPRESSIONS:
                 yield code.Assign(code.Target(code.THIS), self.value(child))
-        for field in types.fields(cursors.type_of(cursors.parent(constructor))):
+        for field in types.fields(cursors.type_of(record)):
             key, named = field_key(field), self.symbols.named(field)
             node = listed.get(key)
             if node is None and not named.is_array and cursors.bit_field_width(field) is None:
@@ -277,7 +292,9 @@ class _Statements(LibraryCalls):
             self.symbols.variable(n).key for n in used if n.kind == cursors.VAR_DECL
         )
         self.assigned += inner.changed_since(0, 0)
-        operators = [each for each in syntax.methods(cursors.type_of(node)) if _is_call(each)]
+        operators = [each for each in types.methods(cursors.type_of(node)) if _is_call(each)]
+        if not operators:  # It is generic, and a library's body may make its instances.
+            self.symbols.need_library_bodies()
         for operator in operators:
             self.symbols.callee(operator)
         return code.Closure(inner.changed_since(0, 0), sequence(declarations))

@@ -8,7 +8,7 @@ from kargs.diagnostics import Location
 from kargs.frozen import Frozen
 from kargs.host import code
 from kargs.host.mentions import is_khronos_header, mentions_opencl_call
-from kargs.host.types import Types, field_key, namespace_of
+from kargs.host.types import Types, field_key, is_standard, namespace_of
 from kargs.inputs.wrappers import OPENCL_FUNCTIONS, Wrapper
 from kargs.libclang import cursors, locations, syntax, types
 from kargs.libclang.handles import Cursor, CXLocation, CXType, FileHandle, Unit
@@ -16,8 +16,13 @@ from kargs.libclang.handles import Cursor, CXLocation, CXType, FileHandle, Unit
 DESTRUCTOR = 25
 METHODS = (cursors.CXX_METHOD, cursors.CONSTRUCTOR, DESTRUCTOR, cursors.CONVERSION_FUNCTION)
 FUNCTIONS = (cursors.FUNCTION_DECL, *METHODS)
+RECORDS = (cursors.STRUCT_DECL, cursors.CLASS_DECL, cursors.UNION_DECL)
 # Programs that load OpenCL at run time call it through pointers with names like these.
 _LOADED_NAME = re.compile(r"(?:\w*_|p|pfn|fp)?(?:clew|cl)([A-Z]\w+?)(?:_(?:pfn|ptr|fn|func|p))?")
+
+
+class LibraryBodiesNeededError(Exception):
+    """The code may mean more than a parse without the bodies in system headers can show."""
 
 
 class Named(Frozen):
@@ -52,7 +57,10 @@ class Callee(Frozen):
 
 
 class Symbols:
-    def __init__(self, unit: Unit, path: str, wrappers: Mapping[str, Wrapper]) -> None:
+    def __init__(
+        self, unit: Unit, path: str, wrappers: Mapping[str, Wrapper], has_library_bodies: bool
+    ) -> None:
+        self._has_library_bodies = has_library_bodies
         self.types = Types()
         self.waiting: list[Cursor] = []
         """The definitions of functions that were referred to, and are yet to be lowered."""
@@ -66,6 +74,10 @@ class Symbols:
         self._callees: dict[int, Callee] = {}
         self._paths: dict[FileHandle | None, str] = {None: path}
         self._has_calls: dict[FileHandle | None, bool] = {None: False}
+
+    def need_library_bodies(self) -> None:
+        if not self._has_library_bodies:
+            raise LibraryBodiesNeededError
 
     def location(self, where: CXLocation) -> Location:
         file, line, column, _ = locations.position(where)
@@ -82,6 +94,19 @@ class Symbols:
                 self.path_of(file)
             ) and mentions_opencl_call(locations.file_contents(self._unit, file), self._wrappers)
         return self._has_calls[file]
+
+    def is_library(self, declaration: Cursor, takes_kernels: bool = False) -> bool:
+        """Whether it is not the program's. An installed library that handles kernels counts as the
+        program's, so that it is followed like any other wrapper."""
+        file = locations.expansion_position(cursors.location(declaration))[0]
+        if file is None or is_khronos_header(self.path_of(file)):
+            return True
+        if not _is_in_system_header(declaration):
+            return False
+        if self.has_opencl_calls(file) or (takes_kernels and not is_standard(declaration)):
+            self.need_library_bodies()
+            return False
+        return True
 
     def key(self, declaration: Cursor) -> code.Key:
         name = syntax.unified_name(declaration)
@@ -145,6 +170,11 @@ class Symbols:
             found = self._callees[declaration.identity] = self._described(declaration)
         return found
 
+    def default_constructor(self, record: Cursor) -> Callee:
+        """Clang declares an implicit one only where it is used, so the class stands for it."""
+        self.waiting.append(record)
+        return Callee(record, cursors.spelling(record), self.key(record), None)
+
     def wrapper(self, name: str) -> Wrapper | None:
         loaded = _LOADED_NAME.fullmatch(name)
         return self._wrappers.get(name) or (loaded and OPENCL_FUNCTIONS.get("cl" + loaded[1]))
@@ -165,23 +195,19 @@ class Symbols:
             return Callee(declaration, name, None, self.wrapper(name))
         owner = cursors.spelling(cursors.parent(declaration))
         wrapper, namespace = self.wrapper_of(declaration), namespace_of(declaration)
-        file = locations.expansion_position(cursors.location(declaration))[0]
-        is_library = (
-            file is None
-            or name.startswith("__builtin")
-            or is_khronos_header(self.path_of(file))
-            or (_is_in_system_header(declaration) and not self.has_opencl_calls(file))
-        )
-        if not is_library and not wrapper:
-            definition = cursors.definition(declaration)
-            is_implicit = kind == cursors.CONSTRUCTOR and definition.kind != kind
-            if definition.kind == kind or (is_implicit and not cursors.arguments(declaration)):
-                self.waiting.append(declaration if is_implicit else definition)
         parameters = [
             types.canonical(cursors.type_of(each)) for each in cursors.arguments(declaration)
         ]
         has_this = kind in METHODS and not syntax.is_static_method(declaration)
         reached = [*parameters, *[cursors.type_of(cursors.parent(declaration))] * has_this]
+        handle_fields = sum(map(self.types.handle_fields, reached), ())
+        takes_kernels = bool(handle_fields) or any(map(self.types.holds_kernel, parameters))
+        is_library = name.startswith("__builtin") or self.is_library(declaration, takes_kernels)
+        if not is_library and not wrapper:
+            definition = cursors.definition(declaration)
+            is_implicit = kind == cursors.CONSTRUCTOR and definition.kind != kind
+            if definition.kind == kind or (is_implicit and not cursors.arguments(declaration)):
+                self.waiting.append(declaration if is_implicit else definition)
         return Callee(
             declaration,
             name,
@@ -195,7 +221,7 @@ class Symbols:
             tuple(each.kind in types.REFERENCES for each in parameters),
             tuple(map(_is_writable, parameters)),
             types.canonical(syntax.result_type(declaration)).kind in types.REFERENCES,
-            () if is_library else sum(map(self.types.handle_fields, reached), ()),
+            handle_fields,
         )
 
 

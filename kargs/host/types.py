@@ -104,7 +104,7 @@ class Types:
         if actual.identity not in self._handle_fields:
             self._handle_fields[actual.identity] = ()  # A struct may point to itself.
             found: list[str] = []
-            if not syntax.is_in_system_header(cursors.location(types.declaration(actual))):
+            if not is_standard(types.declaration(actual)):
                 for field in types.fields(actual):
                     held = cursors.type_of(field)
                     found += (
@@ -130,6 +130,12 @@ def namespace_of(declaration: Cursor) -> str:
             name = cursors.spelling(scope)
         scope = cursors.parent(scope)
     return name
+
+
+def is_standard(declaration: Cursor) -> bool:
+    """Whether it belongs to C++'s library or to Khronos's C++ API."""
+    in_their_namespace = namespace_of(declaration) in ("std", "__gnu_cxx", "cl")
+    return in_their_namespace and syntax.is_in_system_header(cursors.location(declaration))
 
 
 def _varying_name(written: CXType) -> str | None:

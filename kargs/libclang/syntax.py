@@ -170,23 +170,6 @@ is_same_location: Callable[[CXLocation, CXLocation], bool] = function(
 INVALID = range(70, 74)
 
 
-def _add_method(method: Cursor, found: list[Cursor]) -> int:
-    found.append(method)
-    return cursors.NEXT_SIBLING
-
-
-_MethodVisitor = CFUNCTYPE(c_int, Cursor, py_object)
-_collect_methods = _MethodVisitor(_add_method)
-_visit_methods = function("visitCXXMethods", c_uint, CXType, _MethodVisitor, py_object)
-
-
-def methods(record: CXType) -> list[Cursor]:
-    """Unlike `cursors.children`, this finds those of a template's instance too."""
-    found: list[Cursor] = []
-    _visit_methods(record, _collect_methods, found)
-    return found
-
-
 template_argument: Callable[[CXType, int], CXType] = function(
     "Type_getTemplateArgumentAsType", CXType, CXType, c_uint
 )
