@@ -64,6 +64,21 @@ class Given(Frozen):
     """Whether the object is a pointer to the host's own memory, and so holds no handle."""
 
 
+class Block(Frozen):
+    """One run of a function's body, of a loop's, or of one side of a branch that is not decided.
+
+    Other records refer to it by its index.
+    """
+
+    outer: int | None
+    branch: int
+    """The same number for the sides of one branch, of which only one runs."""
+    function: int
+    """The same number for the blocks of one run of a function."""
+    loop: int | None
+    """The same number for the blocks within one outermost loop."""
+
+
 class Creation(Frozen):
     """One call of `clCreateKernel`. Other records refer to it by its index."""
 
@@ -71,13 +86,10 @@ class Creation(Frozen):
     file: str
     """The host file that was being read. `location` may be in one of its headers."""
     names: tuple[str, ...] | None
+    block: int
     from_binary: bool = False
     is_composed: bool = False
     """Whether some name was put together, from parts that may never meet."""
-
-
-Moment = int
-"""Orders the calls on a kernel within the one run of a function that created it, from 1."""
 
 
 class Setting(Frozen):
@@ -88,9 +100,13 @@ class Setting(Frozen):
     given: tuple[Given, ...]
     reach: tuple[int, ...] | None
     """Those of the creations that it may set. It may be known though `creations` is not."""
+    block: int
+    order: int
+    """Its place among all settings, from 1, as each function is read from top to bottom."""
+    is_on_new_kernel: bool
+    """Whether the same run of a function created the kernel, so that `order` is one of time."""
     instances: tuple[str, ...] = ()
     """The instances of templates through which the call was reached."""
-    moment: Moment | None = None
 
 
 class ArgumentCall(Frozen):
@@ -116,10 +132,10 @@ class LaunchCall(Frozen):
     location: Location
     alternatives: tuple[tuple[tuple[int, ...] | None, Range], ...]
     """Each with the creations of the kernels that it may launch."""
-    moment: Moment | None = None
-    """Known only if no later call can come before it, as in a loop."""
-    functions: tuple[int, ...] = ()
-    """Those that make it, numbered as for `ArgumentCall`."""
+    blocks: tuple[tuple[int, int], ...]
+    """Each creation that it launches, with the block where it does."""
+    order: int | None = None
+    """That of the next setting. Known only for a new kernel, where no loop can lead back."""
 
 
 class HostStruct(Frozen):
@@ -141,6 +157,7 @@ class Host(Frozen):
     creations: tuple[Creation, ...] = ()
     argument_calls: tuple[ArgumentCall, ...] = ()
     launches: tuple[LaunchCall, ...] = ()
+    blocks: tuple[Block, ...] = ()
     escaped: frozenset[int] = frozenset()
     """The creations whose kernels reach code that was not read, which may set their arguments."""
     exported: frozenset[int] = frozenset()

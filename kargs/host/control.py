@@ -1,10 +1,12 @@
 """Running statements: both sides of a branch that is not decided, and loops that count."""
 
+import itertools
 from collections.abc import Iterable
 
 from kargs.host import code, values
 from kargs.host.code import Code
 from kargs.host.evaluation import Evaluation
+from kargs.host.events import Scope
 from kargs.host.state import Changes
 from kargs.host.values import UNKNOWN, Pointer, Value, union
 
@@ -33,6 +35,9 @@ class Control(Evaluation):
         """What has been created or set since the outermost loop began."""
         self.has_passed_label = False
         """Whether a later `goto` may lead back to here."""
+        self.scope = Scope(None, 0, 0, None)
+        self.numbers = itertools.count(1)
+        """Tells branches, loops and the runs of functions apart."""
         self._done_before_round = 0
         self._work = 0
         self._guesses = 0
@@ -99,14 +104,17 @@ class Control(Evaluation):
         if answer is not None:
             return self.evaluate(branch.if_true if answer else branch.if_false)
         paths, results = [], []
+        outer, number = self.scope, next(self.numbers)
         self._guesses += 1
         for side in (branch.if_true, branch.if_false):
             self.state.begin()
+            self.scope = Scope(outer, number, outer.function, outer.loop)
             result = self.evaluate(side)
             if self.state.is_reachable:  # A side that throws gives no value.
                 results.append(result)
             paths.append(self.state.end())
         self._guesses -= 1
+        self.scope = outer
         self.state.join(paths)
         return union(results) if results else UNKNOWN
 
@@ -116,6 +124,8 @@ class Control(Evaluation):
             self._work_limit = self._work + _MOST_WORK
             self.done_in_loop.clear()
         self._loop_depth += 1
+        scope, number = self.scope, next(self.numbers)
+        self.scope = Scope(scope, number, scope.function, scope.loop or number)
         breaks = self.open_exit()
         if not self._count_through(loop, outer, breaks):
             # What a round changes is forgotten, so one more round stands for all that are left.
@@ -128,7 +138,7 @@ class Control(Evaluation):
             self.state.join([{}, self.state.end()])
         self.close_exit(breaks)
         self._loop_depth -= 1
-        self.exits = outer
+        self.exits, self.scope = outer, scope
         return UNKNOWN
 
     def _count_through(self, loop: code.Loop, outer: dict[str, Exit], breaks: Exit) -> bool:
@@ -169,6 +179,7 @@ class Control(Evaluation):
         may_miss = chosen is None or not listed.issuperset(chosen)
         is_guess = chosen is None or len(chosen) > 1
         outer, start, state = self.exits, len(self.declared), self.state
+        scope, number = self.scope, next(self.numbers)
         self._guesses += is_guess
         breaks = self.open_exit()
         self.exits = outer | {"break": breaks}
@@ -178,6 +189,8 @@ class Control(Evaluation):
                 if state.is_reachable or _has_label(item):
                     self.evaluate(item)
             elif may_miss if item.is_default else not chosen or item.value in (*chosen, None):
+                if is_guess and not state.is_reachable:
+                    self.scope = Scope(scope, number, scope.function, scope.loop)
                 fallen_through = state.end()
                 state.begin()
                 state.join([fallen_through, {}])
@@ -186,7 +199,7 @@ class Control(Evaluation):
         self.close_exit(breaks)
         self.close_scope(start)
         self._guesses -= is_guess
-        self.exits = outer
+        self.exits, self.scope = outer, scope
         return UNKNOWN
 
     def _label(self, _: code.Label) -> Value:

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 
-from kargs.calls import Moment
 from kargs.diagnostics import Location
 from kargs.frozen import Frozen, fields_of
 from kargs.host import code
@@ -13,6 +12,15 @@ Site = tuple[object, ...]
 """Tells a call from every other in the source."""
 
 
+class Scope:
+    """What `calls.Block` describes. There is one object for each, and most hold no OpenCL call."""
+
+    __slots__ = ("branch", "function", "loop", "outer")
+
+    def __init__(self, outer: "Scope | None", branch: int, function: int, loop: int | None) -> None:
+        self.outer, self.branch, self.function, self.loop = outer, branch, function, loop
+
+
 class Frame(Frozen):
     """A function that is being run. The outermost has no call."""
 
@@ -20,6 +28,7 @@ class Frame(Frozen):
     module: int
     call: code.Call | None
     number: int
+    called_in: Scope
     extra_arguments: tuple[Value, ...] = ()
     """Those that a variadic function gets after its parameters."""
 
@@ -29,6 +38,7 @@ class Created(Frozen):
     module: int
     program: Value
     name: Value
+    scope: Scope
 
 
 class Passed(Frozen):
@@ -43,14 +53,15 @@ class ArgumentSet(Frozen):
     location: Location
     site: Site
     round: tuple[int, ...]
-    function: int
     instances: tuple[code.Key, ...]
     call: code.SetArgument
     kernel: Value
     index: Value
     size: Value
     passed: tuple[Passed, ...]
-    moment: Moment | None
+    scope: Scope
+    order: int
+    is_on_new_kernel: bool
 
 
 class Enqueued(Frozen):
@@ -58,8 +69,8 @@ class Enqueued(Frozen):
     kernel: Value
     dimensions: int | None
     sizes: tuple[tuple[int, ...] | None, ...]
-    moment: Moment | None
-    function: int
+    scope: Scope
+    order: int | None
 
 
 def reporting_depth_of_setting(frames: Sequence[Frame], call: code.SetArgument) -> int:
@@ -112,6 +123,10 @@ def reporting_depth_of_launch(frames: Sequence[Frame], call: code.Enqueue) -> in
 def location_at(frames: Sequence[Frame], depth: int, own: Location) -> Location:
     call = frames[depth + 1].call if depth + 1 < len(frames) else None
     return call.location if call else own
+
+
+def scope_at(frames: Sequence[Frame], depth: int, own: Scope) -> Scope:
+    return frames[depth + 1].called_in if depth + 1 < len(frames) else own
 
 
 def parameters_in(expressions: Iterable[Code], function: code.Function) -> set[code.Key]:

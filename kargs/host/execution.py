@@ -7,11 +7,10 @@ gets its arguments and gives its result through the heap. So time grows with the
 from collections import Counter
 from collections.abc import Sequence
 
-from kargs.calls import Moment
 from kargs.frozen import Frozen
 from kargs.host import code, events, values
 from kargs.host.control import Control
-from kargs.host.events import Frame, Passed
+from kargs.host.events import Frame, Passed, Scope
 from kargs.host.values import UNKNOWN, Listed, Place, Pointer, Root, Stored, Value, union
 from kargs.inputs.nearness import nearness
 
@@ -49,7 +48,6 @@ class Execution(Control):
         self._costs: dict[int, tuple[int, bool]] = {}
         self._shared: dict[tuple[int, int], Place] = {}
         self._frames: list[Frame] = []
-        self._frame_count = 0
         self._first_creation_of_run = 0
         self._repeats: Counter[tuple[object, ...]] = Counter()
         self._has_run: set[int] = set()
@@ -112,10 +110,11 @@ class Execution(Control):
         self._has_run.add(id(function))
         outer = self.module, self.exits, self.changed, self.roots.get(code.THIS.key)
         start, count = len(self.declared), len(function.parameters)
-        self._frame_count += 1
+        scope, number = self.scope, next(self.numbers)
         self._frames.append(
-            Frame(function, definition.module, call, self._frame_count, tuple(arguments[count:]))
+            Frame(function, definition.module, call, number, scope, tuple(arguments[count:]))
         )
+        self.scope = Scope(scope if call else None, number, number, scope.loop)
         returns = self.open_exit()
         returns.wants_paths = call is not None
         self.module, self.changed = definition.module, function.changed
@@ -126,6 +125,7 @@ class Execution(Control):
         self.close_exit(returns)
         self.close_scope(start)
         self._frames.pop()
+        self.scope = scope
         self.module, self.exits, self.changed, this = outer
         if this:
             self.roots[code.THIS.key] = this
@@ -221,7 +221,8 @@ class Execution(Control):
         name = self.text_of(name)
         if self.is_in_loop:
             self.done_in_loop.add((location, name))
-        self.created.append(events.Created(location, self._frames[depth].module, program, name))
+        module, scope = self._frames[depth].module, events.scope_at(self._frames, depth, self.scope)
+        self.created.append(events.Created(location, module, program, name, scope))
         return (values.KernelHandle(len(self.created) - 1),)
 
     def _set_argument(self, call: code.SetArgument) -> Value:
@@ -247,24 +248,22 @@ class Execution(Control):
         self.heap.modules_that_set.add(self.module)
         passed = tuple([self._passed(atom, call) for atom in pointer])
         location = events.location_at(frames, depth, call.location)
-        function = frames[depth].number
+        scope = events.scope_at(frames, depth, self.scope)
         instances = tuple([f.function.key for f in frames[: depth + 1] if f.function.is_instance])
         if instances and any(each.function.uses_typeid for each in frames):
             instances = ()  # Which of them get here is decided at run time.
         self.set.append(
             events.ArgumentSet(
-                location, site, rounds, function, instances, call, kernel, index, size, passed,
-                self._moment(kernel),
+                location, site, rounds, instances, call, kernel, index, size, passed, scope,
+                len(self.set) + 1, self._is_new(kernel),
             )
         )  # fmt: skip
         return _SUCCESS
 
-    def _moment(self, kernel: Value) -> Moment | None:
+    def _is_new(self, kernel: Value) -> bool:
+        """Whether the run that is under way created it."""
         first = self._first_creation_of_run
-        is_new = all(
-            type(atom) is values.KernelHandle and atom.creation >= first for atom in kernel
-        )
-        return len(self.set) + 1 if is_new else None
+        return all(type(atom) is values.KernelHandle and atom.creation >= first for atom in kernel)
 
     def _passed(self, pointer: values.Atom, call: code.SetArgument) -> Passed:
         if type(pointer) is Pointer:
@@ -285,9 +284,10 @@ class Execution(Control):
             items = [self._array(each, dimensions) for each in given]
         depth = events.reporting_depth_of_launch(self._frames, call)
         location = events.location_at(self._frames, depth, call.location)
-        moment = None if self.is_in_loop or self.has_passed_label else self._moment(kernel)
-        sizes, function = tuple(map(_sizes, items)), self._frames[depth].number
-        self.enqueued.append(events.Enqueued(location, kernel, dimensions, sizes, moment, function))
+        is_in_order = self._is_new(kernel) and not (self.is_in_loop or self.has_passed_label)
+        order = len(self.set) + 1 if is_in_order else None
+        sizes, scope = tuple(map(_sizes, items)), events.scope_at(self._frames, depth, self.scope)
+        self.enqueued.append(events.Enqueued(location, kernel, dimensions, sizes, scope, order))
         return UNKNOWN
 
     def _array(self, pointer: Value, length: int | None) -> tuple[Value, ...] | None:

@@ -18,6 +18,21 @@ _HANDLES: dict[str, calls.GivenKind] = {
 _DEEPEST_WRAPPER = 3
 
 
+class _Blocks:
+    """Numbers the scopes that hold OpenCL calls, and those around them."""
+
+    def __init__(self) -> None:
+        self.all: list[calls.Block] = []
+        self._numbers: dict[events.Scope, int] = {}
+
+    def number(self, scope: events.Scope) -> int:
+        if scope not in self._numbers:
+            outer = self.number(scope.outer) if scope.outer else None
+            self._numbers[scope] = len(self.all)
+            self.all.append(calls.Block(outer, scope.branch, scope.function, scope.loop))
+        return self._numbers[scope]
+
+
 def link(modules: Sequence[code.Module]) -> calls.Host:
     run = Execution(modules)
     run.run()
@@ -25,11 +40,13 @@ def link(modules: Sequence[code.Module]) -> calls.Host:
     literals = {text for module in modules for text in module.file.strings}
     escaped = [*heap.reachable_from(run.escaped), *map(heap.stored_in_field, run.escaped_fields)]
     options = [atom for value in run.build_options for atom in value]
+    blocks = _Blocks()
     return calls.Host(
         tuple(_files(modules, run)),
-        tuple(_creation(each, modules, heap, literals) for each in run.created),
-        (*_argument_calls(run), *_unreached_calls(modules, run)),
-        tuple(_launches(run)),
+        tuple(_creation(each, modules, heap, literals, blocks) for each in run.created),
+        (*_argument_calls(run, blocks), *_unreached_calls(modules, run)),
+        tuple(_launches(run, blocks)),
+        tuple(blocks.all),
         _handles_in(escaped),
         _handles_in(heap.reachable_from(run.exported)),
         modules[0].pointer_size if modules else 8,
@@ -67,7 +84,11 @@ def _files(modules: Sequence[code.Module], run: Execution) -> Iterator[calls.Hos
 
 
 def _creation(
-    event: events.Created, modules: Sequence[code.Module], heap: Heap, literals: set[str]
+    event: events.Created,
+    modules: Sequence[code.Module],
+    heap: Heap,
+    literals: set[str],
+    blocks: _Blocks,
 ) -> calls.Creation:
     found = [atom for atom in heap.contents(event.name) if atom != 0]
     names = tuple(atom for atom in found if isinstance(atom, str) and len(atom.strip(GAP)) > 0)
@@ -76,6 +97,7 @@ def _creation(
         event.location,
         modules[event.module].file.path,
         names if names and len(names) == len(found) else None,
+        blocks.number(event.scope),
         from_binary=bool(programs) and all(each == values.BinaryProgram() for each in programs),
         is_composed=not set(names) <= literals,
     )
@@ -94,7 +116,7 @@ def _reach(handles: Value, strays: Value) -> tuple[int, ...] | None:
     return tuple(atom.creation for atom in (*handles, *strays) if type(atom) is values.KernelHandle)
 
 
-def _argument_calls(run: Execution) -> Iterator[calls.ArgumentCall]:
+def _argument_calls(run: Execution, blocks: _Blocks) -> Iterator[calls.ArgumentCall]:
     by_site: dict[events.Site, list[events.ArgumentSet]] = {}
     for event in run.set:
         by_site.setdefault(event.site, []).append(event)
@@ -106,10 +128,13 @@ def _argument_calls(run: Execution) -> Iterator[calls.ArgumentCall]:
             creations = _creations(event.kernel, run.heap)
             reach = creations or _reach(run.heap.contents(event.kernel), strays)
             indexes = values.numbers(event.index)
-            setting = calls.Setting(creations, indexes, given, reach, event.instances, event.moment)
+            setting = calls.Setting(
+                creations, indexes, given, reach, blocks.number(event.scope), event.order,
+                event.is_on_new_kernel, event.instances,
+            )  # fmt: skip
             rounds.setdefault(event.round, []).append(setting)
         yield calls.ArgumentCall(
-            same[0].location, tuple(map(tuple, rounds.values())), same[0].function
+            same[0].location, tuple(map(tuple, rounds.values())), same[0].scope.function
         )
 
 
@@ -175,15 +200,16 @@ def _at_the_start(held: calls.HostType) -> calls.HostType:
     return held
 
 
-def _launches(run: Execution) -> Iterator[calls.LaunchCall]:
+def _launches(run: Execution, blocks: _Blocks) -> Iterator[calls.LaunchCall]:
     by_location: dict[Location, list[events.Enqueued]] = {}
     for event in run.enqueued:
         by_location.setdefault(event.location, []).append(event)
     for location, same in by_location.items():
+        launched = [(_creations(event.kernel, run.heap), event) for event in same]
         alternatives = dict.fromkeys(
-            (_creations(event.kernel, run.heap), calls.Range(event.dimensions, *event.sizes))
-            for event in same
+            (creations, calls.Range(event.dimensions, *event.sizes))
+            for creations, event in launched
         )
-        moment = same[0].moment if len(same) == 1 else None
-        functions = tuple(dict.fromkeys(event.function for event in same))
-        yield calls.LaunchCall(location, tuple(alternatives), moment, functions)
+        where = [(n, blocks.number(event.scope)) for each, event in launched for n in each or ()]
+        order = same[0].order if len(same) == 1 else None
+        yield calls.LaunchCall(location, tuple(alternatives), tuple(where), order)

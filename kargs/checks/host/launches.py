@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from functools import partial
 
-from kargs.calls import LaunchCall, Moment, Range, Setting
+from kargs.calls import LaunchCall, Range, Setting
 from kargs.checks import argument_rules as rules
 from kargs.checks.arguments import Fault, named
 from kargs.checks.host.catalog import Candidate
@@ -14,7 +14,6 @@ from kargs.frozen import replace
 from kargs.model import Kernel, Program
 
 _THE_LAUNCH = Location("", 0, 0)
-_FEWEST_ARGUMENTS = 3  # Of two arguments, to set only one again is no sign of a slip.
 
 
 class Launches:
@@ -22,23 +21,15 @@ class Launches:
         """`is_whole` is whether every host file was read."""
         self._judge = judge
         # Where a creation is None it may be any, and so may an index that is None. Each index
-        # has the first moment at which it is set, or None if that may be at any time.
-        self._set: dict[int | None, dict[int | None, Moment | None]] = {
+        # has the order of its first setting, or None if that may come at any time.
+        self._set: dict[int | None, dict[int | None, int | None]] = {
             None: {} if is_whole else {None: None}
         }
         self._local_bytes: dict[int, dict[int, int]] = {}
-        self._set_by_function: dict[int | None, dict[int, set[int]]] = {}
-        self._launchers = {
-            (creation, function)
-            for launch in judge.host.launches
-            for creations, _ in launch.alternatives
-            for creation in creations or ()
-            for function in launch.functions
-        }
         for call in judge.host.argument_calls:
             for setting in (each for alternatives in call.rounds for each in alternatives):
                 for creation in [None] if setting.reach is None else setting.reach:
-                    self._note(creation, setting, call.function)
+                    self._note(creation, setting)
                     sizes = self._local_bytes.setdefault(-1 if creation is None else creation, {})
                     least = min((g.size or 0 if g.kind == "null" else 0) for g in setting.given)
                     for index in setting.indexes or ():
@@ -46,13 +37,18 @@ class Launches:
         for creation in judge.host.escaped:
             self._set.setdefault(creation, {})[None] = None
 
-    def _note(self, creation: int | None, setting: Setting, function: int) -> None:
-        by_function = self._set_by_function.setdefault(creation, {})
-        by_function.setdefault(function, set()).update(setting.indexes or ())
-        moments = self._set.setdefault(creation, {})
+    def _note(self, creation: int | None, setting: Setting) -> None:
+        orders = self._set.setdefault(creation, {})
+        order = setting.order if setting.is_on_new_kernel else None
         for index in setting.indexes or [None]:
-            known, moment = moments.get(index, setting.moment), setting.moment
-            moments[index] = known and moment and min(known, moment)
+            known = orders.get(index, order)
+            orders[index] = known and order and min(known, order)
+
+    def may_be_set_unseen(self, creation: int, index: int) -> bool:
+        """Whether a call whose kernel or index is not known may set that argument."""
+        return None in self._set.get(creation, ()) or not self._set[None].keys().isdisjoint(
+            (None, index)
+        )
 
     def findings(self, call: LaunchCall) -> Iterator[list[Diagnostic]]:
         cases: list[tuple[int, Candidate, Range]] = []
@@ -75,45 +71,15 @@ class Launches:
         yield self._judge.verdict(trials, call.location)
 
     def _unset(self, creation: int, call: LaunchCall, _: Program, kernel: Kernel) -> Fault | None:
-        now, moments = call.moment, (self._set.get(creation, {}) | self._set[None]).items()
-        given = {index for index, when in moments if not (now and when) or when < now}
+        now, orders = call.order, (self._set.get(creation, {}) | self._set[None]).items()
+        given = {index for index, when in orders if not (now and when) or when < now}
         missing = [index for index in range(len(kernel.arguments)) if index not in given]
-        if None in given:
+        if None in given or not missing:
             return None
-        if not missing:
-            return self._left_over(creation, call, kernel)
         message = f"nothing sets {named(kernel, missing[0])} before this launch"
         if len(missing) > 1:
             message += f", nor {', '.join(map(str, missing[1:]))}"
         return Fault(rules.UNSET, message, "CL_INVALID_KERNEL_ARGS", index=missing[0])
-
-    def _left_over(self, creation: int, call: LaunchCall, kernel: Kernel) -> Fault | None:
-        """One argument is missed, and only functions that make a whole launch of their own set it.
-
-        A function that sets arguments ahead for others does not launch, or does not set them all.
-        """
-        by_function, every = (
-            self._set_by_function.get(creation, {}),
-            set(range(len(kernel.arguments))),
-        )
-        missing = every.difference(*(by_function.get(each, ()) for each in call.functions))
-        if (
-            len(missing) != 1
-            or len(every) < _FEWEST_ARGUMENTS
-            or not missing.isdisjoint(self._set[None])
-        ):
-            return None
-        index = missing.pop()
-        for function, indexes in by_function.items():
-            if index in indexes and not (
-                indexes >= every and (creation, function) in self._launchers
-            ):
-                return None
-        message = (
-            f"this function sets all but {named(kernel, index)}, which keeps the value that"
-            " another function gave it for a launch of its own"
-        )
-        return Fault(rules.UNSET, message, severity="warning", index=index)
 
     def _refused(
         self, creation: int, candidate: Candidate, sizes: Range, program: Program, kernel: Kernel

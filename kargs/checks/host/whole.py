@@ -6,6 +6,7 @@ from kargs.calls import Host
 from kargs.checks import argument_rules as rules
 from kargs.checks.host.builds import Source
 from kargs.checks.host.launches import Launches
+from kargs.checks.host.omissions import Omissions
 from kargs.checks.host.settings import Settings, why_unresolved
 from kargs.checks.host.verdicts import Judge
 from kargs.diagnostics import Diagnostic, Location
@@ -34,6 +35,7 @@ def check_host(host: Host, sources: Sequence[Source], is_whole: bool) -> Checked
             unresolved.append(rules.UNRESOLVED.finding(f"not checked: {why}", call.location))
     for launch in host.launches:
         groups += filter(None, launches.findings(launch))
+    groups += filter(None, Omissions(judge, launches).findings())
     groups.sort(key=lambda group: _place(group[0]))
     findings = tuple(each for group in groups for each in group)
     return CheckedHost(findings, len(host.argument_calls), tuple(sorted(unresolved, key=_place)))
