@@ -132,10 +132,10 @@ class LaunchCall(Frozen):
     location: Location
     alternatives: tuple[tuple[tuple[int, ...] | None, Range], ...]
     """Each with the creations of the kernels that it may launch."""
-    blocks: tuple[tuple[int, int], ...]
-    """Each creation that it launches, with the block where it does."""
-    order: int | None = None
-    """That of the next setting. Known only for a new kernel, where no loop can lead back."""
+    blocks: tuple[tuple[int, int, int], ...]
+    """Each creation that it launches, with the block and the order of the next setting."""
+    is_on_new_kernel: bool = False
+    """As for a `Setting`. It must also be run once, where no loop can lead back."""
 
 
 class HostStruct(Frozen):

@@ -70,7 +70,8 @@ class Enqueued(Frozen):
     dimensions: int | None
     sizes: tuple[tuple[int, ...] | None, ...]
     scope: Scope
-    order: int | None
+    order: int
+    is_on_new_kernel: bool
 
 
 def reporting_depth_of_setting(frames: Sequence[Frame], call: code.SetArgument) -> int:

@@ -246,6 +246,8 @@ class Execution(Control):
         if self.is_in_loop:
             self.done_in_loop.add((site, index, kernel))
         self.heap.modules_that_set.add(self.module)
+        if call.pointee and call.pointee.is_the_pointer:  # It is wrong unless it is always null.
+            pointer = tuple([atom for atom in pointer if atom != 0]) or pointer
         passed = tuple([self._passed(atom, call) for atom in pointer])
         location = events.location_at(frames, depth, call.location)
         scope = events.scope_at(frames, depth, self.scope)
@@ -284,10 +286,11 @@ class Execution(Control):
             items = [self._array(each, dimensions) for each in given]
         depth = events.reporting_depth_of_launch(self._frames, call)
         location = events.location_at(self._frames, depth, call.location)
-        is_in_order = self._is_new(kernel) and not (self.is_in_loop or self.has_passed_label)
-        order = len(self.set) + 1 if is_in_order else None
+        is_new = self._is_new(kernel) and not (self.is_in_loop or self.has_passed_label)
         sizes, scope = tuple(map(_sizes, items)), events.scope_at(self._frames, depth, self.scope)
-        self.enqueued.append(events.Enqueued(location, kernel, dimensions, sizes, scope, order))
+        self.enqueued.append(
+            events.Enqueued(location, kernel, dimensions, sizes, scope, len(self.set) + 1, is_new)
+        )
         return UNKNOWN
 
     def _array(self, pointer: Value, length: int | None) -> tuple[Value, ...] | None:

@@ -210,6 +210,10 @@ def _launches(run: Execution, blocks: _Blocks) -> Iterator[calls.LaunchCall]:
             (creations, calls.Range(event.dimensions, *event.sizes))
             for creations, event in launched
         )
-        where = [(n, blocks.number(event.scope)) for each, event in launched for n in each or ()]
-        order = same[0].order if len(same) == 1 else None
-        yield calls.LaunchCall(location, tuple(alternatives), tuple(where), order)
+        where = [
+            (creation, blocks.number(event.scope), event.order)
+            for creations, event in launched
+            for creation in creations or ()
+        ]
+        is_new = len(same) == 1 and same[0].is_on_new_kernel
+        yield calls.LaunchCall(location, tuple(alternatives), tuple(where), is_new)

@@ -4,6 +4,7 @@ import os
 import re
 from collections.abc import Iterator, Sequence
 from glob import glob
+from pathlib import Path
 
 from kargs import rules
 from kargs.calls import HOST_COMPILE
@@ -39,8 +40,10 @@ def parse(file: File, options: Sequence[str]) -> Unit:
 
 def parse_without_library_bodies(file: File, options: Sequence[str]) -> Unit | None:
     """Those of C++'s library take half of the time. None if this is of no use for the file."""
-    is_plain_file = os.path.isfile(file.path) and b"\0" not in file.data
-    if "-xc++" not in options or not is_plain_file or _TEMPLATE.search(file.data):
+    if "-xc++" not in options or b"\0" in file.data or _TEMPLATE.search(file.data):
+        return None
+    # The indexer reads the file again, and a pipe would be empty by now.
+    if not os.path.isfile(file.path) or Path(file.path).read_bytes() != file.data:
         return None
     unit = indexing.parse_without_system_bodies(_path(file), _arguments(options))
     return (

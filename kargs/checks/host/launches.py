@@ -71,7 +71,8 @@ class Launches:
         yield self._judge.verdict(trials, call.location)
 
     def _unset(self, creation: int, call: LaunchCall, _: Program, kernel: Kernel) -> Fault | None:
-        now, orders = call.order, (self._set.get(creation, {}) | self._set[None]).items()
+        now = call.blocks[0][2] if call.is_on_new_kernel else None
+        orders = (self._set.get(creation, {}) | self._set[None]).items()
         given = {index for index, when in orders if not (now and when) or when < now}
         missing = [index for index in range(len(kernel.arguments)) if index not in given]
         if None in given or not missing:

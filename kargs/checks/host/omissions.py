@@ -7,6 +7,7 @@ that sets the argument is in a branch that was not taken, or belongs to a launch
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from functools import cache, partial
+from itertools import permutations
 
 from kargs.calls import Block, Setting
 from kargs.checks import argument_rules as rules
@@ -33,22 +34,35 @@ class _Group:
         self.launch: Location | None = None
 
 
+_Suspect = tuple[int, _Group, int, _Group]
+"""A creation, a group, the index that it lacks, and a like group that has it."""
+
+
 class Omissions:
     def __init__(self, judge: Judge, launches: Launches) -> None:
         self._judge, self._blocks, self._launches = judge, judge.host.blocks, launches
         self._groups: defaultdict[int, dict[int, _Group]] = defaultdict(dict)
         self._setters: defaultdict[tuple[int, int], list[_Group]] = defaultdict(list)
+        self._waiting: defaultdict[tuple[int, int], list[_Group]] = defaultdict(list)
+        """The groups of each creation and function that no later launch has taken."""
         self._calls: defaultdict[int, dict[tuple[tuple[int, ...], int], Location]]
         self._calls = defaultdict(dict)
         for call in judge.host.argument_calls:
             for setting in (each for alternatives in call.rounds for each in alternatives):
                 self._add(setting, call.location)
         for launch in judge.host.launches:
-            for creation, block in launch.blocks:
-                groups = self._groups[creation]
-                owner = next((groups[n] for n in self._outward(block) if n in groups), None)
-                if owner:
-                    owner.launch = owner.launch or launch.location
+            for creation, block, order in launch.blocks:
+                for group in self._launched_by(creation, block, order):
+                    group.launch = group.launch or launch.location
+
+    def _launched_by(self, creation: int, block: int, order: int) -> list[_Group]:
+        """The nearest group around a launch, or else those in the branches that come before it."""
+        groups, function = self._groups[creation], self._blocks[block].function
+        if owner := next((groups[n] for n in self._outward(block) if n in groups), None):
+            return [owner]
+        waiting = self._waiting[creation, function]
+        self._waiting[creation, function] = [each for each in waiting if each.order >= order]
+        return [each for each in waiting if each.order < order]
 
     def _add(self, setting: Setting, location: Location) -> None:
         creations, block = setting.reach or (), setting.block
@@ -58,6 +72,7 @@ class Omissions:
                 groups = self._groups[creation]
                 if block not in groups:
                     groups[block] = _Group(block, location, setting.order)
+                    self._waiting[creation, self._blocks[block].function].append(groups[block])
                 group = groups[block]
                 group.creations.update(creations)
                 if index not in group.indexes:
@@ -67,7 +82,8 @@ class Omissions:
     def findings(self) -> Iterator[list[Diagnostic]]:
         tried: Counter[tuple[int, int]] = Counter()
         reported: set[tuple[Location, int]] = set()
-        for creation, group, index, other in (*self._with_gaps(), *self._with_a_kernel_less()):
+        suspects = (*self._with_gaps(), *self._in_unlike_sides(), *self._on_new_kernels())
+        for creation, group, index, other in suspects:
             location = group.launch or group.location
             tried[creation, index] += 1
             if tried[creation, index] > _MOST_SUSPECTS or (location, index) in reported:
@@ -78,8 +94,8 @@ class Omissions:
                 trials = [Trial(each, test, index) for each in self._kernels(group)]
                 yield self._judge.verdict(trials, location)
 
-    def _with_gaps(self) -> Iterator[tuple[int, _Group, int, _Group]]:
-        """Each group that sets all but one index of another, with that index and the other."""
+    def _with_gaps(self) -> Iterator[_Suspect]:
+        """Each group that sets what another does, but for one index."""
         for creation, groups in self._groups.items():
             fuller = cache(partial(self._fuller_group, creation))
             for group in groups.values() if len(groups) > 1 else ():
@@ -90,28 +106,39 @@ class Omissions:
         self, creation: int, indexes: frozenset[int], count: int
     ) -> tuple[int, _Group] | None:
         for other in self._setters[creation, min(indexes)]:
-            if len(other.indexes) > len(indexes) and other.indexes.keys() >= indexes:
-                extra = [each for each in other.indexes if each < count and each not in indexes]
-                if len(extra) == 1:
+            extra = [each for each in other.indexes if each < count and each not in indexes]
+            if len(extra) == 1:
+                is_hole = {extra[0] - 1, extra[0] + 1} <= indexes & other.indexes.keys()
+                if is_hole or other.indexes.keys() >= indexes:
                     return extra[0], other
         return None
 
-    def _with_a_kernel_less(self) -> Iterator[tuple[int, _Group, int, _Group]]:
+    def _in_unlike_sides(self) -> Iterator[_Suspect]:
         """The two sides of a branch make the same calls on several kernels, but for one call."""
         sides: defaultdict[int, list[int]] = defaultdict(list)
         for block in self._calls:
             sides[self._blocks[block].branch].append(block)
-        for pair in (each for each in sides.values() if len(each) == 2):
-            shorter, longer = sorted(pair, key=lambda block: len(self._calls[block]))
-            calls = self._calls[shorter]
-            extra = self._calls[longer].keys() - calls.keys()
-            if len(extra) == 1 and _FEWEST_SHARED <= len(calls) < len(self._calls[longer]):
+        pairs = (pair for each in sides.values() if len(each) == 2 for pair in permutations(each))
+        for block, other in pairs:
+            calls = self._calls[block]
+            extra = self._calls[other].keys() - calls.keys()
+            if len(extra) == 1 and len(self._calls[other]) > _FEWEST_SHARED:
                 creations, index = extra.pop()
                 groups = self._groups[creations[0]] if creations else {}
-                if groups and shorter not in groups and not groups[longer].launch:
-                    empty = _Group(shorter, next(iter(calls.values())), groups[longer].order)
-                    empty.creations.update(creations)
-                    yield creations[0], empty, index, groups[longer]
+                if groups and not groups[other].launch:
+                    group = groups.get(block) or _Group(block, next(iter(calls.values())), 0)
+                    group.creations.update(creations)
+                    yield creations[0], group, index, groups[other]
+
+    def _on_new_kernels(self) -> Iterator[_Suspect]:
+        """A block makes a kernel, and leaves one argument to a branch that is not taken."""
+        for number, creation in enumerate(self._judge.host.creations):
+            group = self._groups[number].get(creation.block)
+            if group and len(self._groups[number]) > 1:
+                others = set(range(self._argument_count(group))).difference(group.indexes)
+                missing = [index for index in others if self._is_left_out(group, index)]
+                if len(missing) == 1:
+                    yield number, group, missing[0], self._setters[number, missing[0]][0]
 
     def _is_left_out(self, group: _Group, index: int) -> bool:
         """Where nothing at all sets it, the rule for launches has spoken."""
