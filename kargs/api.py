@@ -143,7 +143,6 @@ def check(
     from kargs.checks.program import Scope
     from kargs.checks.selection import Selection
     from kargs.operations.check import check
-    from kargs.operations.recorded_runs import watch_for_recordings
 
     scope = Scope(
         given.words("kernel", kernel),
@@ -166,7 +165,6 @@ def check(
         raise UsageError("host_options needs host or build_folder")
     sources = given.paths("paths", paths)
     macros = MacroWatch(batch, sources)
-    watch_for_recordings(batch, findings, selection)
     check(batch, sources, findings, scope.validated(), selection, hosts)
     return findings.all + macros.notes(findings.has_errors)
 

@@ -76,7 +76,7 @@ class Block(Frozen):
     function: int
     """The same number for the blocks of one run of a function."""
     loop: int | None
-    """The same number for the blocks within one outermost loop."""
+    """The same number for the blocks within one outermost loop of a function."""
 
 
 class Creation(Frozen):
@@ -105,6 +105,8 @@ class Setting(Frozen):
     """Its place among all settings, from 1, as each function is read from top to bottom."""
     is_on_new_kernel: bool
     """Whether the same run of a function created the kernel, so that `order` is one of time."""
+    shared_handle: str | None
+    """The global that holds the handle, if it is defined in a file that was not read."""
     instances: tuple[str, ...] = ()
     """The instances of templates through which the call was reached."""
 
@@ -165,3 +167,5 @@ class Host(Frozen):
     pointer_size: int = 8
     shows_all_options: bool = False
     """Whether it builds programs, and only with options that are known before run time."""
+    may_lack_files: bool = False
+    """Whether what is not defined in the files that were read is in files that were not given."""

@@ -165,7 +165,7 @@ class Kernels:
         return f"{self.__program.path} has no kernel '{name}'{near or others}"
 
 
-def interface_of(program: Program) -> str:
+def bound_interface(program: Program) -> str:
     """Equal for two programs if the same launches are right for both."""
     return python.render(_plan_what_can_be(program)[0])
 

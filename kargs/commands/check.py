@@ -13,8 +13,6 @@ from kargs.commands import console, shared
 from kargs.commands.findings import Report, report_options
 from kargs.operations.batch import Batch
 from kargs.operations.check import check
-from kargs.operations.findings import Findings, Summary
-from kargs.operations.recorded_runs import watch_for_recordings
 from kargs.text import printable
 
 
@@ -114,9 +112,8 @@ def command(
         raise click.UsageError("--host-options and --unresolved need --host.")
     elif not paths:
         raise click.MissingParameter(param_type="argument", param_hint="'PATH...'")
-
-    def run(findings: Findings) -> Summary:
-        watch_for_recordings(batch, findings, selection)
-        return check(batch, paths, findings, scope, selection, host)
-
-    Report(output_format, output, strict).run(batch, run, by_cause=not show_all)
+    Report(output_format, output, strict).run(
+        batch,
+        lambda findings: check(batch, paths, findings, scope, selection, host),
+        by_cause=not show_all,
+    )

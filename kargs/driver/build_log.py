@@ -35,7 +35,7 @@ def errors_in(log: str, source: File, limits: Limits) -> list[Diagnostic]:
     return errors
 
 
-def without_places(log: str, source: File) -> list[Diagnostic]:
+def unplaced_errors(log: str, source: File) -> list[Diagnostic]:
     """The whole log: its first line as an error, and the others as notes."""
     first, *rest = filter(str.strip, log.splitlines())
     message = first.partition(" - ")[0]  # pyopencl repeats it three times on that line.

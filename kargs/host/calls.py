@@ -10,7 +10,7 @@ from kargs.host.code import Code
 from kargs.host.expressions import ONE, ZERO, Expressions, descendants, sequence, unknown_after
 from kargs.host.symbols import RECORDS, Callee, Symbols
 from kargs.inputs.wrappers import OPENCL_FUNCTIONS, Wrapper
-from kargs.libclang import cursors, syntax, types
+from kargs.libclang import classes, cursors, syntax, types
 from kargs.libclang.syntax import Node
 
 _MAY_BE_A_HANDLE = (syntax.DECL_REF_EXPR, syntax.MEMBER_REF_EXPR, syntax.ARRAY_SUBSCRIPT_EXPR)
@@ -57,7 +57,7 @@ class Calls(Expressions):
         if (
             callee.name == "operator="
             and len(arguments) == 1
-            and syntax.is_defaulted(callee.cursor)
+            and classes.is_defaulted(callee.cursor)
         ):
             return self.assign(self.receiver(call), self.value(arguments[0]))
         if callee.is_variadic and not callee.has_this:
@@ -291,4 +291,4 @@ def _chosen(node: Node) -> Node | None:
 
 def _is_plain_copy(constructor: Callee) -> bool:
     cursor = constructor.cursor
-    return syntax.is_copy_constructor(cursor) or syntax.is_move_constructor(cursor)
+    return classes.is_copy_constructor(cursor) or classes.is_move_constructor(cursor)

@@ -245,3 +245,7 @@ class Module(Frozen):
     variables: tuple[Code, ...]
     """The declarations of those outside functions."""
     pointer_size: int
+    defined: frozenset[Key]
+    """The global variables that it defines."""
+    declared: Mapping[Key, str]
+    """The names of those that it declares `extern`."""

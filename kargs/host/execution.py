@@ -36,7 +36,7 @@ class Execution(Control):
         self.escaped_fields: set[code.Key] = set()
         self.exported: list[Value] = []
         """What code that is not in view could get hold of by itself."""
-        self._calls_out_of_view = False
+        self.calls_out_of_view = False
         self.wrappers: set[code.Key] = set()
         """The functions whose settings are reported at their callers."""
         self._modules = modules
@@ -86,7 +86,7 @@ class Execution(Control):
                     self._run_alone(wanted)
         uncalled = [each.function for each in everything if id(each.function) not in called]
         self.exported += [(Stored(self._slot(function, -1)),) for function in uncalled]
-        if self._calls_out_of_view:
+        if self.calls_out_of_view:
             self.exported += [(Pointer((root,)),) for root in self.external_roots]
 
     def _run_alone(self, definition: _Definition) -> None:
@@ -114,7 +114,7 @@ class Execution(Control):
         self._frames.append(
             Frame(function, definition.module, call, number, scope, tuple(arguments[count:]))
         )
-        self.scope = Scope(scope if call else None, number, number, scope.loop)
+        self.scope = Scope(scope if call else None, number, number, None)
         returns = self.open_exit()
         returns.wants_paths = call is not None
         self.module, self.changed = definition.module, function.changed
@@ -180,7 +180,7 @@ class Execution(Control):
         self.forget(self._captured)
         written = [position + call.constructs for position in call.written]
         if callee is None:
-            self._calls_out_of_view |= call.function is not None
+            self.calls_out_of_view |= call.function is not None
             self.escaped += arguments
             self.escaped_fields.update(call.handle_fields)
             for position in written:

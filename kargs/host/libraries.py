@@ -8,7 +8,7 @@ from kargs.host.calls import Calls, Invocation
 from kargs.host.code import Code
 from kargs.host.expressions import LENGTH, ONE, ZERO, sequence, unknown_after
 from kargs.host.symbols import RECORDS
-from kargs.libclang import cursors, syntax, types
+from kargs.libclang import classes, cursors, syntax, types
 from kargs.libclang.handles import CXType
 from kargs.libclang.syntax import Node
 
@@ -105,7 +105,7 @@ class LibraryCalls(Calls):
     def _constructor(self, call: Invocation) -> Code:
         callee, arguments = call.callee, _written(call.arguments)
         owner, cursor = callee.owner, callee.cursor
-        if syntax.is_copy_constructor(cursor) or syntax.is_move_constructor(cursor):
+        if classes.is_copy_constructor(cursor) or classes.is_move_constructor(cursor):
             return self.value(call.arguments[0])
         if callee.namespace == "cl":
             return self._opencl_object(call, arguments)
@@ -138,8 +138,8 @@ class LibraryCalls(Calls):
         constructors = [
             method
             for method in types.methods(made)
-            if method.kind == cursors.CONSTRUCTOR and not syntax.is_defaulted(method)
-            if not (syntax.is_copy_constructor(method) or syntax.is_move_constructor(method))
+            if method.kind == cursors.CONSTRUCTOR and not classes.is_defaulted(method)
+            if not (classes.is_copy_constructor(method) or classes.is_move_constructor(method))
         ]
         fitting = [each for each in constructors if syntax.argument_count(each) == len(arguments)]
         # Only the library's body makes Clang declare an instance's or an inherited constructor.

@@ -1,6 +1,6 @@
 """From the modules of all the host files to the records of `kargs.calls`."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from kargs import calls
 from kargs.calls import GAP, Given
@@ -44,7 +44,10 @@ def link(modules: Sequence[code.Module]) -> calls.Host:
     return calls.Host(
         tuple(_files(modules, run)),
         tuple(_creation(each, modules, heap, literals, blocks) for each in run.created),
-        (*_argument_calls(run, blocks), *_unreached_calls(modules, run)),
+        (
+            *_argument_calls(run, blocks, _shared(modules) if run.calls_out_of_view else {}),
+            *_unreached_calls(modules, run),
+        ),
         tuple(_launches(run, blocks)),
         tuple(blocks.all),
         _handles_in(escaped),
@@ -116,7 +119,25 @@ def _reach(handles: Value, strays: Value) -> tuple[int, ...] | None:
     return tuple(atom.creation for atom in (*handles, *strays) if type(atom) is values.KernelHandle)
 
 
-def _argument_calls(run: Execution, blocks: _Blocks) -> Iterator[calls.ArgumentCall]:
+def _shared(modules: Sequence[code.Module]) -> dict[code.Key, str]:
+    """The names of the global variables that no module defines."""
+    defined = {key for module in modules for key in module.defined}
+    return {
+        key: name for each in modules for key, name in each.declared.items() if key not in defined
+    }
+
+
+def _global_holding(kernel: Value, names: Mapping[code.Key, str]) -> str | None:
+    for atom in kernel:
+        root = atom.place[0] if isinstance(atom, values.Stored) else None
+        if isinstance(root, values.Root) and root.key and root.key in names:
+            return names[root.key]
+    return None
+
+
+def _argument_calls(
+    run: Execution, blocks: _Blocks, shared: Mapping[code.Key, str]
+) -> Iterator[calls.ArgumentCall]:
     by_site: dict[events.Site, list[events.ArgumentSet]] = {}
     for event in run.set:
         by_site.setdefault(event.site, []).append(event)
@@ -130,7 +151,7 @@ def _argument_calls(run: Execution, blocks: _Blocks) -> Iterator[calls.ArgumentC
             indexes = values.numbers(event.index)
             setting = calls.Setting(
                 creations, indexes, given, reach, blocks.number(event.scope), event.order,
-                event.is_on_new_kernel, event.instances,
+                event.is_on_new_kernel, _global_holding(event.kernel, shared), event.instances,
             )  # fmt: skip
             rounds.setdefault(event.round, []).append(setting)
         yield calls.ArgumentCall(

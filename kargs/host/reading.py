@@ -44,7 +44,8 @@ def _module(file: File, unit: Unit, symbols: Symbols) -> code.Module:
     strings = [*symbols.strings, *(each.decode(errors="replace") for each in quoted)]
     kept = tuple(filter(_OF_INTEREST.search, dict.fromkeys(strings)))
     read = HostFile(file.path, kept, outline.structs)
-    return code.Module(read, functions, variables, units.address_bits(unit) // 8)
+    pointer_size, defined = units.address_bits(unit) // 8, frozenset(outline.defined)
+    return code.Module(read, functions, variables, pointer_size, defined, outline.declared)
 
 
 class _Outline:
@@ -57,6 +58,8 @@ class _Outline:
         self.in_headers: list[Cursor] = []
         self.templates: list[Cursor] = []
         self.structs: dict[str, HostStruct] = {}
+        self.defined: set[code.Key] = set()
+        self.declared: dict[code.Key, str] = {}
         self._symbols, self._path = symbols, path
 
     def add_scope(self, scope: Cursor, in_template: bool) -> None:
@@ -76,8 +79,8 @@ class _Outline:
             self.add_scope(declaration, in_template=True)
         elif kind in RECORDS or kind in _TYPEDEFS:
             self._add_type(declaration, is_main, in_template)
-        elif kind == cursors.VAR_DECL and is_main and not in_template:
-            symbols.named(declaration)
+        elif kind == cursors.VAR_DECL and not in_template:
+            self._add_variable(declaration, is_main)
         elif kind in (*FUNCTIONS, _FUNCTION_TEMPLATE) and syntax.is_definition(declaration):
             if in_template or kind == _FUNCTION_TEMPLATE or _is_in_template(declaration):
                 if is_main or symbols.has_opencl_calls(file):
@@ -87,6 +90,15 @@ class _Outline:
                 (self.lambdas if _is_in_lambda(declaration) else self.functions).append(declaration)
             elif symbols.has_opencl_calls(file):
                 self.in_headers.append(declaration)
+
+    def _add_variable(self, declaration: Cursor, is_main: bool) -> None:
+        key = self._symbols.key(declaration)
+        if cursors.is_extern(declaration) and not syntax.is_definition(declaration):
+            self.declared[key] = cursors.spelling(declaration)
+        else:
+            self.defined.add(key)
+        if is_main:
+            self._symbols.named(declaration)
 
     def _add_type(self, declaration: Cursor, is_main: bool, in_template: bool) -> None:
         declared = cursors.type_of(declaration)

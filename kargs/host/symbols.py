@@ -10,11 +10,10 @@ from kargs.host import code
 from kargs.host.mentions import is_khronos_header, mentions_opencl_call
 from kargs.host.types import Types, field_key, is_standard, namespace_of
 from kargs.inputs.wrappers import OPENCL_FUNCTIONS, Wrapper
-from kargs.libclang import cursors, locations, syntax, types
+from kargs.libclang import classes, cursors, locations, syntax, types
 from kargs.libclang.handles import Cursor, CXLocation, CXType, FileHandle, Unit
 
-DESTRUCTOR = 25
-METHODS = (cursors.CXX_METHOD, cursors.CONSTRUCTOR, DESTRUCTOR, cursors.CONVERSION_FUNCTION)
+METHODS = (cursors.CXX_METHOD, cursors.CONSTRUCTOR, classes.DESTRUCTOR, cursors.CONVERSION_FUNCTION)
 FUNCTIONS = (cursors.FUNCTION_DECL, *METHODS)
 RECORDS = (cursors.STRUCT_DECL, cursors.CLASS_DECL, cursors.UNION_DECL)
 # Programs that load OpenCL at run time call it through pointers with names like these.

@@ -12,11 +12,11 @@ from concurrent.futures import ThreadPoolExecutor
 from typing import Any, NoReturn
 
 from kargs import rules
-from kargs.bindings.kernels import Bindings, Kernels, interface_of
+from kargs.bindings.kernels import Bindings, Kernels, bound_interface
 from kargs.diagnostics import Diagnostic
 from kargs.driver import live
 from kargs.driver.assertions import Assertions, are_named_in, assertions_of, covers
-from kargs.driver.build_log import errors_in, without_places
+from kargs.driver.build_log import errors_in, unplaced_errors
 from kargs.errors import BuildError, UsageError
 from kargs.frozen import Frozen, replace
 from kargs.inputs import macros
@@ -179,7 +179,7 @@ class _FirstBuild:
         if theirs := errors_in(str(refusal), self._source, self._limits):
             return list(map(request.device.explained, theirs)) if request.device else theirs
         ours = () if refusal.is_about_options else read_one(replace(request, bodies=True)).errors
-        return [*ours, *without_places(str(refusal), self._source)]
+        return [*ours, *unplaced_errors(str(refusal), self._source)]
 
     def _raise_disagreement(self, refusal: live.RefusedError, assertions: Assertions) -> NoReturn:
         message = "the driver's compiler does not confirm how kargs reads this source"
@@ -193,7 +193,7 @@ class _FirstBuild:
     def _raise_if_devices_differ(self, programs: tuple[Program, ...]) -> None:
         first, *others = self._builder.devices
         for device, program in zip(others, programs[1:], strict=True):
-            if interface_of(program) != interface_of(programs[0]):
+            if bound_interface(program) != bound_interface(programs[0]):
                 names = f"{first.name.strip()} and {device.name.strip()}"
                 raise UsageError(
                     f"the kernels of {program.path} take different arguments on {names}; "

@@ -21,12 +21,13 @@ from kargs.model import Program
 from kargs.operations.batch import Batch
 from kargs.operations.findings import Findings, Summary, unread_line
 from kargs.operations.reading import programs_of, read
+from kargs.operations.recorded_runs import watch_for_recordings
 from kargs.text import counted
 
 if TYPE_CHECKING:
     from kargs.inputs.host_files import HostInputs
     from kargs.inputs.settings import Settings
-    from kargs.operations.host import HostReading
+    from kargs.operations.host import HostCheck
 
 
 class _Result(Frozen):
@@ -44,12 +45,15 @@ def check(
     host: "HostInputs | None" = None,
 ) -> Summary:
     """A program's errors are findings too, and so is a path that cannot be read."""
+    watch_for_recordings(batch, findings, selection)
     if host is None:
         return _check(batch, paths, findings, scope, selection, None)
-    from kargs.operations.host import HostReading
+    from kargs.operations.host import HostCheck
+    from kargs.operations.host_reading import HostReading
 
     with closing(HostReading(batch, host)) as reading:
-        return _check(batch, paths, findings, scope, selection, reading)
+        host_check = HostCheck(reading, host.lists_unresolved)
+        return _check(batch, paths, findings, scope, selection, host_check)
 
 
 def _check(
@@ -58,17 +62,17 @@ def _check(
     findings: Findings,
     scope: Scope,
     selection: Selection,
-    reading: "HostReading | None",
+    host: "HostCheck | None",
 ) -> Summary:
     selection_for = cache(partial(_with_settings, selection))
     totals = _Totals(scope)
-    job = partial(_read_and_check, scope, reading is not None)
+    job = partial(_read_and_check, scope, host is not None)
     results = _results(batch, job, paths)
-    if reading:
-        results = chain(results, _results_of_strings(batch, job, reading))
+    if host:
+        results = chain(results, _results_of_strings(batch, job, host))
     for request, result in results:
-        if reading:
-            reading.add(request, result.programs)
+        if host:
+            host.add(request, result.programs)
         totals.add(request, result.checked)
         wanted = selection_for(batch.settings.get(request.path))
         for checked in result.checked:
@@ -81,14 +85,14 @@ def _check(
     unknown = unmatched(scope.globs, totals.kernel_names, "CL_INVALID_KERNEL_NAME")
     if not totals.unread_files:  # An unread file may hold the kernel.
         findings.add(selection.of_these(unknown))
-    report = reading and reading.check()
-    if reading and report:
-        findings.add(selection_for(reading.search.settings).of_these(report.findings))
+    report = host and host.check()
+    if host and report:
+        findings.add(selection_for(host.settings).of_these(report.findings))
 
     text = f"checked {totals}: {tally(findings.all)}"
     if report:
         text += f"\n{report.summary}"
-    left_out = [*totals.unread_files, *batch.left_out(), *(reading.left_out if reading else ())]
+    left_out = [*totals.unread_files, *batch.left_out(), *(host.left_out if host else ())]
     text += unread_line(left_out, totals.unread_strings, "unchecked")
     may_fail = totals.has_errors or unknown or any(each.opencl_error for each in findings.all)
     if scope.global_size is not None and totals.kernels and not may_fail:
@@ -109,7 +113,7 @@ def _results(
 
 
 def _results_of_strings(
-    batch: Batch, job: Callable[[Request], _Result], reading: "HostReading"
+    batch: Batch, job: Callable[[Request], _Result], host: "HostCheck"
 ) -> Iterator[tuple[Request, _Result]]:
     """The kernels in the host files themselves.
 
@@ -117,7 +121,7 @@ def _results_of_strings(
     """
     alone = Batch(replace(batch.inputs, concat=False, exclude=()), batch.outputs)
     alone.on_request = batch.on_request
-    for request, result in _results(alone, job, reading.files_with_strings()):
+    for request, result in _results(alone, job, host.files_with_strings()):
         if request.string is None:
             continue
         batch.settings |= alone.settings
@@ -125,7 +129,7 @@ def _results_of_strings(
         if errors and errors[0].rule == rules.UNREAD_STRING.name:
             note = replace(errors[0], severity="note")
             result = replace(result, checked=[Checked((note,))])
-        elif errors and rules.is_from_clang(errors[0]) and reading.is_built_with_macros(request):
+        elif errors and rules.is_from_clang(errors[0]) and host.is_built_with_macros(request):
             message = f"the string {request.string} needs macros that the host gives it"
             hint = "define them with -D to have its kernels' bodies checked too"
             note = rules.UNREAD_STRING.finding(message, request.path, severity="note", hint=hint)

@@ -34,7 +34,8 @@ class Launches:
                     least = min((g.size or 0 if g.kind == "null" else 0) for g in setting.given)
                     for index in setting.indexes or ():
                         sizes[index] = min(sizes.get(index, least), least)
-        for creation in judge.host.escaped:
+        exported = judge.host.exported if judge.host.may_lack_files else ()
+        for creation in (*judge.host.escaped, *exported):
             self._set.setdefault(creation, {})[None] = None
 
     def _note(self, creation: int | None, setting: Setting) -> None:

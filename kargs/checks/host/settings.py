@@ -11,6 +11,7 @@ from kargs.checks.host import faults
 from kargs.checks.host.catalog import Candidate
 from kargs.checks.host.verdicts import Judge, Trial, reported
 from kargs.diagnostics import Diagnostic, Location
+from kargs.frozen import replace
 from kargs.model import SCALARS, Argument, Kernel, Program
 
 Group = list[Diagnostic]
@@ -53,6 +54,10 @@ class Settings:
         cases, location = self._cases(settings), call.location
         trials = (self._trial(case, self._error) for case in cases)
         error = self._judge.verdict(trials, location, is_generic)
+        shared = next(filter(None, (each.shared_handle for each in settings)), None)
+        if error and shared and self._judge.host.may_lack_files:
+            hint = f"give the file that defines '{shared}' too, which may put another kernel in it"
+            error[0] = replace(error[0], severity="warning", hint=hint)
         if error and error[0].severity == "error":
             yield error
             return

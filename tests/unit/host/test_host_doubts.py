@@ -4,6 +4,8 @@ import json
 
 import pytest
 
+import kargs
+
 from support import run_kargs
 from support.hosts import check_marked, needs_headers
 
@@ -76,6 +78,34 @@ def test_a_misfit_through_a_global_handle_is_an_error(tmp_path, storage, rest):
     }}
     {rest}"""
     check_marked(tmp_path, KERNELS, host)
+
+
+def test_a_global_from_a_missing_file_may_hold_another_kernel(tmp_path):
+    host = """
+    extern cl_kernel k;
+    void other(void);
+    void run(float x) {
+        k = clCreateKernel(0, "one", 0);
+        clSetKernelArg(k, 0, sizeof x, &x); // error argument-type
+        other();
+        clSetKernelArg(k, 0, sizeof x, &x); // warning argument-type
+    }"""
+    findings = check_marked(tmp_path, KERNELS, host)
+    assert "the file that defines 'k'" in findings[1].hint
+    (tmp_path / "other.c").write_text("#include <CL/cl.h>\ncl_kernel k;\nvoid other(void) {}")
+    whole = kargs.check(tmp_path / "k.cl", host=tmp_path)
+    assert [each.line for each in whole if each.severity == "error"] == [7, 9]
+
+
+def test_a_handle_that_may_be_null_still_needs_its_address(tmp_path):
+    host = """
+    void run(int wanted) {
+        cl_kernel k = clCreateKernel(0, "k", 0);
+        cl_mem none = 0, some = wanted ? clCreateBuffer(0, 0, 4, 0, 0) : 0;
+        clSetKernelArg(k, 0, sizeof(cl_mem), none);
+        clSetKernelArg(k, 0, sizeof(cl_mem), some); // error argument-kind
+    }"""
+    check_marked(tmp_path, "kernel void k(global int *p) {}", host)
 
 
 def test_an_extra_argument_under_a_guard_is_an_error(tmp_path):

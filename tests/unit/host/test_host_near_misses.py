@@ -8,7 +8,7 @@ from support import run_kargs
 from support.hosts import DATA, check_marked, found_in, marked, needs_headers
 
 
-@pytest.mark.parametrize("name", ["near_misses.c", "near_misses.cpp"])
+@pytest.mark.parametrize("name", ["near_misses.c", "near_misses.cpp", "omissions.c"])
 def test_only_the_marked_lines_draw_errors_and_warnings(name):
     needs_headers("opencl.hpp" if name.endswith(".cpp") else "cl.h")
     findings = kargs.check(DATA / "near_misses.cl", host=DATA / name, ignore="host-unresolved")
