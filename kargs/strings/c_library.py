@@ -3,12 +3,11 @@
 import re
 from collections.abc import Sequence
 
-from kargs.strings.parts import Seam
-from kargs.strings.statements import Expression, Joined, Listed, Literal, OneOf, filled
+from kargs.strings.statements import Appended, Expression, ItemOf, Joined, OneOf, filled
 
 _KEEPS_THE_TEXT = re.compile(
     r"(basic_)?string(_view)?|String|QString(Literal)?|QByteArray|\w+_cast|move|strdup|_T|TEXT"
-    r"|c_str|str|data|c?begin"
+    r"|STRING_CLASS|c_str|str|data|c?begin"
 )
 _CHANGES_IN_PLACE = re.compile(
     r"(?i)\w*(printf|replace)\w*|insert|erase|prepend|(push|emplace)_front|reverse|transform"
@@ -24,6 +23,8 @@ def returned_by(name: str, operands: Sequence[Expression]) -> Expression | None:
     """The result of a function that makes a string, and leaves its operands as they are."""
     if _KEEPS_THE_TEXT.fullmatch(name):
         return operands[0]
+    if name in ("at", "front", "back"):
+        return ItemOf(operands[0])
     if _FILLS.fullmatch(name):
         return filled(f"{name}() fills it in", OneOf(tuple(operands)))
     return None
@@ -37,8 +38,7 @@ def stored_by(name: str, operands: Sequence[Expression]) -> Expression | None:
     if _CHANGES_IN_PLACE.fullmatch(name):
         return filled(f"{name}() fills it in", OneOf(tuple(operands)))
     if name in ("push_back", "emplace_back") and rest:
-        is_record = isinstance(rest[0], Listed)
-        return OneOf(tuple(operands)) if is_record else Joined((first, Literal((Seam(),)), rest[0]))
+        return Appended(first, rest[0])
     if name in ("append", "strcat", "strncat") and rest:
         return Joined((first, rest[0]))
     if name in ("clear", "resize", "pop_back", "swap"):

@@ -34,13 +34,17 @@ from kargs.strings.host_files import HostFiles
 from kargs.strings.parts import Piece
 from kargs.strings.statements import (
     UNKNOWN,
+    Appended,
+    Changed,
     Expression,
     Interleaved,
+    ItemOf,
     Joined,
     Listed,
     Literal,
     OneOf,
     Place,
+    Returned,
     Statement,
     StatementReader,
     Variable,
@@ -74,7 +78,7 @@ def read_statements(file: File, options: tuple[str, ...], host_files: HostFiles)
 class _Reader(StatementReader):
     def __init__(self, file: Group) -> None:
         super().__init__()
-        self._variables, self._function = Variables(), ""
+        self._variables, self._function = Variables(self._is_text), ""
         self._in_class = self._in_unnamed_namespace = False
         self._block(file.items)
 
@@ -118,6 +122,7 @@ class _Reader(StatementReader):
                     : max(i for i, text in enumerate(texts[:at]) if text == b"<" or not i)
                 ]
             self._function = name_of(before[-1]) if before else ""
+            self._variables.declare_function(self._function, before[:-1], arguments_of(head[at]))
             if b"virtual" in texts:
                 self._add(UNKNOWN, result_of(self._function))
             self._place = replace(self._place.inside(number), function=number)
@@ -158,7 +163,7 @@ class _Reader(StatementReader):
         for clause in split(items, b";"):
             sides = split(clause, b":")
             if len(sides) == 2 and (variable := self._declared(sides[0])):
-                self._add(OneOf((self._expression(sides[1]),)), variable)
+                self._add(ItemOf(self._expression(sides[1])), variable)
             else:
                 self._statement(clause)
 
@@ -174,6 +179,9 @@ class _Reader(StatementReader):
             group = items[-1] if items and items[-1].text in (b"(", b"{") else None
             declared = self._declared(items[:-1] if group else items, has_type)
             if declared and isinstance(group, Group):
+                if not self._function:
+                    parameters = arguments_of(group)
+                    self._variables.declare_function(declared.name, items[:-2], parameters)
                 self._construct(declared, items[:-2], group)
             elif declared and _STARTS_EMPTY & {*texts[:-1]}:
                 self._add(Literal(()) if self._function else UNKNOWN, declared)
@@ -205,6 +213,8 @@ class _Reader(StatementReader):
                 self._variables.note_global(target, left)
             elif target and self._function and not self._variables.is_declared(target):
                 self._add(UNKNOWN, target)  # It had some value before this function ran.
+            if len(left) > 2 and left[-2].text in MEMBER_ACCESS and left[-3].text != b"this":
+                value = OneOf((value,))  # It may be a member of another object than the one read.
             self._add(value, target)
         texts = [each.text for each in (*left, *right)]
         is_alias = b"&" in texts[: len(left) + 1] and b"const" not in texts
@@ -224,13 +234,19 @@ class _Reader(StatementReader):
     def _initialise(self, variable: Variable, value: Expression) -> None:
         if isinstance(value, Listed) and variable in self._variables.string_arrays:
             value = replace(value, holds_only_strings=True)
+        if isinstance(value, Literal) and variable in self._variables.pointers:
+            self._variables.literals.add(variable)
         self._add(value, variable)
 
     def _construct(self, variable: Variable, of_type: Items, group: Group) -> None:
         """`Type name(arguments)`, which outside a function may also be a prototype."""
         type_name = name_of(of_type[-1]) if of_type else ""
+        arguments = arguments_of(group)
+        is_one_copy = len(arguments) == 2 and _number(arguments[0]) == 1
         if group.text == b"{" and not _BUILDS.fullmatch(type_name):
             self._initialise(variable, self._bracketed(group))
+        elif is_one_copy and (type_name == ">" or variable in self._variables.string_arrays):
+            self._add(Appended(Literal(()), self._expression(arguments[1])), variable)
         else:
             self._add(self._call(type_name, None, group), variable)
 
@@ -286,7 +302,7 @@ class _Reader(StatementReader):
             position += 1
             if isinstance(item, Group):
                 if item.text == b"[":
-                    values[-1:] = [OneOf(tuple(values[-1:]))]
+                    values[-1:] = [ItemOf(values[-1]) if values else OneOf(())]
                 elif item.text == b"{" and previous in (b"(", b"["):
                     self._lambda(item)
                 elif not (item.text == b"(" and following and is_cast(item)):
@@ -322,7 +338,7 @@ class _Reader(StatementReader):
         self._body((), body)
         self._place = place
 
-    def _bracketed(self, group: Group) -> Expression:
+    def _bracketed(self, group: Group, is_pair: bool = False) -> Expression:
         if group.text == b"{" and group.has_semicolon:
             self._lambda(group)
             return UNKNOWN
@@ -334,6 +350,8 @@ class _Reader(StatementReader):
         values = self._values(arguments)
         if len(values) == 1:
             return values[0]
+        if is_pair:
+            return Listed(values)
         return Listed(values, may_be_lines=True) if group.text == b"{" else OneOf(values)
 
     def _unknown_macro(self, name: Token, group: Group) -> Expression | None:
@@ -353,7 +371,7 @@ class _Reader(StatementReader):
                     self._add(self._expression(each))
             return UNKNOWN
         if name in ("make_pair", "pair"):
-            return self._bracketed(group)
+            return self._bracketed(group, is_pair=True)
         values = self._values(arguments)
         # A method's object comes first, so that `a.append(b)` reads as `strcat(a, b)`.
         operands = (owner, *values) if owner else values
@@ -369,24 +387,35 @@ class _Reader(StatementReader):
             return result
         if owner:
             self._add(owner)
-        self._pass_arguments(name, arguments, values)
-        return OneOf((result_of(name),)) if owner else result_of(name)
+        passed = self._pass_arguments(name, arguments, values)
+        result = OneOf((result_of(name),)) if owner else result_of(name)
+        return result if _BUILDS.fullmatch(name) else Returned(name, result, passed)
 
     def _pass_arguments(
         self, function: str, arguments: Sequence[Items], values: Sequence[Expression]
-    ) -> None:
-        builds = _BUILDS.fullmatch(function) is not None
+    ) -> tuple[Expression, ...]:
+        builds, passed = _BUILDS.fullmatch(function) is not None, []
         for index, (items, value) in enumerate(zip(arguments, values, strict=True)):
             if function == "clCreateProgramWithSource" and index == 2:
                 value = Interleaved(None, value, _number(arguments[1]))
             elif function == "Program" and value is not UNKNOWN:
                 value = Interleaved(None, value)
-            if value is not UNKNOWN:
-                self._add(value, argument_of(function, index), builds)
-            if isinstance(value, Variable) and not builds:
-                is_reference = len(items) == 1 and value not in self._variables.constants
-                if is_reference or items[0].text == b"&":
-                    self._may_change(value)
+            passed.append(self._pass(value, function, index, builds))
+            if not builds and self._variables.may_write(function, index):
+                self._lend(function, items, index > 0 and _number(arguments[index - 1]) == 1)
+        return tuple(passed)
+
+    def _lend(self, function: str, argument: Items, follows_a_count: bool) -> None:
+        """Note what a function may do to an argument that is a variable, or its address."""
+        has_address = argument[0].text == b"&"
+        variable = self._variables.assigned_by(argument)
+        if not variable or len(argument) > 1 + has_address:
+            return
+        is_fixed = variable in self._variables.constants or variable in self._variables.literals
+        if has_address and follows_a_count:  # That is how OpenCL itself takes one string.
+            self._may_change(variable)
+        elif not is_fixed or (has_address and variable in self._variables.pointers):
+            self._add(Changed(function, variable), variable)
 
 
 def _number(items: Items) -> int | None:

@@ -1,20 +1,29 @@
 """Which variable a name stands for in a C or C++ file, and what its declaration says of it."""
 
-from kargs.strings.c_groups import MEMBER_ACCESS, Items, name_of
+from collections.abc import Sequence
+
+from kargs.strings.c_groups import MEMBER_ACCESS, Items, name_of, split
 from kargs.strings.c_tokens import NAME
-from kargs.strings.statements import Expression, OneOf, Variable, filled
+from kargs.strings.statements import Expression, OneOf, Variable, filled, result_of
 
 SHARED = "member"
 """The scope of globals and members. Which class a member is of is not known."""
 _NOT_TYPES = (b"return", b"else", b"do", b"case", b"throw", b"sizeof", b"new", b"delete")
 _CONSTANT = {b"const", b"constexpr"}
 _STRING_TYPES = {b"string", b"string_view", b"String", b"QString", b"QByteArray"}
+_TEXT_TYPES = {*_STRING_TYPES, b"char", b"Sources", b"stringstream", b"ostringstream"}
 
 
 class Variables:
-    def __init__(self) -> None:
+    def __init__(self, is_text: dict[Variable | None, bool]) -> None:
+        self._is_text = is_text
         self.scopes: list[dict[str, Variable]] = [{}]
         self.constants: set[Variable] = set()
+        self.pointers: set[Variable] = set()
+        self.literals: set[Variable] = set()
+        """Pointers to a literal, through which nothing can be written."""
+        self._may_write: dict[tuple[str, int], bool] = {}
+        """Whether a function that is declared can change its argument at a position."""
         self.string_arrays: set[Variable] = set()
         self._replaceable: set[Variable] = set()
         """Globals to which another file may give another value."""
@@ -37,11 +46,32 @@ class Variables:
         self.scopes[-1][name] = variable
         if texts & _CONSTANT:
             self.constants.add(variable)
+        if texts & {b"*", b"auto"} and not has_brackets:
+            self.pointers.add(variable)
+        if has_type or b"auto" in texts:
+            self._is_text.pop(variable, None)
+        else:
+            self._is_text[variable] = bool(texts & _TEXT_TYPES)
         holds_strings = texts & _STRING_TYPES or texts >= {b"char", b"*"}
         is_sequence = has_brackets or texts & {b"vector", b"array"}
-        if holds_strings and is_sequence and not texts & {b"pair", b"tuple"}:
+        is_table = texts & {b"pair", b"tuple"}
+        if b"Sources" in texts or (holds_strings and is_sequence and not is_table):
             self.string_arrays.add(variable)
         return variable
+
+    def declare_function(self, name: str, return_type: Items, parameters: Sequence[Items]) -> None:
+        """Of its overloads, any one may be called."""
+        texts = {each.text for each in return_type}
+        if b"auto" not in texts:
+            self._is_text[result_of(name)] = bool(texts & _TEXT_TYPES)
+        for index, parameter in enumerate(parameters):
+            words = [each.text for each in split(parameter, b"=")[0]]
+            levels = sum(word in (b"*", b"&", b"[") for word in words)
+            may_write = levels > words.count(b"const") or self._may_write.get((name, index), False)
+            self._may_write[name, index] = may_write
+
+    def may_write(self, function: str, index: int) -> bool:
+        return self._may_write.get((function, index), True)
 
     def note_global(self, variable: Variable, declarator: Items) -> None:
         """A `const char *` that is never declared `extern` is taken to be the file's own."""

@@ -1,5 +1,6 @@
 """From statements to the whole strings that they make."""
 
+import re
 from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
@@ -10,20 +11,34 @@ from kargs.strings import recognition
 from kargs.strings.parts import Hole, Part, Piece, Seam, text_of
 from kargs.strings.seams import without_seams
 from kargs.strings.statements import (
+    UNKNOWN,
+    Appended,
+    Changed,
+    Earlier,
     Edited,
     Expression,
     Interleaved,
+    ItemOf,
     Joined,
     Listed,
     Literal,
     OneOf,
+    Returned,
     Statement,
     Variable,
+    result_of,
 )
-from kargs.strings.values import Value
+from kargs.strings.values import Call, Value, choice
 
 _MOST_BRANCHES = 32
 """Past this, a read stands for any of a variable's values, which keeps the time linear."""
+_MOST_OPEN_CALLS = 16
+"""A result is followed back through no more calls than this, or Python's stack would overflow."""
+_GIVES_NO_SOURCE = re.compile(
+    r"(?i)build|compile|program|run|exec|launch|test|check|verify|write|save|dump|register"
+    r"|hash|digest|md5|sha\d|crc|len$|size$|split|partition|^(id|type|isinstance|set|enumerate|zip)$"
+)
+"""In the name of a function that is given a kernel, a sign that it does not return that kernel."""
 
 
 class WholeString(Frozen):
@@ -84,27 +99,61 @@ class _Flow:
         self._functions: dict[Variable, set[int]] = defaultdict(set)
         self._fresh_starts: dict[Variable, int] = defaultdict(int)
         """How many of a variable's assignments do not build on its earlier value."""
+        self._changers: dict[Variable, set[str]] = defaultdict(set)
         self._any_of: dict[Variable, Value] = {}
+        self._open_calls = 0
         for index, statement in enumerate(statements):
             if target := statement.target:
                 self._assignments[target].append(index)
                 self._functions[target].add(statement.place.function)
                 self._fresh_starts[target] += not _builds_on(statement.value, target)
+                if isinstance(statement.value, Changed):
+                    self._changers[target].add(statement.value.function)
         self.strings: list[Value] = []
         """Every string that mentions a kernel."""
 
     def value_of(self, index: int) -> Value:
         if index not in self._values:
             statement = self._statements[index]
-            self._values[index] = _choice(())  # A function may call itself.
-            value = self._values[index] = self._evaluate(statement.value, index)
+            self._values[index] = choice(())  # A function may call itself.
+            value = self._evaluate(statement.value, index)
+            value = self._values[index] = self._after_outside_calls(value, index)
             if statement.target:
                 value.variable = value.variable or statement.target.name or None
             if statement.builds and not statement.place.in_header:
                 value.is_built = True
                 for each in value.possibilities():
                     each.may_be_built = True
+                    if each.programs:
+                        self._program_of_all(each, index).may_be_built = True
         return self._values[index]
+
+    def _after_outside_calls(self, value: Value, at: int) -> Value:
+        """It gets a hole if the statement uses what a function of another file made of a kernel."""
+        statement, call = self._statements[at], value.call
+        is_used = statement.target and not isinstance(statement.value, Changed)
+        # A function that gets one string several times most likely builds it each time.
+        if is_used and (others := value.changed_by - {statement.callee}):
+            return self._with_hole(f"{min(others)}() may change it", value, at)
+        if value.changed_by and statement.callee:  # The callee gets it as it was before the call.
+            value = choice([value], value.variable)
+            value.changed_by = frozenset()
+        if call and _is_used_as_source(call, statement):
+            reason = f"it is passed through {call.function}()"
+            return self._with_hole(reason, choice([call.kernels, value]), at)
+        if call and statement.is_text is False and not value.mentions_kernel:
+            return choice(())
+        return value
+
+    def _with_hole(self, reason: str, kernels: Value, at: int) -> Value:
+        value = self._string(at, [Hole(reason)], [kernels])
+        value.call = None
+        return value
+
+    def _program_of_all(self, vector: Value, at: int) -> Value:
+        program = self._string(at, (), [vector])
+        program.variable = vector.variable
+        return program
 
     def _evaluate(self, expression: Expression, at: int) -> Value:
         match expression:
@@ -114,6 +163,22 @@ class _Flow:
                 return self._read(expression, at)
             case Interleaved():
                 return self._interleaved(expression, at)
+            case Earlier():
+                return self.value_of(expression.index)
+            case Changed(variable=variable):
+                value = choice([self._read(variable, at)], variable.name)
+                if value.mentions_kernel:
+                    value.changed_by |= {expression.function}
+                return value
+            case Returned():
+                return self._returned(expression, at)
+            case Appended():
+                return self._appended(expression, at)
+            case ItemOf():
+                items = self._evaluate(expression.items, at)
+                programs = [one for each in items.possibilities() for one in each.each_program()]
+                others = [each for each in items.possibilities() if not each.programs]
+                return choice([*programs, *others] if programs else [items])
             case Edited():
                 operand = self._evaluate(expression.operand, at)
                 if operand.has_holes:
@@ -121,15 +186,46 @@ class _Flow:
                 return self._string(at, expression.edit(operand.flattened()), replaces=operand)
         operands = [self._evaluate(each, at) for each in expression.operands]
         if isinstance(expression, OneOf):
-            return _choice(operands)
+            return choice(operands)
         if isinstance(expression, Listed):
+            operands = list(map(_without_length, operands)) if expression.may_be_lines else operands
             if expression.may_be_lines and _are_lines(operands, expression.holds_only_strings):
                 value = self._string(at, (), _with_between(Value([Seam()]), operands))
             else:
-                value = _choice(operands)
+                value = choice(operands)
             value.items = operands
             return value
         return self._string(at, (), operands)
+
+    def _returned(self, call: Returned, at: int) -> Value:
+        result = self._evaluate(call.result, at)
+        if call.result is not UNKNOWN and result_of(call.function) in self._assignments:
+            return result
+        if self._open_calls == _MOST_OPEN_CALLS:
+            return result
+        self._open_calls += 1
+        arguments = [self._evaluate(each, at) for each in call.arguments]
+        self._open_calls -= 1
+        kernels = choice([*arguments, *(each.call.kernels for each in arguments if each.call)])
+        if not kernels.mentions_kernel:
+            return result
+        value = choice((), call.function)
+        value.call = Call(call.function, kernels, arguments[0].mentions_kernel)
+        return value
+
+    def _appended(self, expression: Appended, at: int) -> Value:
+        vector = self._evaluate(expression.vector, at)
+        item = _without_length(self._evaluate(expression.item, at))
+        if item.items is not None:
+            return choice([vector, item])  # It is a table of records.
+        children = [vector, Value([Seam()]), item]
+        is_empty = not (vector.has_holes or vector.parts or vector.children)
+        if (is_empty or vector.programs) and _is_whole_program(item):
+            # These stay programs of their own, unless the vector is seen to be joined.
+            value = Value((), children)
+            value.programs = (vector, item)
+            return value
+        return self._string(at, (), children)
 
     def _interleaved(self, expression: Interleaved, at: int) -> Value:
         separator = self._evaluate(expression.separator or Literal(()), at)
@@ -137,7 +233,7 @@ class _Flow:
         if array.items is None:
             has_unknown_items = array.is_choice and (expression.count or 0) > 1
             if expression.separator or has_unknown_items:
-                return self._string(at, (), [_choice([array])])
+                return self._string(at, (), [choice([array])])
             return array
         children = _with_between(separator, array.items[: expression.count])
         joined = self._string(at, (), children, replaces=array)
@@ -160,7 +256,8 @@ class _Flow:
             value.sources = [*children, replaces] if replaces else children
             for source in value.sources if value.is_outside_headers else ():
                 for each in source.possibilities():
-                    each.is_part = True
+                    if not each.is_part:
+                        _mark_as_parts(each)
         return value
 
     def _read(self, variable: Variable, at: int) -> Value:
@@ -181,14 +278,24 @@ class _Flow:
             if is_steady and place.blocks <= reader.place.blocks:
                 is_conditional = reader.target == variable and place.blocks != reader.place.blocks
                 value = self.value_of(latest)
-                return _choice([value], variable) if is_conditional else value
+                return choice([value], variable.name) if is_conditional else value
             if is_steady:
                 reaching = list(islice(self._reaching(variable, earlier, reader), _MOST_BRANCHES))
                 if len(reaching) < _MOST_BRANCHES:
-                    return _choice(reaching, variable)
+                    return choice(reaching, variable.name)
+        return self._any_value(variable)
+
+    def _any_value(self, variable: Variable) -> Value:
         if variable not in self._any_of:
-            self._any_of[variable] = _choice(())
-            self._any_of[variable] = _choice(list(map(self.value_of, assignments)), variable)
+            self._any_of[variable], values = choice(()), []
+            for index in self._assignments.get(variable, []):
+                values.append(self.value_of(index))
+                # An assignment further down may build on the variable, and must see its kernel.
+                if not self._any_of[variable].mentions_kernel:
+                    self._any_of[variable] = choice(values[-1:], variable.name)
+            value = self._any_of[variable] = choice(values, variable.name)
+            if value.mentions_kernel:
+                value.changed_by |= self._changers[variable]
         return self._any_of[variable]
 
     def _reaching(self, variable: Variable, earlier: int, reader: Statement) -> Iterator[Value]:
@@ -201,10 +308,41 @@ class _Flow:
                 return
 
 
-def _choice(values: Sequence[Value], variable: Variable | None = None) -> Value:
-    choice = Value((), [each for each in values if each.mentions_kernel], is_choice=True)
-    choice.variable = variable.name if variable else None
-    return choice
+def _is_used_as_source(call: Call, statement: Statement) -> bool:
+    """Whether the result of a call is, going by its use, its type, or else the function's name."""
+    if statement.builds:
+        return True
+    if not statement.target or _GIVES_NO_SOURCE.search(call.function):
+        return False
+    if statement.is_text is not None:
+        return statement.is_text
+    return call.takes_kernel_first and not call.function[:1].isupper()  # That would be a class.
+
+
+def _mark_as_parts(value: Value) -> None:
+    value.is_part = True
+    for program in value.each_program():
+        for each in program.possibilities():
+            each.is_part = True
+
+
+def _without_length(value: Value) -> Value:
+    """The C++ bindings take each source with its length, which may have any name."""
+    match value.items:
+        case [text, length] if not (length.mentions_kernel or _has_text(length)):
+            return text
+    return value
+
+
+def _has_text(value: Value) -> bool:
+    return any(isinstance(part, Piece) for part in value.flattened())
+
+
+def _is_whole_program(value: Value) -> bool:
+    if not value.mentions_kernel:
+        return False
+    kernels = recognition.kernels_in(text_of(value.flattened()))
+    return kernels is not None and kernels.is_whole
 
 
 def _with_between(separator: Value, items: Sequence[Value]) -> list[Value]:
@@ -216,7 +354,9 @@ def _builds_on(expression: Expression, variable: Variable) -> bool:
         return _builds_on(expression.operand, variable)
     if isinstance(expression, Joined):
         return any(_builds_on(each, variable) for each in expression.operands)
-    return expression == variable
+    if isinstance(expression, Appended):
+        return expression.vector == variable
+    return expression == variable or isinstance(expression, Changed)
 
 
 def _are_lines(items: Sequence[Value], holds_only_strings: bool) -> bool:

@@ -6,7 +6,7 @@ import string
 import sys
 import warnings
 from collections import deque
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from functools import partial
 from importlib.util import decode_source
 
@@ -16,7 +16,13 @@ from kargs.inputs.files import File
 from kargs.strings.host_files import HostFiles
 from kargs.strings.parts import Piece, stripped
 from kargs.strings.python_literals import Literals, after_format, after_percent, encoded
-from kargs.strings.python_scopes import Function, Scope, local_names, name_bound_by
+from kargs.strings.python_scopes import (
+    Function,
+    Scope,
+    attributes_set_by,
+    local_names,
+    name_bound_by,
+)
 from kargs.strings.statements import (
     UNKNOWN,
     Edited,
@@ -27,6 +33,7 @@ from kargs.strings.statements import (
     Literal,
     OneOf,
     Place,
+    Returned,
     Statement,
     StatementReader,
     Variable,
@@ -36,7 +43,6 @@ from kargs.strings.statements import (
     result_of,
 )
 
-_Definition = ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef
 _ATTRIBUTES = "attribute"  # A subclass may override one, so those of all classes share a scope.
 
 _BUILDS = ("Program", "_Program", "create_program_with_source", "clCreateProgramWithSource")
@@ -50,9 +56,10 @@ _FILLS = re.compile(
     r"|from_string|getvalue|lower|upper|remove(pre|suf)fix|[lr]?strip"
 )
 _CHANGES = re.compile(r"append|extend|insert|write(lines)?|remove|reverse|sort|clear")
+_SPLITS = re.compile(r"r?split|splitlines|r?partition")
 _ONLY_MENTIONS = re.compile(
     r"print|echo|debug|info|warn(ing)?|error|exception|critical|log|exit|skip|x?fail|assert\w+"
-    r"|\w*(Error|Exception|Warning)|(starts|ends)with|r?find|r?index|count|r?split|r?partition"
+    r"|\w*(Error|Exception|Warning)|(starts|ends)with|r?find|r?index|count"
     r"|search|match|fullmatch|findall|finditer"
 )
 _PROSE_KEYWORDS = ("help", "description", "epilog", "usage", "doc", "reason", "match", "message")
@@ -85,11 +92,8 @@ class _Reader(StatementReader):
         self._literals, self._scope = literals, Scope(0, frozenset(), None)
         self._lists: set[Variable | None] = set()
         """Unlike a string, a list can be changed through another name for it."""
-        definitions = [node for node in ast.walk(module) if isinstance(node, _Definition)]
-        classes = (node.name for node in definitions if isinstance(node, ast.ClassDef))
-        self._own_objects = {"self", "cls", *classes}
-        self._own_functions = {node.name for node in definitions}
-        self._in_build = False
+        self._classes: dict[str, frozenset[str]] = {}
+        """The attributes that each class gives a value, or inherits from a class of the file."""
         # A function's body runs after the code around it.
         self._waiting: deque[tuple[Function, Place, Scope]] = deque()
         self._visit_all(module.body)
@@ -98,9 +102,10 @@ class _Reader(StatementReader):
 
     def _function(self, node: Function, place: Place, outer: Scope) -> None:
         number, name = next(self._numbers), getattr(node, "name", "")
+        attributes = outer.attributes
         while outer.key == _ATTRIBUTES and outer.outer:  # A method does not see its class's names.
             outer = outer.outer
-        self._scope = Scope(number, local_names(node), outer, name)
+        self._scope = Scope(number, local_names(node), outer, name, attributes=attributes)
         self._place = replace(place.inside(number), function=number)
         parameters = [each.arg for each in ast.walk(node.args) if isinstance(each, ast.arg)]
         positional = [each.arg for each in (*node.args.posonlyargs, *node.args.args)]
@@ -153,7 +158,11 @@ class _Reader(StatementReader):
             case ast.ClassDef():
                 scope, place = self._scope, self._place
                 has_fields = bool(node.decorator_list or node.bases)
-                self._scope = Scope(_ATTRIBUTES, local_names(node), scope, has_fields=has_fields)
+                inherited = (self._classes.get(ast.unparse(each), ()) for each in node.bases)
+                attributes = self._classes[node.name] = attributes_set_by(node).union(*inherited)
+                self._scope = Scope(
+                    _ATTRIBUTES, local_names(node), scope, "", has_fields, attributes
+                )
                 self._place = place.inside(next(self._numbers))
                 self._visit_all(node.body)
                 self._scope, self._place = scope, place
@@ -207,7 +216,9 @@ class _Reader(StatementReader):
             case ast.Name():
                 self._add(value, self._scope.variable(target.id))
             case ast.Attribute():
-                self._add(value, Variable(target.attr, _ATTRIBUTES))
+                # Another object may or may not be the one whose attribute is read later.
+                stored = value if self._variable(target) else OneOf((value,))
+                self._add(stored, Variable(target.attr, _ATTRIBUTES))
             case ast.Tuple() | ast.List():
                 if isinstance(value, Listed) and len(value.operands) == len(target.elts):
                     items: list[Expression] = [self._held(each) for each in value.operands]
@@ -226,8 +237,11 @@ class _Reader(StatementReader):
         match node:
             case ast.Name():
                 return self._scope.variable(node.id)
-            case ast.Attribute(value=ast.Name(id=owner)) if owner in self._own_objects:
-                return Variable(node.attr, _ATTRIBUTES)
+            case ast.Attribute(value=ast.Name(id=owner)):
+                is_own = owner in ("self", "cls")
+                known = self._scope.attributes if is_own else self._classes.get(owner, ())
+                if node.attr in known:
+                    return Variable(node.attr, _ATTRIBUTES)
         return None
 
     def _values(self, nodes: Iterable[ast.expr]) -> tuple[Expression, ...]:
@@ -239,6 +253,9 @@ class _Reader(StatementReader):
                 return Literal(tuple(self._literals.parts_of(node, value)))
             case ast.Name() | ast.Attribute() if variable := self._variable(node):
                 return variable
+            case ast.Attribute():
+                self._visit(node.value)
+                return OneOf((Variable(node.attr, _ATTRIBUTES),))
             case ast.JoinedStr():
                 return self._f_string(node)
             case ast.BinOp(op=ast.Add()):
@@ -323,27 +340,26 @@ class _Reader(StatementReader):
             self._may_change(self._variable(owner))
         if owner and name in ("get", "values", "items", "pop"):
             return OneOf(self._values([owner, *arguments]))
-        self._visit(function)
+        if owner and _SPLITS.fullmatch(name):
+            return Returned(name, UNKNOWN, (self._value(owner),))
+        self._visit(owner or function)
         if _ONLY_MENTIONS.fullmatch(name):
             for each in arguments:
                 self._mention(each)
             return UNKNOWN
-        if self._in_build and name not in self._own_functions and name not in _BUILDS:
-            return filled(f"it is passed through {name}()", OneOf(self._values(arguments)))
-        was_in_build, self._in_build = self._in_build, name in _BUILDS
-        self._pass_arguments(name, node)
-        self._in_build = was_in_build
+        passed = tuple(self._pass_arguments(name, node))
         # A local variable or a parameter may hide the file's function of that name.
         is_own = self._variable(function) if owner else not self._scope.variable(name).scope
-        return result_of(name) if is_own else UNKNOWN
+        result = result_of(name) if is_own else UNKNOWN
+        return result if name in _BUILDS else Returned(name, result, passed)
 
-    def _pass_arguments(self, function: str, node: ast.Call) -> None:
+    def _pass_arguments(self, function: str, node: ast.Call) -> Iterator[Expression]:
         passed: list[tuple[int | str, ast.expr]] = list(enumerate(node.args))
         for key, each in [*passed, *((each.arg or "", each.value) for each in node.keywords)]:
             if key in _PROSE_KEYWORDS:
                 self._mention(each)
-            elif (value := self._value(each)) is not UNKNOWN:
-                self._add(value, argument_of(function, key), builds=function in _BUILDS)
+            else:
+                yield self._pass(self._value(each), function, key, builds=function in _BUILDS)
                 if function != "len":
                     self._hand_over(each)
 

@@ -16,6 +16,8 @@ class Scope(Frozen):
     function: str = ""
     has_fields: bool = False
     """Whether it may be a dataclass or the like, whose annotated attributes are only defaults."""
+    attributes: frozenset[str] = frozenset()
+    """Those that the class around it is known to have."""
 
     def variable(self, name: str) -> Variable:
         if self.outer and name not in self.names:
@@ -41,6 +43,17 @@ def local_names(scope: Function | ast.ClassDef) -> frozenset[str]:
         elif name := name_bound_by(node):
             bound.add(name)
     return frozenset(bound - shared)
+
+
+def attributes_set_by(node: ast.ClassDef) -> frozenset[str]:
+    """Its methods, its variables, and what it assigns to through `self`, `cls` or its name."""
+    names = {each.name for each in node.body if isinstance(each, ast.FunctionDef)}
+    for each in ast.walk(node):
+        match each:
+            case ast.Attribute(value=ast.Name(id=owner), ctx=ast.Store()):
+                if owner in ("self", "cls", node.name):
+                    names.add(each.attr)
+    return local_names(node) | names
 
 
 def _own_nodes(scope: ast.AST) -> Iterator[ast.AST]:

@@ -38,6 +38,19 @@ class Listed(Frozen):
     """Whether its type says so. An item that is unknown is then text, and no number or name."""
 
 
+class Appended(Frozen):
+    """A vector of strings with one more item."""
+
+    vector: "Expression"
+    item: "Expression"
+
+
+class ItemOf(Frozen):
+    """Any one item of a vector or an array."""
+
+    items: "Expression"
+
+
 class Interleaved(Frozen):
     """Python's `separator.join(items)`. With no separator, the strings that OpenCL is given."""
 
@@ -52,7 +65,32 @@ class Edited(Frozen):
     edit: Callable[[list[Part]], list[Part]]
 
 
-Expression = Literal | Variable | Joined | OneOf | Listed | Interleaved | Edited
+class Earlier(Frozen):
+    """The value of an earlier statement."""
+
+    index: int
+
+
+class Changed(Frozen):
+    """A variable after a call that may have changed it."""
+
+    function: str
+    variable: Variable
+
+
+class Returned(Frozen):
+    """The result of a call. If the function is another file's, it may be an argument, reworked."""
+
+    function: str
+    result: "Expression"
+    """What it is if the file defines the function."""
+    arguments: "tuple[Expression, ...]"
+
+
+Expression = (
+    Literal | Variable | Joined | OneOf | Listed | Appended | ItemOf | Interleaved | Edited
+    | Earlier | Changed | Returned
+)  # fmt: skip
 UNKNOWN = OneOf(())
 
 
@@ -77,6 +115,10 @@ class Statement(Frozen):
     target: Variable | None = None
     builds: bool = False
     """Whether the value is given to OpenCL as a program's source."""
+    callee: str | None = None
+    """The function to which the value is passed."""
+    is_text: bool | None = None
+    """Whether the target's type is that of strings, if it has a type."""
 
 
 class StatementReader:
@@ -85,10 +127,21 @@ class StatementReader:
     def __init__(self) -> None:
         self.statements: list[Statement] = []
         self._place, self._numbers = Place(), count(1)
+        self._is_text: dict[Variable | None, bool] = {}
+        """For the variables that are declared with a type, whether it is that of strings."""
 
-    def _add(self, value: Expression, target: Variable | None = None, builds: bool = False) -> None:
+    def _add(self, value: Expression, target: Variable | None = None) -> None:
         if target or value is not UNKNOWN:
-            self.statements.append(Statement(value, self._place, target, builds))
+            is_text = self._is_text.get(target)
+            self.statements.append(Statement(value, self._place, target, is_text=is_text))
+
+    def _pass(self, value: Expression, function: str, key: int | str, builds: bool) -> Expression:
+        """Returns what stands for the argument, without making its strings a second time."""
+        if value is UNKNOWN:
+            return value
+        target = argument_of(function, key)
+        self.statements.append(Statement(value, self._place, target, builds, function))
+        return Earlier(len(self.statements) - 1)
 
     def _may_change(self, variable: Variable | None) -> None:
         if variable:

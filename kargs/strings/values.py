@@ -3,9 +3,18 @@
 import re
 from collections.abc import Iterator, Sequence
 
+from kargs.frozen import Frozen, replace
 from kargs.strings.parts import Hole, Part, text_of
 
 _MENTION = re.compile(rb"kernel|KERNEL|#\s*include")
+
+
+class Call(Frozen):
+    """A call that gave kernel strings to a function of another file."""
+
+    function: str
+    kernels: "Value"
+    takes_kernel_first: bool
 
 
 class Value:
@@ -33,6 +42,12 @@ class Value:
         )
         self.items: Sequence[Value] | None = None
         """Those of an array."""
+        self.programs: tuple[Value, Value] | None = None
+        """For a vector that holds only whole programs: the vector before the last, and the last."""
+        self.changed_by: frozenset[str] = frozenset()
+        """The functions that may have changed it in place."""
+        self.call: Call | None = combined_call(children) if children else None
+        """One whose result it is, or is made from."""
         self.variable: str | None = None
         self.sources = children
         """What it was made from."""
@@ -65,6 +80,13 @@ class Value:
                 waiting += reversed(value.children)
         return parts
 
+    def each_program(self) -> Iterator["Value"]:
+        """Those of a vector of whole programs, from the last back."""
+        vector = self
+        while vector.programs:
+            vector, last = vector.programs
+            yield last
+
     def as_hole(self) -> Hole:
         if self.variable and not self.mentions_kernel:
             return Hole(f"'{self.variable}' is known only at run time")
@@ -80,3 +102,17 @@ class Value:
             elif value.mentions_kernel and value not in seen:
                 seen.add(value)
                 waiting += value.children
+
+
+def choice(values: Sequence[Value], variable: str | None = None) -> Value:
+    chosen = Value((), [each for each in values if each.mentions_kernel], is_choice=True)
+    chosen.variable, chosen.call = variable, combined_call(values)
+    chosen.changed_by = chosen.changed_by.union(*(each.changed_by for each in chosen.children))
+    return chosen
+
+
+def combined_call(values: Sequence[Value]) -> Call | None:
+    calls = [each.call for each in values if each.call]
+    if len(calls) < 2:
+        return calls[0] if calls else None
+    return replace(calls[0], kernels=choice([each.kernels for each in calls]))

@@ -52,6 +52,20 @@ UNREAD_PYTHON = [
     'S = "@".lower()',
     'S = header + "@" * n',
     'from other import fill\nS = "@"\ncl.Program(c, fill(S, T="int"))',
+    # A function of another file may make a new text of it.
+    'K = "@"\ns = fill(K)',
+    'K = "@"\ns = add_header(K)',
+    'K = "@"\nbuild(c, util.fill(K, t))',
+    'K = "@"\ns = build_source(t, K)\ncl.Program(c, H + s).build()',
+    'K = "@"\ns = outer(t, inner(t, text=K))\ncl.Program(c, s)',
+    'def f(s): return fill(t, s)\ncl.Program(c, f("@"))',
+    'K = "@"\ncl.Program(c, "".join(K.splitlines()[1:]))',
+    # The attribute is another object's.
+    'cfg.t = "int"\nclass C(Base):\n  def m(self): f(§ + self.t + " a) {}")',
+    'class C:\n  def m(self, cfg):\n    cfg.t = "int"\n    f(§ + self.t + " a) {}")',
+    'class A:\n  t = "int"\nclass C(Base):\n  def m(self): f(§ + self.t + " a) {}")',
+    'class A:\n  t = "int"\nclass C(Base): pass\nf(§ + C.t + " a) {}")',
+    'class C:\n  K = "@"\ndef f(c): return header + c.K',
     'out = StringIO()\nout.write(header)\nout.write("@")\nS = out.getvalue()',
 ]
 
@@ -114,6 +128,34 @@ UNREAD_CXX = [
             "v.back() += more;",
         )
     ),
+    # A function of another file may change it, or make a new text of it.
+    *(
+        f'void f() {{ string s = "@"; {code} }}'
+        for code in (
+            "add_header(s); cl::Program p(c, s);",
+            "add_header(&s); build(c, s.c_str());",
+            "if (w) tool.add_header(t, s); const char *p = s.c_str(); build(c, 1, &p);",
+            "string t = fill(w, s.c_str());",
+            "auto t = fill(s.c_str()); build(c, t);",
+            "auto t = build_source(w, s.c_str()); cl::Program p(c, t);",
+            "cl::Program p(c, fill(w, s.c_str()).c_str());",
+        )
+    ),
+    'void add(string &s); void f() { string s = "@"; add(s); build(s); }',
+    'void add(string s); void add(string &s, int); void f() { string s = "@"; add(s, 1); g(s); }',
+    'void f() { char s[99] = "@"; patch(s); build(s); }',
+    'void f() { const char *s = "@"; patch(&s); clCreateProgramWithSource(c, 1, &s, 0, 0); }',
+    'void f() { char *s = fill(t, "@"); build(s); }',
+    'string f() { return fill(t, "@"); }',
+    'void f() { Sources v; v.push_back({"@", n}); add_header(v); cl::Program p(c, v); }',
+    'void f() { Sources v; v.push_back({h, n}); v.push_back({"@", m}); cl::Program p(c, v); }',
+    'void f() { Sources v; v.push_back(make_pair(h, n)); v.push_back(make_pair("@", m + 1)); }',
+    'void f() { Sources v{{h, n}, {"@", m}}; build(v); }',
+    'void f() { vector<string> v; v.push_back("@"); for (auto &s : v) build(h + s); }',
+    'static string s = "@"; void f() { add_header(s); cl::Program p(c, s); }',
+    'static string s = "@"; void f() { g(s.c_str()); } void h() { s = header + s; }',
+    'void f() { string s = "@"; for (;;) { add_header(s); cl::Program p(c, s); } }',
+    'void C::f() { cfg.t = "int"; g(§ + t + " a) {}"); }',
     # Another file may change a global, or a member of a class that is declared elsewhere.
     'extern string s; string s = "@"; void f() { configure(); cl::Program p(c, s); }',
     *(
@@ -207,8 +249,8 @@ def test_each_way_to_write_a_kernel(text):
         ),
         ("a.c", '#define K "@"\nvoid f() { g(K, strlen(K)); h(K); }', ["k"]),
         ("a.c", '#ifdef X\nIt\'s "no C\n\'\n#endif\n; char *s = "@";', ["s"]),
-        ("a.cpp", 'f() { string s = "@"; Sources v; v.push_back({s.c_str(), s.size()}); }', ["v"]),
-        ("a.cpp", 'f() { Sources v; v.push_back(std::make_pair("@", strlen(s))); }', ["v"]),
+        ("a.cpp", 'f() { string s = "@"; Sources v; v.push_back({s.c_str(), s.size()}); }', ["s"]),
+        ("a.cpp", 'f() { Sources v; v.push_back(std::make_pair("@", strlen(s))); }', ["k"]),
         ("a.cpp", 'f() { auto s = "@"; Sources v(1, std::make_pair(s, sizeof s + 1)); }', ["s"]),
         ("a.cpp", 'f() { vector<T> v; v.push_back({"k", "@"}); }', ["k"]),
         ("a.cpp", 'f() { auto s = "@"; CHECK_ERROR(buildRenderer(s, format)); }', ["s"]),
@@ -224,6 +266,17 @@ def test_each_way_to_write_a_kernel(text):
         ("a.cpp", 'f() { auto s = "@"; Sources v{{s, length}}; cl::Program p(c, v); }', ["s"]),
         ("a.c", 'struct T t[] = {{KERNEL_K, "@"}};', ["k"]),
         ("a.py", 'L = ["//\\n", "@"]\nn = len(L)\nS = "".join(L)', ["L"]),
+        ("a.py", 'K = "@"\np = build(K, c)\nq = setup(c, K)\nn = len(K)\nrun(p, q, n + 1)', ["K"]),
+        ("a.py", 'class A:\n  K = "@"\nclass B(A):\n  def m(self): f("//\\n" + self.K)', ["k"]),
+        ("a.cpp", 'f() { string s = "@"; run(a, s); run(b, s); }', ["s"]),
+        ("a.cpp", 'void save(const string &s); f() { string s = "@"; save(s); g(s); }', ["s"]),
+        ("a.cpp", 'void save(string s) {} f() { string s = "@"; save(s); g(s); }', ["s"]),
+        ("a.cpp", 'f() { auto s = "@"; save(s); g(s); }', ["s"]),
+        ("a.c", 'f() { const char *s = "@"; make(c, 1, &s); g(c, 1, &s); }', ["s"]),
+        ("a.c", 'int f() { int e = first("@"); e += 1; report(e); return e; }', ["k"]),
+        ("a.c", 'char *s = "@"; void t(char **p) { g(p); } f() { t(&s); }', ["s"]),
+        ("a.c", 'int f() { return first("@"); }', ["k"]),
+        ("a.cpp", 'f() { Sources v(1, make_pair("@", n)); cl::Program p(c, v); }', ["v"]),
         ("a.h", '#define SOURCE "@"', ["SOURCE"]),
         ("a.c", '#ifdef HAVE_OPENCL\nconst char *s = "@";\n#endif', ["s"]),
         ("a.c", 'const char *s[] = {"kernel void k(int a)\\n", "{\\n", "}\\n", NULL};', ["s"]),
@@ -239,6 +292,41 @@ def test_each_program_is_read_once(name, code, names):
     strings = found(name, code)
     assert sorted(strings) == sorted(names)
     assert None not in strings.values()
+
+
+@pytest.mark.parametrize(
+    ("use", "is_one_program"),
+    [
+        ("for (auto &s : v) cl::Program p(c, s);", False),
+        ("cl::Program p(c, v[i]);", False),
+        ("cl::Program p(c, v.at(i));", False),
+        ("each(v);", False),
+        ("cl::Program p(c, v);", True),
+        ("clCreateProgramWithSource(c, v.size(), v.data(), 0, 0);", True),
+        ("make(v);", True),
+    ],
+)
+def test_whole_programs_in_a_vector_are_joined_only_if_they_are_built_so(use, is_one_program):
+    other = "kernel void j() {}"
+    code = f"""void make(const vector<string> &all) {{ cl::Program p(c, all); }}
+        void f() {{ vector<string> v; v.push_back("@"); v.push_back("{other}"); {use} }}"""
+    expected = [KERNEL + other] if is_one_program else [KERNEL, other]
+    assert list(found("a.cpp", code).values()) == expected
+
+
+@pytest.mark.parametrize(
+    "code",
+    [
+        'Sources v; v.push_back({h, n}); v.push_back({"@", m});',
+        'Sources v; v.push_back(std::make_pair(h, n)); v.push_back(std::make_pair("@", 30));',
+        'Sources v{{h, n}, {"@", m}};',
+        'Sources v(1, {h, n}); v.push_back({"@", m});',
+    ],
+)
+@pytest.mark.parametrize("use", ["cl::Program p(c, v);", "build(v);"])
+def test_strings_that_come_with_their_lengths_are_joined(code, use):
+    strings = found("a.cpp", f'void f() {{ auto h = "typedef int T;"; {code} {use} }}')
+    assert list(strings.values()) == ["typedef int T;" + KERNEL]
 
 
 def test_a_directive_between_stringified_pieces_gets_its_own_line():
@@ -302,6 +390,11 @@ def test_errors_in_opencl_source_with_a_hosts_name(code):
 
 def test_a_string_that_doubles_itself_is_refused_quickly():
     assert list(found("a.py", 'S = "@"\n' + "S += S\n" * 60).values()) == [None]
+
+
+def test_a_long_chain_of_calls_is_not_too_deep():
+    code = 'K = "@"\nn = f()\ndef f():\n' + "    x = g(x)\n" * 500 + "    return x"
+    assert found("a.py", code) == {"K": KERNEL}
 
 
 def test_only_as_many_strings_are_built_as_the_count_says():
