@@ -16,6 +16,7 @@ from kargs.inputs.device import Device, load_device
 from kargs.inputs.files import File, Limits, read_file
 from kargs.inputs.formats import BYTE_ORDER_MARK
 from kargs.model import Program
+from kargs.text import lone_surrogate
 
 T = TypeVar("T")
 _PATH = (str, os.PathLike)
@@ -42,7 +43,7 @@ def flag(name: str, value: object) -> bool:
 def path(name: str, value: object) -> str:
     if not isinstance(value, _PATH):
         raise _wrong(name, "a path", value)
-    text = os.fsdecode(value)
+    text = _encodable(name, os.fsdecode(value))
     if _looks_like_source(text) and not os.path.exists(text):
         raise UsageError(f"{name} must be a path, but looks like source; kargs.loads reads source")
     if "\0" in text:
@@ -64,7 +65,10 @@ def text(name: str, value: object) -> bytes:
     if isinstance(value, os.PathLike):
         raise _wrong(name, "source text", value, "kargs.load reads a file")
     pieces = _several(name, value, (str, bytes), "source text")
-    return b"".join(p.encode(errors="surrogateescape") if isinstance(p, str) else p for p in pieces)
+    return b"".join(
+        _encodable(name, each).encode(errors="surrogateescape") if isinstance(each, str) else each
+        for each in pieces
+    )
 
 
 def source(value: object, limits: Limits) -> File:
@@ -99,7 +103,7 @@ def side(name: str, value: object) -> tuple[str, ...] | list[Program]:
 
 def option_words(name: str, value: object) -> str | list[str]:
     """As they were given: one string, or a list."""
-    given = value if isinstance(value, str) else list(words(name, value))
+    given = _encodable(name, value) if isinstance(value, str) else list(words(name, value))
     if "\0" in "".join(given):  # A driver would stop reading there.
         raise UsageError(f"{name} must not hold a NUL character")
     return given
@@ -145,7 +149,7 @@ def devices_of(context: Any, value: object) -> list[Any] | None:
 def words(name: str, value: object) -> tuple[str, ...]:
     """One string is one word, not a list of letters."""
     several = [] if value is None else _several(name, value, _PATH, "a string")
-    return tuple(map(os.fsdecode, several))
+    return tuple(_encodable(name, os.fsdecode(each)) for each in several)
 
 
 def sizes(name: str, value: object) -> tuple[int, ...] | None:
@@ -193,6 +197,12 @@ def _several(name: str, value: Any, kinds: tuple[type, ...], one: str) -> list[A
         if not isinstance(item, kinds):
             raise WrongTypeError(f"{name} must be {wanted}, but it holds {_described(item)}")
     return items
+
+
+def _encodable(name: str, text: str) -> str:
+    if surrogate := lone_surrogate(text):
+        raise UsageError(f"{name} holds the lone surrogate {surrogate}, which is no character")
+    return text
 
 
 def _wrong(name: str, wanted: str, value: object, hint: str = "") -> WrongTypeError:

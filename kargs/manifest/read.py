@@ -15,6 +15,7 @@ from kargs.errors import KargsError
 from kargs.frozen import Frozen, replace
 from kargs.manifest import FORMAT
 from kargs.model import Argument, Field, Program, Record, Type
+from kargs.text import lone_surrogate
 
 Reader = Callable[[Any], Any]
 _REQUIRED = object()
@@ -88,6 +89,8 @@ def _exactly(wanted: type, words: str) -> Reader:
     def read(value: Any) -> Any:
         if type(value) is not wanted:
             raise _InvalidValue(f"must be {words}")
+        if isinstance(value, str) and (surrogate := lone_surrogate(value)):
+            raise _InvalidValue(f"holds the lone surrogate {surrogate}, which is no character")
         return value
 
     return read

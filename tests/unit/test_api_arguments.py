@@ -57,6 +57,11 @@ def test_an_item_that_is_neither_one_word_nor_a_line_of_options(item):
         (lambda: kargs.load(RAY, limits=kargs.Limits("9")), "limits.seconds must be a positive"),
         (lambda: kargs.load(RAY, memory="no"), "memory must be True or False, not str"),
         (lambda: kargs.load(RAY, "-DA=\0 -DB"), "options must not hold a NUL"),
+        (lambda: kargs.loads([SOURCE, "// \ud800"]), r"text holds the lone surrogate \\ud800"),
+        (lambda: kargs.loads(SOURCE, path="\ud800.cl"), "path holds the lone surrogate"),
+        (lambda: kargs.load(RAY, "-DA=\ud800"), "options holds the lone surrogate"),
+        (lambda: kargs.load(RAY, ["-I", "\udfff"]), "options holds the lone surrogate"),
+        (lambda: kargs.check(RAY, host="\ud800"), "host holds the lone surrogate"),
         (lambda: kargs.check(RAY, host_options=4), "host_options must be a string"),
         (lambda: kargs.check(RAY, workers=-1), "workers must be 1 or more"),
         (lambda: kargs.bind(kargs.load(RAY)["trace"]), "not kargs.Kernel$"),
@@ -77,6 +82,13 @@ def test_an_item_that_is_neither_one_word_nor_a_line_of_options(item):
 def test_a_wrong_argument_is_told_what_is_wanted(call, message):
     with pytest.raises(kargs.UsageError, match=message):
         call()
+
+
+def test_a_surrogate_is_taken_only_if_it_stands_for_a_byte():
+    manifest = kargs.to_manifest(kargs.loads("kernel void k() {} // \udce9", path="\udce9.cl"))
+    assert kargs.loads(manifest, path="m.json").path == "\udce9.cl"
+    with pytest.raises(kargs.KargsError, match="name holds the lone surrogate"):
+        kargs.loads(manifest.replace('"k"', r'"k\ud800"'), path="m.json")
 
 
 def test_host_options_are_not_dropped_in_silence():
