@@ -107,7 +107,9 @@ def split(items: Items, separator: bytes) -> list[list[Item]]:
 
 
 def arguments_of(group: Item) -> list[list[Item]]:
-    items = group.items if isinstance(group, Group) else []
+    items: Items = group.items if isinstance(group, Group) else []
+    if any(each.text == b"pair" for each in items):  # The comma in its type separates nothing.
+        items = without_template_arguments(items)
     return [each for each in split(items, b",") if each]
 
 

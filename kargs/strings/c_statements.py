@@ -205,6 +205,8 @@ class _Reader(StatementReader):
         value, declared = self._expression(right), self._declared(left, has_type)
         if declared:
             self._initialise(declared, value)
+            if declared in self._variables.pointers and right and right[-1].kind == STRING:
+                self._variables.literals.add(declared)
         elif array := self._array_of_item(left):
             self._add(OneOf((array, value)), array)
         else:
@@ -234,21 +236,16 @@ class _Reader(StatementReader):
     def _initialise(self, variable: Variable, value: Expression) -> None:
         if isinstance(value, Listed) and variable in self._variables.string_arrays:
             value = replace(value, holds_only_strings=True)
-        if isinstance(value, Literal) and variable in self._variables.pointers:
-            self._variables.literals.add(variable)
         self._add(value, variable)
 
     def _construct(self, variable: Variable, of_type: Items, group: Group) -> None:
         """`Type name(arguments)`, which outside a function may also be a prototype."""
         type_name = name_of(of_type[-1]) if of_type else ""
-        arguments = arguments_of(group)
-        is_one_copy = len(arguments) == 2 and _number(arguments[0]) == 1
         if group.text == b"{" and not _BUILDS.fullmatch(type_name):
             self._initialise(variable, self._bracketed(group))
-        elif is_one_copy and (type_name == ">" or variable in self._variables.string_arrays):
-            self._add(Appended(Literal(()), self._expression(arguments[1])), variable)
         else:
-            self._add(self._call(type_name, None, group), variable)
+            is_vector = any(each.text == b"vector" for each in of_type)
+            self._add(self._call("vector" if is_vector else type_name, None, group), variable)
 
     def _declared(self, items: Items, has_type: bool = False) -> Variable | None:
         variable = self._variables.declare(items, self._place.function, has_type)
@@ -370,8 +367,12 @@ class _Reader(StatementReader):
                 if each[-1].text == b"(":
                     self._add(self._expression(each))
             return UNKNOWN
-        if name in ("make_pair", "pair"):
+        if name in ("make_pair", "pair", "value_type"):
             return self._bracketed(group, is_pair=True)
+        if name in ("Sources", "vector") and group.text == b"{":
+            return self._bracketed(group)
+        if name in ("Sources", "vector") and len(arguments) == 2 and _number(arguments[0]) == 1:
+            return Appended(Literal(()), self._expression(arguments[1]), name == "Sources")
         values = self._values(arguments)
         # A method's object comes first, so that `a.append(b)` reads as `strcat(a, b)`.
         operands = (owner, *values) if owner else values
@@ -381,6 +382,8 @@ class _Reader(StatementReader):
         if operands and (stored := c_library.stored_by(name, operands)):
             if not isinstance(operands[0], Variable):
                 return stored
+            if isinstance(stored, Appended) and operands[0] in self._variables.sources:
+                stored = replace(stored, is_one_program=True)
             self._add(stored, operands[0])
             return operands[0]
         if operands and (result := c_library.returned_by(name, operands)):
@@ -400,7 +403,8 @@ class _Reader(StatementReader):
                 value = Interleaved(None, value, _number(arguments[1]))
             elif function == "Program" and value is not UNKNOWN:
                 value = Interleaved(None, value)
-            passed.append(self._pass(value, function, index, builds))
+            is_source = builds and (index == 2 or function != "clCreateProgramWithSource")
+            passed.append(self._pass(value, function, index, is_source))
             if not builds and self._variables.may_write(function, index):
                 self._lend(function, items, index > 0 and _number(arguments[index - 1]) == 1)
         return tuple(passed)
@@ -408,11 +412,18 @@ class _Reader(StatementReader):
     def _lend(self, function: str, argument: Items, follows_a_count: bool) -> None:
         """Note what a function may do to an argument that is a variable, or its address."""
         has_address = argument[0].text == b"&"
-        variable = self._variables.assigned_by(argument)
-        if not variable or len(argument) > 1 + has_address:
+        match [each.text for each in argument]:
+            case [b"&", _, b"["] | [_, b".", b"data", b"("]:  # It points to the characters.
+                variable = self._variables.assigned_by(argument[: 1 + has_address])
+                has_address = False
+            case [_] | [b"&", _] | [b"this", b"->", _] | [b"&", b"this", b"->", _]:
+                variable = self._variables.assigned_by(argument)
+            case _:
+                return
+        if not variable:
             return
         is_fixed = variable in self._variables.constants or variable in self._variables.literals
-        if has_address and follows_a_count:  # That is how OpenCL itself takes one string.
+        if follows_a_count and argument[0].text == b"&":  # OpenCL itself takes a string so.
             self._may_change(variable)
         elif not is_fixed or (has_address and variable in self._variables.pointers):
             self._add(Changed(function, variable), variable)

@@ -25,6 +25,8 @@ class Variables:
         self._may_write: dict[tuple[str, int], bool] = {}
         """Whether a function that is declared can change its argument at a position."""
         self.string_arrays: set[Variable] = set()
+        self.sources: set[Variable] = set()
+        """Those of the type `cl::Program::Sources`."""
         self._replaceable: set[Variable] = set()
         """Globals to which another file may give another value."""
         self._extendable: set[Variable] = set()
@@ -54,6 +56,8 @@ class Variables:
             self._is_text[variable] = bool(texts & _TEXT_TYPES)
         holds_strings = texts & _STRING_TYPES or texts >= {b"char", b"*"}
         is_sequence = has_brackets or texts & {b"vector", b"array"}
+        if b"Sources" in texts:
+            self.sources.add(variable)
         is_table = texts & {b"pair", b"tuple"}
         if b"Sources" in texts or (holds_strings and is_sequence and not is_table):
             self.string_arrays.add(variable)

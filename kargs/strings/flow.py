@@ -1,6 +1,5 @@
 """From statements to the whole strings that they make."""
 
-import re
 from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
@@ -8,7 +7,9 @@ from itertools import islice
 
 from kargs.frozen import Frozen
 from kargs.strings import recognition
-from kargs.strings.parts import Hole, Part, Piece, Seam, text_of
+from kargs.strings.items import are_lines, is_whole_program, without_length
+from kargs.strings.outside_calls import is_used_as_source
+from kargs.strings.parts import Hole, Part, Seam, text_of
 from kargs.strings.seams import without_seams
 from kargs.strings.statements import (
     UNKNOWN,
@@ -28,17 +29,12 @@ from kargs.strings.statements import (
     Variable,
     result_of,
 )
-from kargs.strings.values import Call, Value, choice
+from kargs.strings.values import Call, Value, choice, kernels_among, two_of
 
 _MOST_BRANCHES = 32
 """Past this, a read stands for any of a variable's values, which keeps the time linear."""
 _MOST_OPEN_CALLS = 16
 """A result is followed back through no more calls than this, or Python's stack would overflow."""
-_GIVES_NO_SOURCE = re.compile(
-    r"(?i)build|compile|program|run|exec|launch|test|check|verify|write|save|dump|register"
-    r"|hash|digest|md5|sha\d|crc|len$|size$|split|partition|^(id|type|isinstance|set|enumerate|zip)$"
-)
-"""In the name of a function that is given a kernel, a sign that it does not return that kernel."""
 
 
 class WholeString(Frozen):
@@ -99,7 +95,7 @@ class _Flow:
         self._functions: dict[Variable, set[int]] = defaultdict(set)
         self._fresh_starts: dict[Variable, int] = defaultdict(int)
         """How many of a variable's assignments do not build on its earlier value."""
-        self._changers: dict[Variable, set[str]] = defaultdict(set)
+        self._changers: dict[Variable, list[str]] = defaultdict(list)
         self._any_of: dict[Variable, Value] = {}
         self._open_calls = 0
         for index, statement in enumerate(statements):
@@ -108,7 +104,7 @@ class _Flow:
                 self._functions[target].add(statement.place.function)
                 self._fresh_starts[target] += not _builds_on(statement.value, target)
                 if isinstance(statement.value, Changed):
-                    self._changers[target].add(statement.value.function)
+                    self._changers[target].append(statement.value.function)
         self.strings: list[Value] = []
         """Every string that mentions a kernel."""
 
@@ -124,7 +120,7 @@ class _Flow:
                 value.is_built = True
                 for each in value.possibilities():
                     each.may_be_built = True
-                    if each.programs:
+                    if each.any_program:
                         self._program_of_all(each, index).may_be_built = True
         return self._values[index]
 
@@ -133,12 +129,13 @@ class _Flow:
         statement, call = self._statements[at], value.call
         is_used = statement.target and not isinstance(statement.value, Changed)
         # A function that gets one string several times most likely builds it each time.
-        if is_used and (others := value.changed_by - {statement.callee}):
-            return self._with_hole(f"{min(others)}() may change it", value, at)
+        others = [name for name in value.changed_by if name != statement.callee]
+        if is_used and others:
+            return self._with_hole(f"{others[0]}() may change it", value, at)
         if value.changed_by and statement.callee:  # The callee gets it as it was before the call.
             value = choice([value], value.variable)
-            value.changed_by = frozenset()
-        if call and _is_used_as_source(call, statement):
+            value.changed_by = ()
+        if call and is_used_as_source(call, statement):
             reason = f"it is passed through {call.function}()"
             return self._with_hole(reason, choice([call.kernels, value]), at)
         if call and statement.is_text is False and not value.mentions_kernel:
@@ -165,20 +162,18 @@ class _Flow:
                 return self._interleaved(expression, at)
             case Earlier():
                 return self.value_of(expression.index)
-            case Changed(variable=variable):
-                value = choice([self._read(variable, at)], variable.name)
-                if value.mentions_kernel:
-                    value.changed_by |= {expression.function}
-                return value
+            case Changed():
+                return self._changed(expression, at)
             case Returned():
                 return self._returned(expression, at)
             case Appended():
                 return self._appended(expression, at)
             case ItemOf():
                 items = self._evaluate(expression.items, at)
-                programs = [one for each in items.possibilities() for one in each.each_program()]
-                others = [each for each in items.possibilities() if not each.programs]
-                return choice([*programs, *others] if programs else [items])
+                vectors = list(items.possibilities())
+                if any(each.any_program for each in vectors):
+                    return choice([each.any_program or each for each in vectors])
+                return choice([items])
             case Edited():
                 operand = self._evaluate(expression.operand, at)
                 if operand.has_holes:
@@ -188,14 +183,23 @@ class _Flow:
         if isinstance(expression, OneOf):
             return choice(operands)
         if isinstance(expression, Listed):
-            operands = list(map(_without_length, operands)) if expression.may_be_lines else operands
-            if expression.may_be_lines and _are_lines(operands, expression.holds_only_strings):
+            operands = list(map(without_length, operands)) if expression.may_be_lines else operands
+            if expression.may_be_lines and are_lines(operands, expression.holds_only_strings):
                 value = self._string(at, (), _with_between(Value([Seam()]), operands))
             else:
                 value = choice(operands)
             value.items = operands
             return value
         return self._string(at, (), operands)
+
+    def _changed(self, call: Changed, at: int) -> Value:
+        before = self._read(call.variable, at)
+        changed_by = two_of([*before.changed_by, call.function])
+        if changed_by == before.changed_by:
+            return before
+        value = choice([before], call.variable.name)
+        value.changed_by = changed_by if value.mentions_kernel else ()
+        return value
 
     def _returned(self, call: Returned, at: int) -> Value:
         result = self._evaluate(call.result, at)
@@ -206,7 +210,8 @@ class _Flow:
         self._open_calls += 1
         arguments = [self._evaluate(each, at) for each in call.arguments]
         self._open_calls -= 1
-        kernels = choice([*arguments, *(each.call.kernels for each in arguments if each.call)])
+        earlier = [each.call.kernels for each in arguments if each.call]
+        kernels = kernels_among([*arguments, *earlier])
         if not kernels.mentions_kernel:
             return result
         value = choice((), call.function)
@@ -215,15 +220,16 @@ class _Flow:
 
     def _appended(self, expression: Appended, at: int) -> Value:
         vector = self._evaluate(expression.vector, at)
-        item = _without_length(self._evaluate(expression.item, at))
+        item = without_length(self._evaluate(expression.item, at))
         if item.items is not None:
             return choice([vector, item])  # It is a table of records.
         children = [vector, Value([Seam()]), item]
         is_empty = not (vector.has_holes or vector.parts or vector.children)
-        if (is_empty or vector.programs) and _is_whole_program(item):
+        has_only_programs = (is_empty or vector.any_program) and is_whole_program(item)
+        if has_only_programs and not expression.is_one_program:
             # These stay programs of their own, unless the vector is seen to be joined.
             value = Value((), children)
-            value.programs = (vector, item)
+            value.any_program = choice([vector.any_program or vector, item])
             return value
         return self._string(at, (), children)
 
@@ -295,7 +301,7 @@ class _Flow:
                     self._any_of[variable] = choice(values[-1:], variable.name)
             value = self._any_of[variable] = choice(values, variable.name)
             if value.mentions_kernel:
-                value.changed_by |= self._changers[variable]
+                value.changed_by = two_of([*value.changed_by, *self._changers[variable]])
         return self._any_of[variable]
 
     def _reaching(self, variable: Variable, earlier: int, reader: Statement) -> Iterator[Value]:
@@ -308,41 +314,10 @@ class _Flow:
                 return
 
 
-def _is_used_as_source(call: Call, statement: Statement) -> bool:
-    """Whether the result of a call is, going by its use, its type, or else the function's name."""
-    if statement.builds:
-        return True
-    if not statement.target or _GIVES_NO_SOURCE.search(call.function):
-        return False
-    if statement.is_text is not None:
-        return statement.is_text
-    return call.takes_kernel_first and not call.function[:1].isupper()  # That would be a class.
-
-
 def _mark_as_parts(value: Value) -> None:
     value.is_part = True
-    for program in value.each_program():
-        for each in program.possibilities():
-            each.is_part = True
-
-
-def _without_length(value: Value) -> Value:
-    """The C++ bindings take each source with its length, which may have any name."""
-    match value.items:
-        case [text, length] if not (length.mentions_kernel or _has_text(length)):
-            return text
-    return value
-
-
-def _has_text(value: Value) -> bool:
-    return any(isinstance(part, Piece) for part in value.flattened())
-
-
-def _is_whole_program(value: Value) -> bool:
-    if not value.mentions_kernel:
-        return False
-    kernels = recognition.kernels_in(text_of(value.flattened()))
-    return kernels is not None and kernels.is_whole
+    for program in value.any_program.possibilities() if value.any_program else ():
+        program.is_part = True
 
 
 def _with_between(separator: Value, items: Sequence[Value]) -> list[Value]:
@@ -357,15 +332,3 @@ def _builds_on(expression: Expression, variable: Variable) -> bool:
     if isinstance(expression, Appended):
         return expression.vector == variable
     return expression == variable or isinstance(expression, Changed)
-
-
-def _are_lines(items: Sequence[Value], holds_only_strings: bool) -> bool:
-    """Whether an array's items make one program together, as the lines of one do."""
-    if not any(item.mentions_kernel for item in items) or any(item.items for item in items):
-        return False
-    if holds_only_strings and any(item.is_choice and not item.mentions_kernel for item in items):
-        return True  # An unknown string beside a kernel is most likely its preamble.
-    known = (item.flattened() for item in items if not item.is_choice)
-    texts = [text_of(parts) for parts in known if any(isinstance(p, Piece) for p in parts)]
-    has_cut_head = len(texts) == len(items) and not any(map(recognition.kernels_in, texts))
-    return (holds_only_strings and has_cut_head) or recognition.belong_together(texts)

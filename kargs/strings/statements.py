@@ -43,6 +43,8 @@ class Appended(Frozen):
 
     vector: "Expression"
     item: "Expression"
+    is_one_program: bool = False
+    """Whether its type says so, as `cl::Program::Sources` does."""
 
 
 class ItemOf(Frozen):

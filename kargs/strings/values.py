@@ -1,7 +1,7 @@
 """The value of a string expression, with the values that it was made from."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 from kargs.frozen import Frozen, replace
 from kargs.strings.parts import Hole, Part, text_of
@@ -42,11 +42,11 @@ class Value:
         )
         self.items: Sequence[Value] | None = None
         """Those of an array."""
-        self.programs: tuple[Value, Value] | None = None
-        """For a vector that holds only whole programs: the vector before the last, and the last."""
-        self.changed_by: frozenset[str] = frozenset()
-        """The functions that may have changed it in place."""
-        self.call: Call | None = combined_call(children) if children else None
+        self.any_program: Value | None = None
+        """For a vector that holds only whole programs, the choice among them."""
+        self.changed_by: tuple[str, ...] = ()
+        """The first two functions that may have changed it in place."""
+        self.call: Call | None = None if is_choice else combined_call(children)
         """One whose result it is, or is made from."""
         self.variable: str | None = None
         self.sources = children
@@ -80,13 +80,6 @@ class Value:
                 waiting += reversed(value.children)
         return parts
 
-    def each_program(self) -> Iterator["Value"]:
-        """Those of a vector of whole programs, from the last back."""
-        vector = self
-        while vector.programs:
-            vector, last = vector.programs
-            yield last
-
     def as_hole(self) -> Hole:
         if self.variable and not self.mentions_kernel:
             return Hole(f"'{self.variable}' is known only at run time")
@@ -104,15 +97,24 @@ class Value:
                 waiting += value.children
 
 
+def kernels_among(values: Sequence[Value]) -> Value:
+    """A choice that keeps nothing else of them."""
+    return Value((), [each for each in values if each.mentions_kernel], is_choice=True)
+
+
 def choice(values: Sequence[Value], variable: str | None = None) -> Value:
-    chosen = Value((), [each for each in values if each.mentions_kernel], is_choice=True)
+    chosen = kernels_among(values)
     chosen.variable, chosen.call = variable, combined_call(values)
-    chosen.changed_by = chosen.changed_by.union(*(each.changed_by for each in chosen.children))
+    chosen.changed_by = two_of(name for each in chosen.children for name in each.changed_by)
     return chosen
+
+
+def two_of(names: Iterable[str]) -> tuple[str, ...]:
+    return tuple(dict.fromkeys(names))[:2]
 
 
 def combined_call(values: Sequence[Value]) -> Call | None:
     calls = [each.call for each in values if each.call]
     if len(calls) < 2:
         return calls[0] if calls else None
-    return replace(calls[0], kernels=choice([each.kernels for each in calls]))
+    return replace(calls[0], kernels=kernels_among([each.kernels for each in calls]))

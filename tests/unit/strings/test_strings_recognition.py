@@ -55,6 +55,7 @@ UNREAD_PYTHON = [
     # A function of another file may make a new text of it.
     'K = "@"\ns = fill(K)',
     'K = "@"\ns = add_header(K)',
+    'K = "@"\ns = fill(t, K)\nmy_build(c, H + s)',
     'K = "@"\nbuild(c, util.fill(K, t))',
     'K = "@"\ns = build_source(t, K)\ncl.Program(c, H + s).build()',
     'K = "@"\ns = outer(t, inner(t, text=K))\ncl.Program(c, s)',
@@ -133,6 +134,9 @@ UNREAD_CXX = [
         f'void f() {{ string s = "@"; {code} }}'
         for code in (
             "add_header(s); cl::Program p(c, s);",
+            "patch(&s[0]); cl::Program p(c, s);",
+            "patch(s.data()); cl::Program p(c, s);",
+            "string t = add_program_header(s.c_str());",
             "add_header(&s); build(c, s.c_str());",
             "if (w) tool.add_header(t, s); const char *p = s.c_str(); build(c, 1, &p);",
             "string t = fill(w, s.c_str());",
@@ -143,6 +147,8 @@ UNREAD_CXX = [
     ),
     'void add(string &s); void f() { string s = "@"; add(s); build(s); }',
     'void add(string s); void add(string &s, int); void f() { string s = "@"; add(s, 1); g(s); }',
+    'void f() { auto s = string("@"); patch(s); build(s); }',
+    'struct C { string s; void f() { s = "@"; patch(this->s); build(s); } };',
     'void f() { char s[99] = "@"; patch(s); build(s); }',
     'void f() { const char *s = "@"; patch(&s); clCreateProgramWithSource(c, 1, &s, 0, 0); }',
     'void f() { char *s = fill(t, "@"); build(s); }',
@@ -249,9 +255,9 @@ def test_each_way_to_write_a_kernel(text):
         ),
         ("a.c", '#define K "@"\nvoid f() { g(K, strlen(K)); h(K); }', ["k"]),
         ("a.c", '#ifdef X\nIt\'s "no C\n\'\n#endif\n; char *s = "@";', ["s"]),
-        ("a.cpp", 'f() { string s = "@"; Sources v; v.push_back({s.c_str(), s.size()}); }', ["s"]),
-        ("a.cpp", 'f() { Sources v; v.push_back(std::make_pair("@", strlen(s))); }', ["k"]),
-        ("a.cpp", 'f() { auto s = "@"; Sources v(1, std::make_pair(s, sizeof s + 1)); }', ["s"]),
+        ("a.cpp", 'f() { string s = "@"; Sources v; v.push_back({s.c_str(), s.size()}); }', ["v"]),
+        ("a.cpp", 'f() { Sources v; v.push_back(std::make_pair("@", strlen(s))); }', ["v"]),
+        ("a.cpp", 'f() { auto s = "@"; Sources v(1, std::make_pair(s, sizeof s + 1)); }', ["v"]),
         ("a.cpp", 'f() { vector<T> v; v.push_back({"k", "@"}); }', ["k"]),
         ("a.cpp", 'f() { auto s = "@"; CHECK_ERROR(buildRenderer(s, format)); }', ["s"]),
         ("a.cpp", 'f() { stringstream s; s << "@"; s.str(""); s << "@ "; }', ["k", "k-2"]),
@@ -277,6 +283,8 @@ def test_each_way_to_write_a_kernel(text):
         ("a.c", 'char *s = "@"; void t(char **p) { g(p); } f() { t(&s); }', ["s"]),
         ("a.c", 'int f() { return first("@"); }', ["k"]),
         ("a.cpp", 'f() { Sources v(1, make_pair("@", n)); cl::Program p(c, v); }', ["v"]),
+        ("a.cpp", 'f() { Program p(c, Program::Sources(1, make_pair("@", n))); }', ["k"]),
+        ("a.cpp", 'f() { Sources v; v.push_back("@"); v.push_back("@"); g(v); }', ["v"]),
         ("a.h", '#define SOURCE "@"', ["SOURCE"]),
         ("a.c", '#ifdef HAVE_OPENCL\nconst char *s = "@";\n#endif', ["s"]),
         ("a.c", 'const char *s[] = {"kernel void k(int a)\\n", "{\\n", "}\\n", NULL};', ["s"]),
@@ -320,6 +328,8 @@ def test_whole_programs_in_a_vector_are_joined_only_if_they_are_built_so(use, is
         'Sources v; v.push_back({h, n}); v.push_back({"@", m});',
         'Sources v; v.push_back(std::make_pair(h, n)); v.push_back(std::make_pair("@", 30));',
         'Sources v{{h, n}, {"@", m}};',
+        'auto v = Sources{{h, n}, {"@", m}};',
+        'Sources v(1, pair<char *, int>(h, n)); v.push_back(pair<char *, int>("@", m));',
         'Sources v(1, {h, n}); v.push_back({"@", m});',
     ],
 )
@@ -395,6 +405,11 @@ def test_a_string_that_doubles_itself_is_refused_quickly():
 def test_a_long_chain_of_calls_is_not_too_deep():
     code = 'K = "@"\nn = f()\ndef f():\n' + "    x = g(x)\n" * 500 + "    return x"
     assert found("a.py", code) == {"K": KERNEL}
+
+
+def test_a_kernel_that_goes_through_many_calls_is_refused_quickly():
+    code = 'K = "@"\nx = K\n' + "x = g(c, x, K)\n" * 200 + "cl.Program(c, x)"
+    assert list(found("a.py", code).values()) == [None]
 
 
 def test_only_as_many_strings_are_built_as_the_count_says():
