@@ -85,7 +85,9 @@ def check_program(
     if is_meant_to_fail and any(map(_fails_the_build, findings)):
         return Checked((), None, files_read)  # It compiles, and fails later, as in linking.
     if names == () and not header:  # A piglit test may be only of the build.
-        findings.append(rules.no_kernels(program.path, program.string))
+        may_be_host = not program.string and program.path.endswith((".c", ".cc", ".cpp", ".cxx"))
+        hint = "to check its calls, name it with --host" if may_be_host else None
+        findings.append(replace(rules.no_kernels(program.path, program.string), hint=hint))
     return Checked(tuple(findings), names, files_read)
 
 

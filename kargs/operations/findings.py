@@ -1,5 +1,6 @@
 """What an operation has to say. Each thing is said once, though many programs may share it."""
 
+import os
 from collections import Counter
 from collections.abc import Callable, Container, Iterable, Mapping
 
@@ -25,7 +26,10 @@ class Summary(Frozen):
 def unread_line(titles: Iterable[str], strings: Container[str], outcome: str) -> str:
     """A summary's line about what was not read, if any was. `strings` has the strings' titles."""
     unread = dict.fromkeys(titles)
-    kinds = Counter("string" if title in strings else "file" for title in unread)
+    kinds = Counter(
+        "string" if title in strings else "folder" if os.path.isdir(title) else "file"
+        for title in unread
+    )
     counts = " and ".join(counted(kinds[kind], kind) for kind in sorted(kinds))
     return f"\nleft {counts} {outcome}: {listed(unread)}" if unread else ""
 
