@@ -23,6 +23,7 @@ _NAMES = (syntax.DECL_REF_EXPR, syntax.MEMBER_REF_EXPR)
 _WITHOUT_EFFECT_OF_THEIR_OWN = frozenset(
     {syntax.UNEXPOSED_EXPR, syntax.PAREN_EXPR, syntax.ARRAY_SUBSCRIPT_EXPR, *_NAMES, *syntax.CASTS}
 )
+_CONVERSIONS = syntax.CASTS | {syntax.UNEXPOSED_EXPR}
 _INTEGERS = (*range(types.BOOL, types.FLOAT), types.ENUM)
 _STEPS = {"x++": "+", "++x": "+", "x--": "-", "--x": "-"}
 _LONGEST_LIST = 512  # A longer initialiser list is data, not a table of kernels.
@@ -94,7 +95,11 @@ class Expressions(ABC):
         # In a variadic function, `va_arg` looks like an implicit cast.
         inner = node if self.is_variadic else syntax.unwrapped(node)
         found = self._lowerers.get(inner.kind, self.statement)(inner)
-        if found and _converts_to_bool(node, inner):
+        if (
+            found
+            and (inner is not node or inner.kind in _CONVERSIONS)
+            and _converts_to_bool(node, inner)
+        ):
             if isinstance(found, code.Constant):
                 return ZERO if found == ZERO else ONE
             return code.Operation("!!", (found,))
@@ -361,9 +366,7 @@ def _converts_to_bool(node: Node, inner: Node) -> bool:
     """By implicit casts around `inner`, or by a cast that `inner` is."""
     if inner.kind in syntax.CASTS and _is_bool(inner):
         return not _is_bool(syntax.without_casts(inner))
-    return (node is not inner or node.kind == syntax.UNEXPOSED_EXPR) and (
-        _is_bool(node) and not _is_bool(syntax.unwrapped(node))
-    )
+    return _is_bool(node) and not _is_bool(syntax.unwrapped(node))
 
 
 def _is_bool(node: Node) -> bool:

@@ -1,6 +1,7 @@
 """From the modules of all the host files to the records of `kargs.calls`."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from functools import cache, partial
 
 from kargs import calls
 from kargs.calls import GAP, Given
@@ -142,11 +143,12 @@ def _argument_calls(
     for event in run.set:
         by_site.setdefault(event.site, []).append(event)
     strays = run.heap.stored_through_unknown_pointers()
+    creations_of = cache(partial(_creations, heap=run.heap))
     for same in by_site.values():
         rounds: dict[tuple[int, ...], list[calls.Setting]] = {}
         for event in same:
             given = tuple(_given(event, run.heap))
-            creations = _creations(event.kernel, run.heap)
+            creations = creations_of(event.kernel)
             reach = creations or _reach(run.heap.contents(event.kernel), strays)
             indexes = values.numbers(event.index)
             setting = calls.Setting(

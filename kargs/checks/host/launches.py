@@ -1,5 +1,6 @@
 """The calls that launch kernels."""
 
+from collections import defaultdict
 from collections.abc import Iterator
 from functools import partial
 
@@ -22,34 +23,30 @@ class Launches:
         self._judge = judge
         # Where a creation is None it may be any, and so may an index that is None. Each index
         # has the order of its first setting, or None if that may come at any time.
-        self._set: dict[int | None, dict[int | None, int | None]] = {
-            None: {} if is_whole else {None: None}
-        }
-        self._local_bytes: dict[int, dict[int, int]] = {}
+        self._set: defaultdict[int | None, dict[int | None, int | None]] = defaultdict(dict)
+        self._set[None] = {} if is_whole else {None: None}
+        self._local_bytes: defaultdict[int | None, dict[int, int]] = defaultdict(dict)
         for call in judge.host.argument_calls:
             for setting in (each for alternatives in call.rounds for each in alternatives):
-                for creation in [None] if setting.reach is None else setting.reach:
-                    self._note(creation, setting)
-                    sizes = self._local_bytes.setdefault(-1 if creation is None else creation, {})
-                    least = min((g.size or 0 if g.kind == "null" else 0) for g in setting.given)
-                    for index in setting.indexes or ():
-                        sizes[index] = min(sizes.get(index, least), least)
+                self._note(setting)
         exported = judge.host.exported if judge.host.may_lack_files else ()
         for creation in (*judge.host.escaped, *exported):
-            self._set.setdefault(creation, {})[None] = None
+            self._set[creation][None] = None
 
-    def _note(self, creation: int | None, setting: Setting) -> None:
-        orders = self._set.setdefault(creation, {})
+    def _note(self, setting: Setting) -> None:
         order = setting.order if setting.is_on_new_kernel else None
-        for index in setting.indexes or [None]:
-            known = orders.get(index, order)
-            orders[index] = known and order and min(known, order)
+        least = min((g.size or 0 if g.kind == "null" else 0) for g in setting.given)
+        for creation in [None] if setting.reach is None else setting.reach:
+            orders, sizes = self._set[creation], self._local_bytes[creation]
+            for index in setting.indexes or [None]:
+                known = orders.get(index, order)
+                orders[index] = known and order and min(known, order)
+                if index is not None and least < sizes.get(index, least + 1):
+                    sizes[index] = least
 
     def may_be_set_unseen(self, creation: int, index: int) -> bool:
         """Whether a call whose kernel or index is not known may set that argument."""
-        return None in self._set.get(creation, ()) or not self._set[None].keys().isdisjoint(
-            (None, index)
-        )
+        return None in self._set[creation] or None in self._set[None] or index in self._set[None]
 
     def findings(self, call: LaunchCall) -> Iterator[list[Diagnostic]]:
         cases: list[tuple[int, Candidate, Range]] = []
@@ -73,7 +70,7 @@ class Launches:
 
     def _unset(self, creation: int, call: LaunchCall, _: Program, kernel: Kernel) -> Fault | None:
         now = call.blocks[0][2] if call.is_on_new_kernel else None
-        orders = (self._set.get(creation, {}) | self._set[None]).items()
+        orders = (self._set[creation] | self._set[None]).items()
         given = {index for index, when in orders if not (now and when) or when < now}
         missing = [index for index in range(len(kernel.arguments)) if index not in given]
         if None in given or not missing:
@@ -89,7 +86,7 @@ class Launches:
         """By the rules that `--global` and piglit's tests are held to."""
         local_bytes = sum(
             size
-            for index, size in self._local_bytes.get(creation, {}).items()
+            for index, size in self._local_bytes[creation].items()
             if 0 <= index < len(kernel.arguments) and kernel.arguments[index].kind == "local"
         )
         launch = _launch(kernel, sizes, local_bytes)

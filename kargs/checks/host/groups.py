@@ -1,0 +1,119 @@
+"""The settings of a host, grouped by kernel and by the block of code that makes them."""
+
+from collections import defaultdict, deque
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cache
+
+from kargs.calls import Block, Host
+from kargs.diagnostics import Location
+
+Handle = tuple[int, ...]
+"""The creations whose kernels a call may meet."""
+
+
+class Group:
+    """The calls of one block that set the arguments of one kernel."""
+
+    def __init__(self, block: int, location: Location, order: int) -> None:
+        self.block, self.location, self.order = block, location, order
+        self.indexes: dict[int, Location] = {}
+        self.creations: frozenset[int] = frozenset()
+        """All the kernels that these calls may meet."""
+        self.launch: Location | None = None
+
+
+class Groups:
+    def __init__(self, host: Host) -> None:
+        self._blocks = host.blocks
+        self.by_handle: defaultdict[int, dict[Handle, Group]] = defaultdict(dict)
+        """For each block, the calls on each handle."""
+        self.by_block: defaultdict[int, dict[int, Group]] = defaultdict(dict)
+        """For each creation, the calls in each block."""
+        self.setters = cache(self._setters)
+        for call in host.argument_calls:
+            for setting in (each for alternatives in call.rounds for each in alternatives):
+                if setting.reach and setting.indexes:
+                    groups = self.by_handle[setting.block]
+                    if setting.reach not in groups:
+                        groups[setting.reach] = Group(setting.block, call.location, setting.order)
+                    for index in setting.indexes:
+                        groups[setting.reach].indexes.setdefault(index, call.location)
+        for groups in self.by_handle.values():
+            for handle, group in groups.items():
+                self._add_to_each_kernel(frozenset(handle), group)
+        launches = defaultdict(list)
+        for launch in host.launches:
+            for creation, block, order in launch.blocks:
+                launches[creation].append((order, block, launch.location))
+        for creation, its_launches in launches.items():
+            its_launches.sort(key=lambda each: each[0])
+            self._mark_launched(self.by_block[creation], its_launches)
+
+    def _add_to_each_kernel(self, creations: frozenset[int], calls: Group) -> None:
+        for creation in creations:
+            empty = Group(calls.block, calls.location, calls.order)
+            group = self.by_block[creation].setdefault(calls.block, empty)
+            group.indexes = calls.indexes | group.indexes
+            group.creations = group.creations | creations if group.creations else creations
+
+    def _mark_launched(
+        self, groups: dict[int, Group], launches: Iterable[tuple[int, int, Location]]
+    ) -> None:
+        """A launch belongs to the nearest group around it, or else to the branches before it."""
+        nearest: dict[int, Group | None] = dict(groups)
+        waiting = deque(sorted(groups.values(), key=lambda group: group.order))
+        for order, block, location in launches:
+            around = _inherited(self._blocks, block, nearest)
+            earlier = []
+            while waiting and waiting[0].order < order:
+                earlier.append(waiting.popleft())
+            for group in [around] if around else earlier:
+                if around or self._blocks[group.block].function == self._blocks[block].function:
+                    group.launch = group.launch or location
+
+    def _setters(self, creation: int) -> defaultdict[int, list[Group]]:
+        """The groups that set each argument of a kernel."""
+        found = defaultdict(list)
+        for group in self.by_block[creation].values():
+            for index in group.indexes:
+                found[index].append(group)
+        return found
+
+
+class Surroundings:
+    """A block and those around it."""
+
+    def __init__(self, blocks: Sequence[Block], innermost: int) -> None:
+        self.blocks = set(_outward(blocks, innermost))
+        self._all = blocks
+        self._branches = {blocks[each].branch for each in self.blocks}
+        self._excludes = dict.fromkeys(self.blocks, False)
+
+    def excludes(self, block: int) -> bool:
+        """Whether it is on another side of one of their branches."""
+        passed, answer = [], False
+        for each in _outward(self._all, block):
+            if each in self._excludes or self._all[each].branch in self._branches:
+                answer = self._excludes.get(each, True)
+                break
+            passed.append(each)
+        self._excludes |= dict.fromkeys(passed, answer)
+        return answer
+
+
+def _inherited(blocks: Sequence[Block], block: int, known: dict[int, Group | None]) -> Group | None:
+    """What is known of the nearest block. It is kept for those between, since nests can be deep."""
+    passed, answer = [], None
+    for each in _outward(blocks, block):
+        if each in known:
+            answer = known[each]
+            break
+        passed.append(each)
+    known |= dict.fromkeys(passed, answer)
+    return answer
+
+
+def _outward(blocks: Sequence[Block], block: int | None) -> Iterator[int]:
+    while block is not None:
+        yield block
+        block = blocks[block].outer
