@@ -74,9 +74,9 @@ class Block(Frozen):
     branch: int
     """The same number for the sides of one branch, of which only one runs."""
     function: int
-    """The same number for the blocks of one run of a function."""
+    """The same number for the blocks of one run of a function. Its body has it as `branch` too."""
     loop: int | None
-    """The same number for the blocks within one outermost loop of a function."""
+    """The same number for the blocks within one outermost loop."""
 
 
 class Creation(Frozen):

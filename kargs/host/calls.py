@@ -11,6 +11,7 @@ from kargs.host.expressions import ONE, ZERO, Expressions, descendants, sequence
 from kargs.host.symbols import RECORDS, Callee, Symbols
 from kargs.inputs.wrappers import OPENCL_FUNCTIONS, Wrapper
 from kargs.libclang import classes, cursors, syntax, types
+from kargs.libclang.handles import Cursor
 from kargs.libclang.syntax import Node
 
 _MAY_BE_A_HANDLE = (syntax.DECL_REF_EXPR, syntax.MEMBER_REF_EXPR, syntax.ARRAY_SUBSCRIPT_EXPR)
@@ -37,7 +38,12 @@ class Calls(Expressions):
     def library_call(self, call: Invocation) -> Code: ...
 
     def call(self, node: Node) -> Code:
-        call = self._invocation(node)
+        declaration = cursors.referenced(node)
+        if declaration.kind in syntax.INVALID and 0 < len(node.children) == syntax.argument_count(
+            node
+        ):
+            return self.value(node.children[0])  # Before C++17, a copy that may be left out.
+        call = self._invocation(node, declaration)
         callee, arguments = call.callee, call.arguments
         if callee.wrapper and len(arguments) >= len(callee.wrapper.parameters):
             described = self._described_call(call, callee.wrapper)
@@ -94,8 +100,8 @@ class Calls(Expressions):
         may_be = argument.kind in _MAY_BE_A_HANDLE
         return may_be and self.symbols.types.holds_kernel(cursors.type_of(argument))
 
-    def _invocation(self, node: Node) -> Invocation:
-        children, declaration = node.children, cursors.referenced(node)
+    def _invocation(self, node: Node, declaration: Cursor) -> Invocation:
+        children = node.children
         if declaration.kind in syntax.INVALID and children:
             chosen = _chosen(syntax.unwrapped(children[0]))
             declaration = cursors.referenced(syntax.unwrapped(chosen)) if chosen else declaration

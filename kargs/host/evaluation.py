@@ -147,6 +147,14 @@ class Evaluation(ABC):
             self.heap.store(place, value)
             self.state.write(place, value if len(places) == 1 else UNKNOWN)
             self._note_text(place, value)
+            if len(place) > 1 or not place[0].is_local:  # type: ignore[union-attr]
+                self._share(value)
+
+    def _share(self, value: Value) -> None:
+        """Once a variable's address is kept in memory, any call may change the variable."""
+        for atom in value:
+            if type(atom) is Pointer:
+                self.state.share(atom.place)
 
     def _note_text(self, place: Place, value: Value) -> None:
         """A string is no longer known once one of its characters is changed."""
@@ -162,6 +170,7 @@ class Evaluation(ABC):
         """Code that is not followed may write there."""
         for atom in pointer:
             if type(atom) is Pointer:
+                self._share(self.read(atom.place))
                 self.write([atom.place], UNKNOWN)
             elif type(atom) is Stored:
                 self.state.forget((*atom.place, THROUGH_POINTER))
@@ -203,8 +212,9 @@ class Evaluation(ABC):
             value = self.evaluate(source)
             places = self.places(assignment.target)
         old = value
-        if assignment.operator:
+        if assignment.operator or assignment.gives_old_value:
             old = union(map(self.read, places))
+        if assignment.operator:
             value = values.binary(assignment.operator, old, value)
         self.write(places, value)
         return old if assignment.gives_old_value else value

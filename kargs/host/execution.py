@@ -114,7 +114,7 @@ class Execution(Control):
         self._frames.append(
             Frame(function, definition.module, call, number, scope, tuple(arguments[count:]))
         )
-        self.scope = Scope(scope if call else None, number, number, None)
+        self.scope = Scope(scope if call else None, number, number, scope.loop)
         returns = self.open_exit()
         returns.wants_paths = call is not None
         self.module, self.changed = definition.module, function.changed

@@ -276,9 +276,16 @@ class Expressions(ABC):
         value = self.value(operand)
         if operator == "*":
             return code.Target(value)
+        if operator in _STEPS and self._points_to_kernels(operand):
+            moved = code.Element(value, code.Constant(1 if "+" in operator else -1))
+            return self.assign(value, code.Address(moved), gives_old_value=operator[0] == "x")
         if operator in _STEPS:
             return self.assign(value, ONE, _STEPS[operator], gives_old_value=operator[0] == "x")
         return value and code.Operation(operator, (value,))
+
+    def _points_to_kernels(self, node: Node) -> bool:
+        is_variable = syntax.unwrapped(node).kind == syntax.DECL_REF_EXPR
+        return is_variable and self.symbols.types.holds_kernel(cursors.type_of(node))
 
     def _binary(self, node: Node) -> Code:
         operator = syntax.binary_operator(node)

@@ -154,6 +154,8 @@ class Heap:
         self._open.add(place)
         found = union(self._held_directly(each) for each in self._direct(place))
         field = _last_field(place)
+        if not found and (place[-1] == THROUGH_POINTER or len(place) == 1):  # `*p` is `p[0]`.
+            found = self._held((*place, 0))
         if not found and field:  # It was reached in a way that was not followed.
             tail = _without_pointers(place[field:])
             found = union(self._matching((ANY_OBJECT, *tail)))

@@ -8,8 +8,8 @@ from kargs.host.calls import Calls, Invocation
 from kargs.host.code import Code
 from kargs.host.expressions import LENGTH, ONE, ZERO, sequence, unknown_after
 from kargs.host.symbols import RECORDS
-from kargs.libclang import classes, cursors, syntax, types
-from kargs.libclang.handles import CXType
+from kargs.libclang import classes, cursors, locations, syntax, types
+from kargs.libclang.handles import Cursor, CXType
 from kargs.libclang.syntax import Node
 
 _KERNEL_CLASSES = ("Kernel", "KernelFunctor", "make_kernel", "KernelFunctorGlobal")
@@ -35,6 +35,8 @@ _C_FUNCTIONS = {
     "clCreateProgramWithBuiltInKernels": ("binary", slice(0)),
 }  # fmt: skip
 _SAME_AS_THEIR_ARGUMENT = ("move", "forward", "Local", "__local", "clCloneKernel", "as_const")
+# These point into their first argument, which may then be changed through the result.
+_SEARCHES = ("strchr", "strrchr", "strstr", "strcasestr", "strpbrk", "memchr", "index", "rindex")
 _SHORTENING = (
     "clear",
     "resize",
@@ -82,6 +84,9 @@ class LibraryCalls(Calls):
             return code.Builtin(builtin, tuple(map(self.value, arguments[taken])))
         if name in _SAME_AS_THEIR_ARGUMENT and arguments:
             return self.value(arguments[0])
+        if name in _SEARCHES and arguments:
+            found = code.Address(code.Element(self.value(arguments[0]), None))
+            return code.Block((self.all_effects(arguments[1:]), code.Branch(None, found, ZERO)))
         if name in ("malloc", "calloc"):
             return code.Allocate()
         if name == "addressof":
@@ -135,6 +140,9 @@ class LibraryCalls(Calls):
         record = types.definition_of(made)
         if record.kind not in RECORDS or self.symbols.is_library(record):
             return self.unknown_call(call)
+        is_instance = syntax.template_of(record).kind not in syntax.INVALID
+        if is_instance and not self._bears_on_kernels(record, arguments):
+            return self.unknown_call(call)
         constructors = [
             method
             for method in types.methods(made)
@@ -143,7 +151,7 @@ class LibraryCalls(Calls):
         ]
         fitting = [each for each in constructors if syntax.argument_count(each) == len(arguments)]
         # Only the library's body makes Clang declare an instance's or an inherited constructor.
-        if syntax.template_of(record).kind not in syntax.INVALID or (arguments and not fitting):
+        if is_instance or (arguments and not fitting and self._bears_on_kernels(record, arguments)):
             self.symbols.need_library_bodies()
         if len(fitting) == 1 and (callee := self.symbols.callee(fitting[0])).key:
             return self.own_call(Invocation(call.node, callee, arguments))
@@ -152,6 +160,16 @@ class LibraryCalls(Calls):
                 Invocation(call.node, self.symbols.default_constructor(record), ())
             )
         return self.unknown_call(call)
+
+    def _bears_on_kernels(self, record: Cursor, arguments: Sequence[Node]) -> bool:
+        file, known = locations.expansion_position(cursors.location(record))[0], self.symbols.types
+        given = [cursors.type_of(each) for each in arguments]
+        return (
+            self.symbols.is_main(file)
+            or self.symbols.has_opencl_calls(file)
+            or known.holds_kernel(cursors.type_of(record))
+            or any(known.holds_kernel(each) or known.handle_fields(each) for each in given)
+        )
 
     def _kernel(self, node: Node, arguments: Sequence[Node]) -> Code:
         if len(arguments) < 2 or _class_name(arguments[0]) != "Program":

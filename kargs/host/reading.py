@@ -36,7 +36,7 @@ def read_module(file: File, options: Sequence[str], wrappers: Mapping[str, Wrapp
 
 
 def _module(file: File, unit: Unit, symbols: Symbols) -> code.Module:
-    outline = _Outline(symbols, file.path)
+    outline = _Outline(symbols)
     outline.add_scope(units.root(unit), in_template=False)
     functions, variables = _lower(outline, symbols)
     # Options are often put together by variadic functions, whose calls are not lowered.
@@ -51,7 +51,7 @@ def _module(file: File, unit: Unit, symbols: Symbols) -> code.Module:
 class _Outline:
     """The declarations from which lowering starts."""
 
-    def __init__(self, symbols: Symbols, path: str) -> None:
+    def __init__(self, symbols: Symbols) -> None:
         self.functions: list[Cursor] = []
         self.lambdas: list[Cursor] = []
         """The instances of generic lambdas."""
@@ -60,7 +60,7 @@ class _Outline:
         self.structs: dict[str, HostStruct] = {}
         self.defined: set[code.Key] = set()
         self.declared: dict[code.Key, str] = {}
-        self._symbols, self._path = symbols, path
+        self._symbols = symbols
 
     def add_scope(self, scope: Cursor, in_template: bool) -> None:
         for each in cursors.children(scope):
@@ -72,7 +72,7 @@ class _Outline:
 
     def _add(self, declaration: Cursor, file: FileHandle, in_template: bool) -> None:
         kind, symbols = declaration.kind, self._symbols
-        is_main = symbols.path_of(file) == self._path
+        is_main = symbols.is_main(file)
         if kind in _SCOPES:
             self.add_scope(declaration, in_template)
         elif kind in (_CLASS_TEMPLATE, _PARTIAL_SPECIALIZATION):

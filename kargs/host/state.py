@@ -50,10 +50,14 @@ class State:
         self._layers: list[dict[object, Cell]] = [{}]
 
     def read(self, place: Place) -> Value | None:
-        return self._cells.get(_owner(place), _NOTHING).get(place)
+        owner = _owner(place)
+        return None if owner in self._dropped else self._cells.get(owner, _NOTHING).get(place)
 
     def write(self, place: Place, value: Value) -> None:
         owner = _owner(place)
+        memory = self._cells.get(ANY_OBJECT)
+        if memory and owner is not ANY_OBJECT and any(each[0] is owner for each in memory):
+            self._set(ANY_OBJECT, self._without(ANY_OBJECT, place))  # A pointer was redirected.
         if owner in self._dropped:
             return
         cell = self._without(owner, place)
@@ -62,9 +66,6 @@ class State:
                 del cell[next(iter(cell))]
             cell[place] = value
         self._set(owner, cell)
-        memory = self._cells.get(ANY_OBJECT)
-        if memory and owner is not ANY_OBJECT and any(each[0] is owner for each in memory):
-            self._set(ANY_OBJECT, self._without(ANY_OBJECT, place))  # A pointer was redirected.
 
     def declare(self, place: Place, value: Value) -> None:
         """A quicker `write`, for a new local variable."""
@@ -79,8 +80,13 @@ class State:
         if self._cells.get(ANY_OBJECT):
             self._set(ANY_OBJECT, _NOTHING)
 
+    def share(self, place: Place) -> None:
+        """Code that is not followed can reach it. Other memory is forgotten at each such call."""
+        if (owner := _owner(place)) is not ANY_OBJECT:
+            self.drop(owner)
+
     def drop(self, root: object) -> None:
-        """A variable's scope has ended."""
+        """Nothing more will be known of a variable, on any path."""
         self._dropped.add(root)
         self._cells.pop(root, None)
         self._layers[-1].pop(root, None)

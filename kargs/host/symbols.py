@@ -17,7 +17,9 @@ METHODS = (cursors.CXX_METHOD, cursors.CONSTRUCTOR, classes.DESTRUCTOR, cursors.
 FUNCTIONS = (cursors.FUNCTION_DECL, *METHODS)
 RECORDS = (cursors.STRUCT_DECL, cursors.CLASS_DECL, cursors.UNION_DECL)
 # Programs that load OpenCL at run time call it through pointers with names like these.
-_LOADED_NAME = re.compile(r"(?:\w*_|p|pfn|fp)?(?:clew|cl)([A-Z]\w+?)(?:_(?:pfn|ptr|fn|func|p))?")
+_LOADED_NAME = re.compile(
+    r"(?:(?:\w*_|p|pfn|fp)?(?:clew|cl)|p|pfn|fp)([A-Z]\w+?)(?:_(?:pfn|ptr|fn|func|p))?"
+)
 
 
 class LibraryBodiesNeededError(Exception):
@@ -68,7 +70,9 @@ class Symbols:
         self.strings: dict[str, None] = {}
         self.copies: dict[int, dict[code.Key, code.Variable]] = {}
         """For each lambda's class, what stands in its body for a variable captured by value."""
-        self._unit, self._path, self._wrappers = unit, path, wrappers
+        self._unit, self._path = unit, path
+        # A function is looked for by its own name and that of its class or namespace.
+        self._wrappers = {"::".join(name.split("::")[-2:]): each for name, each in wrappers.items()}
         self._named: dict[int, Named] = {}
         self._callees: dict[int, Callee] = {}
         self._paths: dict[FileHandle | None, str] = {None: path}
@@ -86,6 +90,9 @@ class Symbols:
         if file is not None and file not in self._paths:
             self._paths[file] = _shown_path(locations.file_name(file), self._path)
         return self._paths[file]
+
+    def is_main(self, file: FileHandle | None) -> bool:
+        return self.path_of(file) == self._path
 
     def has_opencl_calls(self, file: FileHandle | None) -> bool:
         if file is not None and file not in self._has_calls:
@@ -241,5 +248,5 @@ def _shown_path(path: str, main_path: str) -> str:
     """A header has one name, however each host file reaches it."""
     if path == main_path:
         return path
-    whole = os.path.abspath(path)
+    whole = os.path.realpath(path) if os.pardir in path else os.path.abspath(path)
     return os.path.relpath(whole) if whole.startswith(os.getcwd() + os.sep) else whole

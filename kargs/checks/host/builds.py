@@ -7,13 +7,14 @@ import os
 import re
 from collections.abc import Callable, Iterable
 from functools import cached_property
-from itertools import islice, zip_longest
+from itertools import islice, product, zip_longest
 
 from kargs.calls import GAP
 from kargs.checks.host.macros import ProgramText
 from kargs.errors import UsageError
 from kargs.frozen import Frozen, replace
-from kargs.inputs.files import read_file
+from kargs.inputs.directives import directives
+from kargs.inputs.files import File, read_file, read_or_empty
 from kargs.inputs.request import Request
 from kargs.model import Kernel, Program
 
@@ -89,6 +90,24 @@ class Source:
             except UsageError:
                 continue
         return {path: each.decode(errors="replace") for path, each in data.items()}
+
+    @cached_property
+    def unread_headers(self) -> list[ProgramText]:
+        """The files that are included only by branches of `#if` that were not read."""
+        request, found = self.request, []
+        folders = [option[2:] for option in request.options if option.startswith("-I")]
+        waiting = [File(path, text.encode()) for path, text in self._texts.items()]
+        seen = {os.path.realpath(each.path) for each in waiting}
+        while waiting:
+            file = waiting.pop()
+            names = filter(None, (each.name for each in directives(file.data)))
+            for name, folder in product(names, (os.path.dirname(file.path), *folders)):
+                path = os.path.realpath(os.path.join(request.folder or "", folder, name))
+                if path not in seen and os.path.isfile(path):
+                    seen.add(path)
+                    waiting.append(read_or_empty(path, request.limits))
+                    found.append(ProgramText([waiting[-1].data.decode(errors="replace")]))
+        return found
 
     @cached_property
     def with_usage(self) -> Program:

@@ -149,6 +149,8 @@ class Catalog:
         for source in named or self._sources:
             if self._fails(source, path) and _may_hide_names(source, source in named):
                 return f"{source.request.path} has errors"
+            if any(name in each.words or each.pastes_kernels for each in source.unread_headers):
+                return f"{source.request.path} may include it in another build"
             if _may_paste(name, source, definitions):
                 return f"a macro of {source.request.path} may make that name in another build"
         if definitions.macros_given(name):
@@ -184,7 +186,8 @@ def _may_paste(name: str, source: Source, definitions: Definitions) -> bool:
         is_alike = name[:3] == kernel.name[:3] or name[-3:] == kernel.name[-3:]
         if is_alike and kernel.name not in source.text.words:
             words = source.dependencies(kernel.name, kernel)
-            if words & {*source.text.tested, *definitions.values, *source.fixed_macros}:
+            chosen = {*source.text.tested, *definitions.values, *source.fixed_macros}
+            if words & chosen or source.program.failed:
                 return True
     return False
 

@@ -20,6 +20,7 @@ class Group:
         self.creations: frozenset[int] = frozenset()
         """All the kernels that these calls may meet."""
         self.launch: Location | None = None
+        self.is_on_new_kernel = False
 
 
 class Groups:
@@ -36,6 +37,7 @@ class Groups:
                     groups = self.by_handle[setting.block]
                     if setting.reach not in groups:
                         groups[setting.reach] = Group(setting.block, call.location, setting.order)
+                        groups[setting.reach].is_on_new_kernel = setting.is_on_new_kernel
                     for index in setting.indexes:
                         groups[setting.reach].indexes.setdefault(index, call.location)
         for groups in self.by_handle.values():
@@ -53,6 +55,7 @@ class Groups:
         for creation in creations:
             empty = Group(calls.block, calls.location, calls.order)
             group = self.by_block[creation].setdefault(calls.block, empty)
+            group.is_on_new_kernel |= calls.is_on_new_kernel
             group.indexes = calls.indexes | group.indexes
             group.creations = group.creations | creations if group.creations else creations
 
@@ -88,6 +91,13 @@ class Surroundings:
         self._all = blocks
         self._branches = {blocks[each].branch for each in self.blocks}
         self._excludes = dict.fromkeys(self.blocks, False)
+
+    def surely_runs(self, block: int) -> bool:
+        """Whether it is one of them, or a function that one of them calls on every path."""
+        for each in _outward(self._all, block):
+            if each in self.blocks or self._all[each].branch != self._all[each].function:
+                return each in self.blocks
+        return False
 
     def excludes(self, block: int) -> bool:
         """Whether it is on another side of one of their branches."""

@@ -31,6 +31,10 @@ class ProgramText:
     def words(self) -> frozenset[str]:
         return frozenset(_WORD.findall(self.text))
 
+    @property
+    def pastes_kernels(self) -> bool:
+        return "##" in self.text and not self.words.isdisjoint(("kernel", "__kernel"))
+
     def may_define(self, name: str) -> bool:
         """Whether a kernel of that name may be in an `#if` branch, or be made by a macro."""
         if name not in self.words:

@@ -40,7 +40,9 @@ class Omissions:
             tried[creation, index] += 1
             if tried[creation, index] > _MOST_SUSPECTS or (location, index) in reported:
                 continue
-            if self._is_left_out(group, index) and not self._may_be_staged(creation, group, other):
+            if self._is_left_out(group, index) and not self._may_be_meant(
+                creation, group, index, other
+            ):
                 reported.add((location, index))
                 test = partial(_fault, index, other.indexes[index])
                 trials = [Trial(each, test, index) for each in self._kernels(group.creations)]
@@ -104,28 +106,39 @@ class Omissions:
         if may_be_set or not all(setters):
             return False
         around = Surroundings(self._blocks, group.block)
-        return all(
-            around.excludes(other.block) or self._is_another_launch(other, group, around)
-            for others in setters
-            for other in others
-        )
+        others = [each for of_one in setters for each in of_one if not around.excludes(each.block)]
+        return all(self._is_another_launch(other, group, around) for other in others)
 
     def _is_another_launch(self, other: Group, group: Group, around: Surroundings) -> bool:
         if not (other.launch and group.launch and other.indexes.keys() > group.indexes.keys()):
             return False
-        if self._blocks[other.block].function != self._blocks[group.block].function:
-            # Nothing shows which runs first, so only two launches that are whole are compared.
-            whole = max(self._argument_count(group.creations), _FEWEST_CALLS)
-            return len(group.indexes) + 1 >= whole
-        return other.block not in around.blocks or other.order > group.order
+        if other.order < group.order and around.surely_runs(other.block):
+            return False
+        # Nothing shows which function runs first, so only launches that are whole are compared.
+        whole = max(self._argument_count(group.creations), _FEWEST_CALLS)
+        return self._in_one_function(group, other) or len(group.indexes) + 1 >= whole
 
-    def _may_be_staged(self, creation: int, group: Group, other: Group) -> bool:
-        """Whether the other is likely to run first: it makes the kernel, or a loop leads back."""
-        made_in = [self._judge.host.creations[each].block for each in group.creations]
-        loop = self._blocks[group.block].loop
-        if loop is not None and all(self._blocks[each].loop != loop for each in made_in):
-            return True
-        return self._judge.host.creations[creation].block == other.block
+    def _may_be_meant(self, creation: int, group: Group, index: int, other: Group) -> bool:
+        """Whether it looks like one of the ways in which hosts set an argument only once."""
+        if not self._in_one_function(group, other):
+            return False
+        around = Surroundings(self._blocks, group.block)
+        if not group.indexes:  # The kernel may be launched only if the other side was taken.
+            return any(
+                each.launch
+                and each.block not in around.blocks
+                and self._in_one_function(group, each)
+                for each in self._groups.by_block[creation].values()
+            )
+        if not around.excludes(other.block):  # It may be a second pass, unless it is the odd one.
+            return other.order < group.order and len(self._groups.setters(creation)[index]) == 1
+        # The other side may be for the first time that a kernel gets here.
+        made_in = self._blocks[self._judge.host.creations[creation].block]
+        is_used_once = group.is_on_new_kernel and made_in.loop == self._blocks[group.block].loop
+        return len(group.creations) == 1 and not is_used_once
+
+    def _in_one_function(self, one: Group, other: Group) -> bool:
+        return self._blocks[one.block].function == self._blocks[other.block].function
 
     def _kernels(self, creations: frozenset[int]) -> list[Candidate]:
         found = self._judge.kernels(tuple(sorted(creations)))

@@ -17,19 +17,8 @@ from kargs.model import SCALARS, Argument, Kernel, Program
 Group = list[Diagnostic]
 """A finding and its notes."""
 Case = tuple[Candidate, int, Given]
+_MOST_KERNELS, _LEAST_SHARE = 8, 0.25
 _AFFIXES = re.compile(r"^(d|h|m|g|cl|dev|device|mem|buf|buffer)_|_(d|buf|buffer|mem|cl|dev|gpu)$")
-
-
-def why_unresolved(judge: Judge, call: ArgumentCall) -> str | None:
-    if not call.rounds:
-        return "it is in code that cannot be reached"
-    for setting in (each for alternatives in call.rounds for each in alternatives):
-        kernels = judge.kernels(setting.creations)
-        if isinstance(kernels, str):
-            return kernels
-        if setting.indexes is None:
-            return "its index is known only at run time"
-    return None
 
 
 class Settings:
@@ -78,6 +67,30 @@ class Settings:
                 yield self._judge.verdict(map(self._access_trial, cases), location)
             if len(settings) == 1:
                 yield self._swap(call, settings[0], cases)
+
+    def why_unresolved(self, call: ArgumentCall) -> str | None:
+        if not call.rounds:
+            return "it is in code that cannot be reached"
+        for setting in (each for alternatives in call.rounds for each in alternatives):
+            kernels = self._judge.kernels(setting.creations)
+            if isinstance(kernels, str):
+                return kernels
+            if setting.indexes is None:
+                return "its index is known only at run time"
+            if len(kernels) > _MOST_KERNELS and (why := self._why_too_many(setting)):
+                return why
+        return None
+
+    def _why_too_many(self, setting: Setting) -> str | None:
+        """To fit one of many kernels, as those from a shared cache, says little of a call."""
+        fits: dict[str, bool] = {}
+        for each, index, given in self._cases([setting]):
+            name = each.kernel.name
+            fits[name] = fits.get(name) or not self._error(index, given, each.program, each.kernel)
+        count = sum(fits.values())
+        if len(fits) > _MOST_KERNELS and 0 < count < len(fits) * _LEAST_SHARE:
+            return f"its handle may be any of {len(fits)} kernels, and it fits only {count}"
+        return None
 
     def _cases(self, settings: Sequence[Setting]) -> list[Case]:
         """All that the call may do. Empty unless all of it is known."""

@@ -7,7 +7,7 @@ from kargs.checks import argument_rules as rules
 from kargs.checks.host.builds import Source
 from kargs.checks.host.launches import Launches
 from kargs.checks.host.omissions import Omissions
-from kargs.checks.host.settings import Settings, why_unresolved
+from kargs.checks.host.settings import Settings
 from kargs.checks.host.verdicts import Judge
 from kargs.diagnostics import Diagnostic, Location
 from kargs.frozen import Frozen
@@ -31,7 +31,7 @@ def check_host(host: Host, sources: Sequence[Source], is_whole: bool) -> Checked
     unresolved = []
     for call in host.argument_calls:
         groups += settings.findings(call)
-        if why := why_unresolved(judge, call):
+        if why := settings.why_unresolved(call):
             unresolved.append(rules.UNRESOLVED.finding(f"not checked: {why}", call.location))
     for launch in host.launches:
         groups += filter(None, launches.findings(launch))

@@ -159,3 +159,39 @@ void another_use(void) {
     SET(staged, 0, buffer), SET(staged, 2, x);
     RUN(staged);
 }
+
+struct plan { size_t *length; };
+void make_plan(const struct plan *), parse(void **);
+
+void a_variable_changes_through_a_stored_address(void) {
+    size_t in_field = 0, in_table = 0, behind_pointer = 0, untouched = 0;
+    struct plan plan = {&in_field};
+    void *table[] = {&in_table}, *pointer = &behind_pointer;
+    make_plan(&plan), parse(table), parse(&pointer);
+    clSetKernelArg(MAKE("scale"), 1, in_field, &n);
+    clSetKernelArg(MAKE("scale"), 1, in_table, &n);
+    clSetKernelArg(MAKE("scale"), 1, behind_pointer, &n);
+    clSetKernelArg(MAKE("scale"), 1, untouched + 2, &n); // error argument-size
+}
+
+void a_name_is_cut_through_a_search(void) {
+    char cut[] = "scale.cl", whole[] = "scale.cl";
+    *strchr(cut, '.') = 0;
+    MAKE(cut);
+    MAKE(whole); // error kernel-name
+}
+
+struct kernel_list { cl_kernel *all; };
+
+void fill_list(struct kernel_list *list) {
+    list->all = malloc(2 * sizeof(cl_kernel));
+    list->all[0] = MAKE("pair"), list->all[1] = MAKE("scale");
+}
+
+void a_pointer_walks_over_kernels(struct kernel_list *list) {
+    cl_kernel *next = list->all;
+    SET(*next, 1, n); // error argument-kind
+    next++;
+    SET(*next, 1, n);
+    SET(*next, 1, x); // error argument-type
+}

@@ -8,17 +8,18 @@
 extern cl_mem a, b;
 extern int n;
 extern float x;
-static cl_kernel sides, blocks, early, cases, first, second, joined, gap;
-static cl_kernel again, looped, phased, falls, lazy, once;
+static cl_kernel blocks, early, first, second, joined, gap;
+static cl_kernel again, looped, phased, falls, lazy, once, kept, called;
 
 void create_all(void) {
-    sides = MAKE("scale"), blocks = MAKE("pair"), early = MAKE("scale"), cases = MAKE("scale");
+    blocks = MAKE("pair"), early = MAKE("scale");
     first = MAKE("pair"), second = MAKE("pair"), joined = MAKE("scale"), gap = MAKE("scale");
     again = MAKE("scale"), looped = MAKE("pair"), phased = MAKE("scale"), falls = MAKE("pair");
-    once = MAKE("scale");
+    once = MAKE("scale"), kept = MAKE("scale"), called = MAKE("scale");
 }
 
 void one_side_of_a_branch(int mode) {
+    cl_kernel sides = MAKE("scale");
     if (mode) {
         SET(sides, 0, a), SET(sides, 1, n), SET(sides, 2, x);
     } else {
@@ -26,7 +27,11 @@ void one_side_of_a_branch(int mode) {
     }
 }
 
-void one_of_several_launches(int left, int right) {
+void one_of_several_launches(int top, int left, int right) {
+    if (top) {
+        SET(blocks, 0, a), SET(blocks, 1, a);
+        RUN(blocks);
+    }
     if (left) {
         SET(blocks, 0, a), SET(blocks, 1, b);
         RUN(blocks);
@@ -48,6 +53,7 @@ void before_an_early_return(int is_small) {
 }
 
 void a_shifted_index_in_one_case(int mode) {
+    cl_kernel cases = MAKE("scale");
     switch (mode) {
     case 0:
         SET(cases, 0, a), SET(cases, 1, n), SET(cases, 2, x);
@@ -139,4 +145,50 @@ void set_in_full_when_asked(int is_new) {
     }
     SET(once, 0, b), SET(once, 1, n);
     RUN(once);
+}
+
+void the_first_call_sets_more(int is_first) {
+    if (is_first) {
+        SET(kept, 0, a), SET(kept, 1, n), SET(kept, 2, x);
+    } else {
+        SET(kept, 0, b), SET(kept, 2, x);
+    }
+    RUN(kept);
+}
+
+static void finish(void) {
+    SET(called, 0, b), SET(called, 2, x);
+    RUN(called);
+}
+
+void a_callee_goes_on_from_its_caller(void) {
+    SET(called, 0, a), SET(called, 1, n), SET(called, 2, x);
+    RUN(called);
+    finish();
+}
+
+void a_second_pass(int count) {
+    cl_kernel kernel = MAKE("scale");
+    if (count > 0) {
+        SET(kernel, 0, a), SET(kernel, 1, n), SET(kernel, 2, x);
+        RUN(kernel);
+    }
+    if (count > 1) {
+        SET(kernel, 0, b), SET(kernel, 2, x);
+        RUN(kernel);
+    }
+}
+
+void a_kernel_that_only_one_side_needs(int both) {
+    cl_kernel always = MAKE("pair"), sometimes = MAKE("pair");
+    if (both) {
+        SET(always, 0, a), SET(always, 1, b), SET(sometimes, 1, b);
+    } else {
+        SET(always, 0, b), SET(always, 1, a);
+    }
+    RUN(always);
+    if (both) {
+        SET(sometimes, 0, a);
+        RUN(sometimes);
+    }
 }

@@ -36,3 +36,70 @@ def test_a_ci_job_says_how_many_calls_were_not_checked(tmp_path, output_format):
     done = run_kargs(*map(str, arguments))
     assert "resolved 0 of 1 call" in done.stderr
     assert "resolved 0" not in done.stdout
+
+
+@pytest.mark.parametrize("standard", ["c++11", "c++14", "c++17"])
+def test_a_copy_that_may_be_left_out_keeps_the_handle(tmp_path, standard):
+    needs_headers("opencl.hpp")
+    host = """
+    #include <CL/opencl.hpp>
+    static cl::Kernel make(cl::Program p, std::string name) { return cl::Kernel(p, name.c_str()); }
+    void run(cl::Program p) {
+        std::string name = "k";
+        auto first = cl::Kernel(p, name.c_str()), second = make(p, "k");
+        first.setArg(0, 1.0f); // error argument-type
+        second.setArg(0, 1.0f); // error argument-type
+    }"""
+    options = f"-std={standard}"
+    check_marked(tmp_path, "kernel void k(int n) {}", host, name="host.cpp", host_options=options)
+
+
+@pytest.mark.parametrize(
+    ("header", "verdict"),
+    [
+        ("kernel void tiled_2() {}", "note host-unresolved"),
+        ("#define MAKE(n) kernel void tiled_##n() {}\nMAKE(2)", "note host-unresolved"),
+        ("kernel void other() {}", "error kernel-name"),
+    ],
+)
+def test_a_kernel_may_be_in_a_file_that_another_build_includes(tmp_path, header, verdict):
+    (tmp_path / "outer.h").write_text('#include "inner.h"')
+    (tmp_path / "inner.h").write_text(header)
+    kernel = 'kernel void k() {}\n#ifdef TILED\n#include "outer.h"\n#endif'
+    call = 'clCreateKernel(0, "tiled_2", 0)'
+    call = f"clSetKernelArg({call}, 0, 4, 0)" if verdict.startswith("note") else call
+    check_marked(tmp_path, kernel, f"void f(void) {{ {call}; }} // {verdict}")
+
+
+def test_to_fit_one_of_many_kernels_is_no_all_clear(tmp_path):
+    names = [f"k{n}" for n in range(12)]
+    kernels = "".join(f"kernel void {name}(int n) {{}}" for name in names[1:])
+    host = f"""
+    const char *names[] = {{{", ".join(f'"{name}"' for name in names)}}};
+    void run(int which, int n, float x) {{
+        cl_kernel k = clCreateKernel(0, names[which], 0);
+        clSetKernelArg(k, 0, sizeof n, &n);
+        clSetKernelArg(k, 0, sizeof x, &x); // note host-unresolved
+    }}"""
+    check_marked(tmp_path, kernels + "kernel void k0(float x) {}", host)
+
+
+def test_a_file_that_only_sees_a_declaration_is_not_parsed(tmp_path):
+    (tmp_path / "timing.h").write_text("int\ntimed_clEnqueueNDRangeKernel(void *queue);")
+    (tmp_path / "cpu.c").write_text('#include "timing.h"\n#include <not_installed.h>')
+    check_marked(tmp_path, "kernel void k() {}", 'void f(void) { clCreateKernel(0, "k", 0); }')
+    assert kargs.check(tmp_path / "k.cl", host=tmp_path) == []
+
+
+def test_other_names_for_the_calls(tmp_path):
+    wrapper = '"app::Library::put" = "set(kernel, index, size, pointer)"'
+    (tmp_path / "kargs.toml").write_text(f"[host.wrappers]\n{wrapper}")
+    host = """
+    namespace app { struct Library { static int put(cl_kernel, int, size_t, const void *); }; }
+    extern int (*pSetKernelArg)(cl_kernel, cl_uint, size_t, const void *);
+    void run(float x) {
+        cl_kernel k = clCreateKernel(0, "k", 0);
+        app::Library::put(k, 0, sizeof x, &x); // error argument-type
+        pSetKernelArg(k, 0, sizeof x, &x); // error argument-type
+    }"""
+    check_marked(tmp_path, "kernel void k(int n) {}", host, name="host.cpp")
