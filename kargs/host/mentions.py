@@ -13,8 +13,6 @@ _CPP_CLASSES = re.compile(rb"\bcl\s*::\s*(Kernel|make_kernel|compatibility)|name
 _KHRONOS = re.compile(r"(^|[/\\])((cl|cl2|opencl)\.hpp|(CL|OpenCL)[/\\](cl(_\w+)?|opencl)\.h)$")
 _INCLUDE = re.compile(rb'#[ \t]*include\w*[ \t]*(?:"([^"\r\n]+)"|<([^>\r\n]+)>|(\w))')
 _CODE = re.compile(rb"^(?:#|[ \t]|.*\{).*\(.*", re.M)
-# At the margin, of a function that is only named after OpenCL's, such as `timed_clSetKernelArg`.
-_DECLARATION = re.compile(rb"^(?!return\b)[\w *]*\w_cl[A-Z]\w*\s*\(\s*\w+[ *]+\w", re.M)
 _OPENCL_TYPES = re.compile(rb"cl(_mem|_program|::Buffer|::Program)\b")
 _FORCED = "-include="
 _PREFIXES = ("-I", "-isystem", "-iquote", "-idirafter")
@@ -92,7 +90,7 @@ class Mentions:
                 text = file.read()
         except OSError:
             return _Header(has_calls=True)  # Clang will say what is wrong with it.
-        has_calls = mentions_opencl_call(_DECLARATION.sub(b"", text), self._wrappers)
+        has_calls = mentions_opencl_call(text, self._wrappers)
         return _Header(has_calls, tuple(_includes(text)), b"\n".join(_CODE.findall(text)))
 
 

@@ -10,6 +10,7 @@ from kargs import rules
 from kargs.calls import HOST_COMPILE
 from kargs.diagnostics import Diagnostic
 from kargs.errors import BuildError
+from kargs.frozen import replace
 from kargs.host.mentions import is_khronos_header
 from kargs.host.symbols import Symbols
 from kargs.inputs.host_options import clang_arguments
@@ -66,12 +67,18 @@ def errors(unit: Unit, symbols: Symbols, path: str, options: Sequence[str]) -> I
     for each in found[:_MOST_ERRORS]:
         message, place = diagnostics.message(each), symbols.location(diagnostics.location(each))
         hint = _hint(message, options) if each == found[0] else None
+        cause = message if message.endswith("file not found") else None
         message = f"{message}, so the calls in {path} were not checked"
-        yield HOST_COMPILE.finding(message, place if place.line else path, hint=hint)
+        finding = HOST_COMPILE.finding(message, place if place.line else path, hint=hint)
+        yield replace(finding, cause=cause)
 
 
 def _hint(message: str, options: Sequence[str]) -> str:
     missing = re.match(r"'(.+)' file not found", message)
+    if missing and missing[1].endswith("/cl.hpp"):
+        return (
+            "Khronos's headers no longer have it; give an old copy's folder with --host-options -I"
+        )
     if missing and is_khronos_header(missing[1]):
         return "install Khronos's OpenCL headers, or give their folder with --host-options -I"
     if missing and missing[1].isalpha() and "-xc" in options:

@@ -92,7 +92,9 @@ def read_database(build_folder: str) -> Database:
         cure = cure if isinstance(error, FileNotFoundError) else ""
         raise UsageError(f"cannot read {path}: {error.strerror}{cure}") from None
     except (ValueError, RecursionError) as error:
-        raise UsageError(f"{path} is not a compilation database in UTF-8: {error}") from None
+        raise UsageError(
+            f"{path} is not a compilation database, which is JSON in UTF-8: {error}"
+        ) from None
     if not isinstance(entries, list):
         raise UsageError(f"{path} is not a compilation database: it must be a list of entries")
     for number, entry in enumerate(entries, 1):

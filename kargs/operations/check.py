@@ -81,7 +81,9 @@ def _check(
     # A piglit test that is skipped, or fails as it should, is unread and has no errors.
     has_failed_unseen = totals.has_errors and not findings.has_errors
     if not totals.checked_files and (has_failed_unseen or not totals.unread_files):
-        findings.add([rules.NO_INPUT.finding("there is nothing to check: no program was read")])
+        message = "there is nothing to check: no program was read"
+        hint = "name the kernels too, as in `kargs check kernels/ --host src/`" if host else None
+        findings.add([rules.NO_INPUT.finding(message, hint=hint)])
     unknown = unmatched(scope.globs, totals.kernel_names, "CL_INVALID_KERNEL_NAME")
     if not totals.unread_files:  # An unread file may hold the kernel.
         findings.add(selection.of_these(unknown))

@@ -74,7 +74,7 @@ def test_odd_databases(project, entries):
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        ('[{"dir', "not a compilation database in UTF-8: Unterminated string"),
+        ('[{"dir', "not a compilation database, which is JSON in UTF-8: Unterminated string"),
         ("[" * 100_000, "not a compilation database"),
         ("{}", "must be a list"),
         ('[{"file": "host.c"}]', "entry 1: it needs a 'directory'"),

@@ -84,13 +84,6 @@ def test_to_fit_one_of_many_kernels_is_no_all_clear(tmp_path):
     check_marked(tmp_path, kernels + "kernel void k0(float x) {}", host)
 
 
-def test_a_file_that_only_sees_a_declaration_is_not_parsed(tmp_path):
-    (tmp_path / "timing.h").write_text("int\ntimed_clEnqueueNDRangeKernel(void *queue);")
-    (tmp_path / "cpu.c").write_text('#include "timing.h"\n#include <not_installed.h>')
-    check_marked(tmp_path, "kernel void k() {}", 'void f(void) { clCreateKernel(0, "k", 0); }')
-    assert kargs.check(tmp_path / "k.cl", host=tmp_path) == []
-
-
 def test_other_names_for_the_calls(tmp_path):
     wrapper = '"app::Library::put" = "set(kernel, index, size, pointer)"'
     (tmp_path / "kargs.toml").write_text(f"[host.wrappers]\n{wrapper}")
@@ -102,4 +95,4 @@ def test_other_names_for_the_calls(tmp_path):
         app::Library::put(k, 0, sizeof x, &x); // error argument-type
         pSetKernelArg(k, 0, sizeof x, &x); // error argument-type
     }"""
-    check_marked(tmp_path, "kernel void k(int n) {}", host, name="host.cpp")
+    check_marked(tmp_path, "kernel void k(int n) {}", host, name="host.cpp", settings=True)
