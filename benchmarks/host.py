@@ -5,6 +5,7 @@
 Without arguments it measures only the growth. It needs clang-22 and Khronos's headers.
 """
 
+import json
 import shlex
 import sys
 import tempfile
@@ -49,14 +50,15 @@ def growth(folder: Path, name: str, body: Callable[[int], str]) -> None:
 def main() -> None:
     if sys.argv[1:]:
         kernels, options, host, host_options = sys.argv[1:]
-        ours = "check", kernels, f"--options={options}", "--host", host, "--host-options"
+        ours = "check", kernels, f"--options={options}", "--format=json", "--host", host
         found = race(
             {
-                "kargs": once(KARGS, *ours, host_options),
+                "kargs": once(KARGS, *ours, "--host-options", host_options),
                 "clang": once("clang-22", "-fsyntax-only", *shlex.split(host_options), host),
             },
             5,
         )
+        assert json.loads(found["kargs"].outputs[0])["host"]["resolved"], "no call was checked"
         heading()
         row(Path(host).name, found["kargs"], "`clang -fsyntax-only`", found["clang"], at_most=2)
         print()

@@ -36,6 +36,9 @@ class Pointer(Frozen):
     is_array: bool = False
     """Whether `place` is a whole array, and this points to its first element."""
 
+    def __hash__(self) -> int:
+        return hash(self.place)  # To hash the pointee would walk its whole type.
+
 
 class Stored(Frozen):
     """Whatever the program ever stores in a place. `Heap` says what, once all has run."""

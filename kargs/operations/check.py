@@ -48,10 +48,11 @@ def check(
     watch_for_recordings(batch, findings, selection)
     if host is None:
         return _check(batch, paths, findings, scope, selection, None)
-    from kargs.operations.host import HostCheck
     from kargs.operations.host_reading import HostReading
 
     with closing(HostReading(batch, host)) as reading:
+        from kargs.operations.host import HostCheck  # The reading need not wait for this.
+
         host_check = HostCheck(reading, host.lists_unresolved)
         return _check(batch, paths, findings, scope, selection, host_check)
 

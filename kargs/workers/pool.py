@@ -122,6 +122,7 @@ class _Job(Generic[Result]):
         with _lock:
             if self._cancelled:
                 return None
+            _idle.sort(key=lambda each: each.jobs_done)  # The most used has the most loaded.
             worker = _idle.pop() if _idle else Worker()
             _alive.add(worker)
             self._busy.add(worker)

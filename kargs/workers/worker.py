@@ -29,7 +29,7 @@ class Worker:
 
     def __init__(self) -> None:
         self._busy, self._ending = threading.Event(), threading.Lock()
-        self._jobs, self._limits, self._has_greeted = 0, Limits(), False
+        self.jobs_done, self._limits, self._has_greeted = 0, Limits(), False
         self._why_killed: Failure | None = None
         try:
             self._process = process.start()
@@ -39,7 +39,7 @@ class Worker:
 
     @property
     def is_usable(self) -> bool:
-        return self._why_killed is None and self._jobs < _MOST_JOBS
+        return self._why_killed is None and self.jobs_done < _MOST_JOBS
 
     def call(self, function: Callable[[Request], Any], requests: Sequence[Request]) -> list[Any]:
         """The function's result, or a `Failure`, for each request until the worker ends.
@@ -79,7 +79,7 @@ class Worker:
         try:
             send(self._process.jobs, message)
         except BrokenPipeError:
-            if self._jobs:  # It was killed between jobs, which is no fault of this one.
+            if self.jobs_done:  # It was killed between jobs, which is no fault of this one.
                 self.kill()
                 return []
         self._await_greeting()
@@ -92,9 +92,9 @@ class Worker:
             if isinstance(result, WorkerSpentError):
                 why = self.kill()
                 # If this worker was fresh, trying another would loop for ever.
-                return results if self._jobs else [why]
+                return results if self.jobs_done else [why]
             results.append(result)
-            self._jobs += 1
+            self.jobs_done += 1
         return results
 
     def _await_greeting(self) -> None:
@@ -109,10 +109,10 @@ class Worker:
         """Time is counted in ticks, so being suspended with Ctrl-Z uses none."""
         job, seconds = 0, 0.0
         while self._why_killed is None and self._busy.wait():
-            if job != self._jobs:
-                job, seconds = self._jobs, 0.0
+            if job != self.jobs_done:
+                job, seconds = self.jobs_done, 0.0
             time.sleep(_TICK_SECONDS)
-            if job == self._jobs and self._busy.is_set():
+            if job == self.jobs_done and self._busy.is_set():
                 seconds += _TICK_SECONDS
                 if failure := self._passed_limit(seconds):
                     self.kill(failure)

@@ -91,6 +91,10 @@ class Source:
                 continue
         return {path: each.decode(errors="replace") for path, each in data.items()}
 
+    def mentions(self, word: str) -> bool:
+        """Most programs do not, which a search tells much sooner than splitting them into words."""
+        return any(word in text for text in self._texts.values()) and word in self.text.words
+
     @cached_property
     def unread_headers(self) -> list[ProgramText]:
         """The files that are included only by branches of `#if` that were not read."""

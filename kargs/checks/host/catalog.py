@@ -86,7 +86,7 @@ class Catalog:
         found += self._in_other_builds(name, file, [s for s in self._sources if s not in named])
         for source in self._sources:
             is_suspect = source.program.failed and (
-                name in source.text.words or (source in named and _may_hide_names(source, True))
+                source.mentions(name) or (source in named and _may_hide_names(source, True))
             )
             if (
                 is_suspect
@@ -120,7 +120,7 @@ class Catalog:
             if name in source.program:
                 continue
             is_named = source in self._named_sources(file.path)
-            words = source.text.words.intersection((name, *naming))
+            words = set(filter(source.mentions, (name, *naming)))
             if not words and not (source.program.failed and is_named):
                 continue
             program = source.as_the_host_builds(definitions)
@@ -142,9 +142,7 @@ class Catalog:
             return "no kernels were given"
         for source in self._sources:
             where = source.request.path
-            if name in source.text.words and (
-                source.text.may_define(name) or source.program.failed
-            ):
+            if source.mentions(name) and (source.text.may_define(name) or source.program.failed):
                 return f"{where} may define it in another build"
         for source in named or self._sources:
             if self._fails(source, path) and _may_hide_names(source, source in named):
