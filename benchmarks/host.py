@@ -31,6 +31,11 @@ def else_if(count: int) -> str:
     return "".join(f"if (mode == {n}) {{ {SET} }} else\n" for n in range(count)) + ";"
 
 
+def launches(count: int) -> str:
+    launch = "clEnqueueTask(0, k, 0, 0, 0);"
+    return "".join(f"if (mode == {n}) {{ {SET} {launch} }} else\n" for n in range(count)) + ";"
+
+
 def nested(count: int) -> str:
     level = f"if (mode > n) {{ cl_kernel inner = k; int i = 0; if (n) k = inner; {SET}\n"
     return (level * 100 + "}" * 100) * (count // 100)
@@ -56,7 +61,7 @@ def main() -> None:
                 "kargs": once(KARGS, *ours, "--host-options", host_options),
                 "clang": once("clang-22", "-fsyntax-only", *shlex.split(host_options), host),
             },
-            5,
+            11,
         )
         assert json.loads(found["kargs"].outputs[0])["host"]["resolved"], "no call was checked"
         heading()
@@ -67,6 +72,7 @@ def main() -> None:
         Path(folder, "k.cl").write_text("kernel void k(int n) {}")
         growth(Path(folder), "in a row", in_a_row)
         growth(Path(folder), "in one chain of `else if`", else_if)
+        growth(Path(folder), "in such a chain, each with a launch", launches)
         growth(Path(folder), "in branches 100 deep", nested)
 
 

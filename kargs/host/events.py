@@ -83,8 +83,8 @@ def reporting_depth_of_setting(frames: Sequence[Frame], call: code.SetArgument) 
         frame, function = frames[depth], frames[depth].function
         index_from, value_from = parameters_in(indexes, function), parameters_in(pointers, function)
         value_from.discard(code.THIS.key)
-        is_the_only = depth == len(frames) - 1 and (
-            len({each.location for each in function.settings}) == 1
+        is_the_only = depth == len(frames) - 1 and all(
+            each.location == call.location for each in function.settings
         )
         is_generic = function.is_instance or not isinstance(call.index, code.Constant)
         is_passed_on = any(each in function.untyped_parameters for each in pointers)

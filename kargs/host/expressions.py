@@ -25,6 +25,7 @@ _WITHOUT_EFFECT_OF_THEIR_OWN = frozenset(
 )
 _CONVERSIONS = syntax.CASTS | {syntax.UNEXPOSED_EXPR}
 _INTEGERS = (*range(types.BOOL, types.FLOAT), types.ENUM)
+_NEVER_BOOL = frozenset({*range(types.CHAR_U, types.DOUBLE), types.POINTER})
 _STEPS = {"x++": "+", "++x": "+", "x--": "-", "--x": "-"}
 _LONGEST_LIST = 512  # A longer initialiser list is data, not a table of kernels.
 LENGTH = ".length"
@@ -377,7 +378,8 @@ def _converts_to_bool(node: Node, inner: Node) -> bool:
 
 
 def _is_bool(node: Node) -> bool:
-    return types.canonical(cursors.type_of(node)).kind == types.BOOL
+    written = cursors.type_of(node)
+    return written.kind not in _NEVER_BOOL and types.canonical(written).kind == types.BOOL
 
 
 def _is_va_list(node: Node) -> bool:

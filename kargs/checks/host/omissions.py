@@ -106,7 +106,7 @@ class Omissions:
         if may_be_set or not all(setters):
             return False
         around = Surroundings(self._blocks, group.block)
-        others = [each for of_one in setters for each in of_one if not around.excludes(each.block)]
+        others = (each for of_one in setters for each in of_one if not around.excludes(each.block))
         return all(self._is_another_launch(other, group, around) for other in others)
 
     def _is_another_launch(self, other: Group, group: Group, around: Surroundings) -> bool:
