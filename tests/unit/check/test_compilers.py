@@ -229,7 +229,9 @@ def test_two_vendors_macros_at_once(tmp_path):
      "-mllvm -amdgpu-early-inline-all", "-igc_opts 'A=1, B=2'", "-qcom-accelerate-16-bit=true"],
 )  # fmt: skip
 def test_a_vendors_flag_is_never_fatal(tmp_path, flag):
-    assert verdicts(check(tmp_path, kernel(""), f"{flag} -DA")) == [("note", "vendor-option")]
+    assert verdicts(check(tmp_path, kernel("*p = A;"), f"{flag} -DA")) == [
+        ("note", "vendor-option")
+    ]
 
 
 def test_a_misspelt_option_is_no_vendors():
