@@ -35,6 +35,13 @@ class Variable(Frozen):
 THIS = Variable("this")
 
 
+class Change(Frozen):
+    """Some code may write to a variable, or only to what it points to."""
+
+    variable: Variable
+    is_through_pointer: bool
+
+
 class Member(Frozen):
     record: Code
     field: Key
@@ -122,8 +129,8 @@ class Loop(Frozen):
     condition: Code
     body: Code
     step: Code
-    changed: tuple[Variable, ...]
-    """The variables that a round may change."""
+    changed: tuple[Change, ...]
+    """What a round may change."""
     tests_first: bool = True
 
 
@@ -171,7 +178,7 @@ class FunctionValue(Frozen):
 class Closure(Frozen):
     """A lambda that is passed on. Its body is a function like any other."""
 
-    changed: tuple[Variable, ...]
+    changed: tuple[Change, ...]
     copies: Code = None
     """Declares its own copies of the variables that it captures by value."""
 
@@ -218,7 +225,7 @@ class Function(Frozen):
     key: Key
     parameters: tuple[Variable, ...]
     body: Code
-    changed: tuple[Variable, ...] = ()
+    changed: tuple[Change, ...] = ()
     name: str = ""
     calls: tuple[Call, ...] = ()
     creations: tuple[CreateKernel, ...] = ()

@@ -29,8 +29,8 @@ class Control(Evaluation):
     def __init__(self) -> None:
         super().__init__()
         self.exits: dict[str, Exit] = {}
-        self.changed: tuple[code.Variable, ...] = ()
-        """The variables that the running function changes."""
+        self.changed: tuple[code.Change, ...] = ()
+        """What the running function changes."""
         self.done_in_loop: set[object] = set()
         """What has been created or set since the outermost loop began."""
         self.has_passed_label = False
@@ -77,15 +77,16 @@ class Control(Evaluation):
             self.state.drop(root)
         del self.declared[start:]
 
-    def forget(self, variables: Iterable[code.Variable]) -> None:
+    def forget(self, changes: Iterable[code.Change]) -> None:
         """They and all memory may have changed, and so may what they point to."""
-        for variable in variables:
+        for change in changes:
+            variable = change.variable
             if not variable.is_static and variable.key in self.roots:
                 place = (self.roots[variable.key],)
                 pointers = [atom for atom in self.read(place) if type(atom) is Pointer]
                 for pointer in pointers:
                     self.state.forget(pointer.place)
-                if variable != code.THIS:
+                if not change.is_through_pointer:
                     self.state.forget(place)
         self.state.forget_memory()
 

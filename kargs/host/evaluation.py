@@ -248,7 +248,7 @@ class Evaluation(ABC):
             self._constants[place] = value
 
     def _allocate(self, allocation: code.Allocate) -> Value:
-        place = (Root(is_local=False),)
+        place = (values.Allocation(is_local=False),)
         if allocation.value is not None:
             self.initialize(place, allocation.value)
         return (Pointer(place),)
@@ -361,7 +361,7 @@ def _elements(pointer: Value, steps: Sequence[int | str]) -> list[Place]:
                 found.append((*atom.place, THROUGH_POINTER, step))
             elif type(atom) is not Pointer:
                 found += [] if atom == 0 else [(ANY_OBJECT,)]
-            elif atom.is_array or type(last := atom.place[-1]) is Root or values.is_field(last):
+            elif atom.is_array or isinstance(last := atom.place[-1], Root) or values.is_field(last):
                 is_itself = step == 0 and atom.pointee and not atom.is_array
                 found.append(atom.place if is_itself else (*atom.place, step))
             else:

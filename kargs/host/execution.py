@@ -52,7 +52,7 @@ class Execution(Control):
         self._repeats: Counter[tuple[object, ...]] = Counter()
         self._has_run: set[int] = set()
         self._wanted: list[_Definition] = []
-        self._captured: list[code.Variable] = []
+        self._captured: list[code.Change] = []
         self.evaluators |= {
             code.Call: self._call,
             code.FunctionValue: self._function_value,

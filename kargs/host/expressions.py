@@ -48,8 +48,8 @@ class Expressions(ABC):
 
     def __init__(self, symbols: Symbols) -> None:
         self.symbols = symbols
-        self.assigned: list[code.Variable] = []
-        self.exposed: list[code.Variable] = []
+        self.assigned: list[code.Change] = []
+        self.exposed: list[code.Change] = []
         """The variables whose addresses were taken, and may be written through."""
         self.closures: dict[code.Key, code.Closure] = {}
         """The lambdas that variables hold."""
@@ -145,7 +145,7 @@ class Expressions(ABC):
             target = self._named(inner).float_parameter
         if isinstance(target, code.Address) and target.is_array and self._is_array(node):
             return target
-        self.exposed += _variable_under(target)
+        self.exposed += _change_of(target)
         return code.Address(target, self._pointee(node, inner))
 
     def _pointee(self, outer: Node, inner: Node) -> code.Pointee:
@@ -183,7 +183,7 @@ class Expressions(ABC):
     ) -> Code:
         if target is None:
             return unknown_after(value)
-        self.assigned += _variable_under(target)
+        self.assigned += _change_of(target)
         self.size += 1
         return code.Assign(target, value, operator, gives_old_value)
 
@@ -223,7 +223,7 @@ class Expressions(ABC):
     def va_list(self, node: Node) -> Code:
         """Its address. It is an array on some platforms only."""
         found = self.value(node)
-        self.assigned += _variable_under(found)
+        self.assigned += _change_of(found)
         return found if isinstance(found, code.Address) else code.Address(found)
 
     def _named(self, node: Node) -> Named:
@@ -260,7 +260,7 @@ class Expressions(ABC):
         return code.Target(self.value(base)) if is_pointer else self.value(base)
 
     def _decayed(self, array: Code, node: Node, name: str | None) -> Code:
-        self.exposed += _variable_under(array)
+        self.exposed += _change_of(array)
         held = self.symbols.types.of(cursors.type_of(node))
         return code.Address(array, code.Pointee(held, name, held.size), is_array=True)
 
@@ -386,16 +386,16 @@ def _is_va_list(node: Node) -> bool:
     return "va_list" in types.spelling(cursors.type_of(node))
 
 
-def _variable_under(place: Code) -> list[code.Variable]:
-    """The variable that holds a place, or that points to it, if there is one."""
-    while True:
-        if isinstance(place, code.Variable):
-            return [place]
+def _change_of(place: Code) -> list[code.Change]:
+    """By the variable that holds a place, or that points to it, if there is one."""
+    pointers = 0
+    while not isinstance(place, code.Variable):
         if isinstance(place, code.Member):
             place = place.record
         elif isinstance(place, code.Element | code.Target):
-            place = place.pointer
+            place, pointers = place.pointer, pointers + 1
         elif isinstance(place, code.Address):
-            place = place.target
+            place, pointers = place.target, max(pointers - 1, 0)
         else:
             return []
+    return [code.Change(place, pointers > 0)]

@@ -16,6 +16,7 @@ from kargs.host.values import (
     ANY_OBJECT,
     THROUGH_POINTER,
     UNKNOWN,
+    Allocation,
     Joined,
     KernelHandle,
     NeverStored,
@@ -137,7 +138,7 @@ class Heap:
         waiting, seen = [start], {start}
         while waiting:
             place = waiting.pop()
-            for atom in self._held(place) or ((NeverStored(),) if _last_field(place) else UNKNOWN):
+            for atom in self._held(place) or _if_never_stored(place):
                 if not isinstance(atom, Stored | Pointer):
                     found.append((atom,))
                 elif atom.place not in seen:
@@ -245,6 +246,13 @@ def joined(parts: Sequence[Value]) -> Value:
         choices = [each if len(each) == 1 else [GAP] for each in choices]
     strings = map("".join, product(*choices))
     return tuple(s if len(s) <= _LONGEST_STRING else GAP + s[-_LONGEST_STRING:] for s in strings)
+
+
+def _if_never_stored(place: Place) -> Value:
+    if _last_field(place):
+        return (NeverStored(),)
+    # A store through a pointer to an array is kept under the pointer, and was found there.
+    return () if isinstance(place[0], Allocation) and len(place) > 1 else UNKNOWN
 
 
 def _last_field(place: Place) -> int:

@@ -165,11 +165,12 @@ def _unreached_calls(
     modules: Sequence[code.Module], run: Execution
 ) -> Iterator[calls.ArgumentCall]:
     """They are counted too, so that no call is passed over in silence."""
-    seen = {(event.call.location, event.call.site) for event in run.set}
+    reached = {event.call.location for event in run.set}  # A macro may repeat its argument.
+    seen = set()
     for function in (each for module in modules for each in module.functions.values()):
         if function.is_entry and function.key not in run.wrappers:
             for call in function.settings:
-                if (call.location, call.site) not in seen:
+                if call.location not in reached and (call.location, call.site) not in seen:
                     seen.add((call.location, call.site))
                     yield calls.ArgumentCall(call.location, ())
 

@@ -14,6 +14,7 @@ _KHRONOS = re.compile(r"(^|[/\\])((cl|cl2|opencl)\.hpp|(CL|OpenCL)[/\\](cl(_\w+)
 _INCLUDE = re.compile(rb'#[ \t]*include\w*[ \t]*(?:"([^"\r\n]+)"|<([^>\r\n]+)>|(\w))')
 _CODE = re.compile(rb"^(?:#|[ \t]|.*\{).*\(.*", re.M)
 _OPENCL_TYPES = re.compile(rb"cl(_mem|_program|::Buffer|::Program)\b")
+_KERNEL = re.compile(rb"kernel\b[^;{}]{0,200}?\bvoid\s+(\w+)\s*\(")
 _FORCED = "-include="
 _PREFIXES = ("-I", "-isystem", "-iquote", "-idirafter")
 
@@ -23,6 +24,9 @@ class _Header(Frozen):
     includes: tuple[str | None, ...] = ()
     code: bytes = b""
     """Its lines that may hold a call. A declaration at the margin is none."""
+    path: str = ""
+    kernels: frozenset[bytes] = frozenset()
+    """The names of those that it seems to hold, in strings."""
 
 
 def is_khronos_header(path: str) -> bool:
@@ -66,6 +70,11 @@ class Mentions:
             names.search(header.code) for header in self._headers(request)
         )
 
+    def included_kernels(self, requests: Iterable[Request]) -> dict[str, str]:
+        """The kernels in the files that these include, each with the path of its file."""
+        headers = (header for request in requests for header in self._headers(request))
+        return {name.decode(): each.path for each in headers for name in each.kernels}
+
     def _headers(self, request: Request) -> Iterator[_Header]:
         """Those that it includes from its own folder or from those of its options."""
         folders = tuple(_folders(request.options))
@@ -91,7 +100,8 @@ class Mentions:
         except OSError:
             return _Header(has_calls=True)  # Clang will say what is wrong with it.
         has_calls = mentions_opencl_call(text, self._wrappers)
-        return _Header(has_calls, tuple(_includes(text)), b"\n".join(_CODE.findall(text)))
+        code, kernels = b"\n".join(_CODE.findall(text)), frozenset(_KERNEL.findall(text))
+        return _Header(has_calls, tuple(_includes(text)), code, path, kernels)
 
 
 def _includes(text: bytes) -> list[str | None]:

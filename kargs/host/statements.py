@@ -122,9 +122,9 @@ class _Statements(LibraryCalls):
                 value = self.address(node) if named.is_reference else self.value(node)
                 yield self.assign(code.Member(code.Target(code.THIS), key), value)
 
-    def changed_since(self, assigned: int, exposed: int) -> tuple[code.Variable, ...]:
+    def changed_since(self, assigned: int, exposed: int) -> tuple[code.Change, ...]:
         changed = [*self.assigned[assigned:], *self.exposed[exposed:]]
-        return tuple({each.key: each for each in changed}.values())
+        return tuple({(n.variable.key, n.is_through_pointer): n for n in changed}.values())
 
     def statement(self, node: Node) -> Code:
         kind, children = node.kind, node.children

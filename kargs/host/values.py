@@ -22,6 +22,10 @@ class Root:
         """A static variable has a root in each module that names it, and they share a key."""
 
 
+class Allocation(Root):
+    __slots__ = ()
+
+
 ANY_OBJECT = Root(is_local=False)
 """An object that is reached through a pointer of unknown origin."""
 ANY_INDEX, THROUGH_POINTER = "[]", "->"

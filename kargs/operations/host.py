@@ -53,9 +53,8 @@ class HostCheck:
 
     def check(self) -> HostReport:
         reading = self._reading
-        checked = check_host(
-            reading.host(), self._sources, not reading.errors and not reading.left_out
-        )
+        is_whole = not reading.errors and not reading.left_out
+        checked = check_host(reading.host(), self._sources, is_whole, reading.included_kernels)
         listed = checked.unresolved if self._lists_unresolved else ()
         files = (File("", b""), *(request.files[0] for request in reading.parsed))
         findings = [*reading.errors, *listed, *checked.findings]

@@ -74,6 +74,9 @@ class HostReading:
         # If some files were passed over, what is missing is likely to be in those.
         return replace(self._host.result(), may_lack_files=not self._waiting)
 
+    def included_kernels(self) -> dict[str, str]:
+        return self._mentions.included_kernels(self.all_requests)
+
     def _refuse_path(self, path: str, problem: str) -> None:
         error = rules.UNREADABLE.finding(problem, path)
         self._batch.path_errors.append(error)

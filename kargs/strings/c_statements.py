@@ -369,6 +369,9 @@ class _Reader(StatementReader):
             return UNKNOWN
         if name in ("make_pair", "pair", "value_type"):
             return self._bracketed(group, is_pair=True)
+        if name in ("Sources", "vector") and [len(each) for each in arguments] == [1]:
+            only = arguments[0][0]
+            group = only if isinstance(only, Group) and group.text == b"(" else group
         if name in ("Sources", "vector") and group.text == b"{":
             return self._bracketed(group)
         if name in ("Sources", "vector") and len(arguments) == 2 and _number(arguments[0]) == 1:

@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import cache
 
 from kargs.calls import GAP, Creation, Host, HostFile
@@ -13,6 +13,10 @@ from kargs.model import Kernel, Program
 from kargs.text import did_you_mean
 
 _KERNEL_FILE = re.compile(r"(?<![\w.%\0-])\w[\w.+-]*\.(?:cl|clcpp|ocl|opencl)\b(?!\.)")
+
+
+IncludedKernels = Callable[[], Mapping[str, str]]
+"""Gives the kernels in the files that the host includes, each with the path of its file."""
 
 
 class Candidate(Frozen):
@@ -32,7 +36,8 @@ class Match(Frozen):
 
 
 class Catalog:
-    def __init__(self, host: Host, sources: Sequence[Source]) -> None:
+    def __init__(self, host: Host, sources: Sequence[Source], included: IncludedKernels) -> None:
+        self._included = cache(included)
         self._sources, self._shows_all_options = sources, host.shows_all_options
         self._files = {file.path: file for file in host.files}
         creating = {creation.file for creation in host.creations}
@@ -86,14 +91,18 @@ class Catalog:
         found += self._in_other_builds(name, file, [s for s in self._sources if s not in named])
         for source in self._sources:
             is_suspect = source.program.failed and (
-                source.mentions(name) or (source in named and _may_hide_names(source, True))
+                _may_hold(source, name) or (source in named and _may_hide_names(source, True))
             )
             if (
                 is_suspect
                 and all(each.source is not source for each in found)
-                and self._fails(source, path)
+                and (GAP in name or self._fails(source, path))
             ):
-                return Match(doubt=f"{source.request.title}, which may hold its kernel, has errors")
+                return Match(
+                    doubt=f"{source.request.title}, which may hold its kernel, could not be read"
+                )
+        if found and _has_another_in_a_string(file, name, found):
+            return Match(doubt=f"{path} has another '{name}', in a string that was not read")
         if found:
             return Match(tuple(found))
         doubt = "it comes in a binary" if from_binary else self._doubt(name, path)
@@ -108,8 +117,7 @@ class Catalog:
     def _names_like(self, name: str) -> list[str]:
         if GAP not in name:
             return [name]
-        pattern = re.compile(".*".join(map(re.escape, re.split(f"{GAP}+", name))))
-        return list(filter(pattern.fullmatch, self.by_name))
+        return list(filter(_pattern(name).fullmatch, self.by_name))
 
     def _in_other_builds(
         self, name: str, file: HostFile, sources: Sequence[Source]
@@ -156,6 +164,8 @@ class Catalog:
         declared = re.compile(rf"\bvoid\s+{re.escape(name)}\b")
         if any(declared.search(text) for file in self._files.values() for text in file.strings):
             return "it is in a string that was not read as a program"
+        if name in self._included():
+            return f"it is in {self._included()[name]}, which was not given"
         given = {each for source in self._sources for each in source.file_names}
         given.update(os.path.basename(p) for each in self._sources for p in each.program.includes)
         folders = {os.path.dirname(source.request.path) for source in self._sources}
@@ -166,6 +176,24 @@ class Catalog:
             if is_beside or not (named or is_renamed):
                 return f"{path} names {absent}, which was not given"
         return None
+
+
+def _pattern(name: str) -> re.Pattern[str]:
+    return re.compile(".*".join(map(re.escape, re.split(f"{GAP}+", name))))
+
+
+def _may_hold(source: Source, name: str) -> bool:
+    if GAP in name:
+        return any(map(_pattern(name).fullmatch, source.text.words))
+    return source.mentions(name)
+
+
+def _has_another_in_a_string(file: HostFile, name: str, found: list[Candidate]) -> bool:
+    """One with as many parameters is taken for a copy of the kernel that was given."""
+    declared = re.compile(rf"\bvoid\s+{re.escape(name)}\s*\(([^(){{}}#]*)\)")
+    counts = {max(len(each.kernel.arguments), 1) for each in found}
+    parameters = (each for text in file.strings for each in declared.findall(text))
+    return any(each.count(",") + 1 not in counts for each in parameters)
 
 
 def _may_hide_names(failed: Source, is_named: bool) -> bool:

@@ -162,4 +162,6 @@ def namesake(held: Type, program: Program, structs: Mapping[str, HostStruct]) ->
 
 def _object(given: Given) -> str:
     spelling = given.type.spelling if given.type else ""
+    if given.kind in ("buffer", "image") and not given.name:
+        return f"the {given.kind}"
     return f"'{given.name}' ({spelling})" if given.name else f"one {spelling}"

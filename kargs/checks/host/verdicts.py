@@ -1,11 +1,10 @@
 """A fault is reported only if it holds for every kernel and every build that a call could meet."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable
 
 from kargs.calls import Host
 from kargs.checks import argument_rules as rules
 from kargs.checks.arguments import Fault
-from kargs.checks.host.builds import Source
 from kargs.checks.host.catalog import Candidate, Catalog, Match
 from kargs.diagnostics import Diagnostic, Location
 from kargs.frozen import Frozen, replace
@@ -29,8 +28,8 @@ class Trial(Frozen):
 
 
 class Judge:
-    def __init__(self, host: Host, sources: Sequence[Source]) -> None:
-        self.host, self.catalog = host, Catalog(host, sources)
+    def __init__(self, host: Host, catalog: Catalog) -> None:
+        self.host, self.catalog = host, catalog
         self.matches: list[Match] = [self.catalog.match(each) for each in host.creations]
         self._kernels: dict[tuple[int, ...], list[Candidate] | str] = {}
 

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from kargs.calls import Host
 from kargs.checks import argument_rules as rules
 from kargs.checks.host.builds import Source
+from kargs.checks.host.catalog import Catalog, IncludedKernels
 from kargs.checks.host.launches import Launches
 from kargs.checks.host.omissions import Omissions
 from kargs.checks.host.settings import Settings
@@ -23,9 +24,11 @@ class CheckedHost(Frozen):
     """A note for each call whose kernels or index are not known."""
 
 
-def check_host(host: Host, sources: Sequence[Source], is_whole: bool) -> CheckedHost:
+def check_host(
+    host: Host, sources: Sequence[Source], is_whole: bool, included: IncludedKernels
+) -> CheckedHost:
     """`is_whole` is whether every host file was read."""
-    judge = Judge(host, sources)
+    judge = Judge(host, Catalog(host, sources, included))
     settings, launches = Settings(judge), Launches(judge, is_whole)
     groups = [[each] for each in _kernel_names(judge)]
     unresolved = []

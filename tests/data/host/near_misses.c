@@ -195,3 +195,20 @@ void a_pointer_walks_over_kernels(struct kernel_list *list) {
     SET(*next, 1, n);
     SET(*next, 1, x); // error argument-type
 }
+
+static cl_kernel *for_each_device;
+
+void kernels_in_an_allocated_array(int devices) {
+    cl_kernel *own = calloc(devices, sizeof(cl_kernel));
+    for_each_device = malloc(devices * sizeof(cl_kernel));
+    for (int i = 0; i < devices; i++) {
+        own[i] = MAKE("scale"), for_each_device[i] = MAKE("pair");
+        SET(own[i], 1, n);
+        SET(own[i], 1, x); // error argument-type
+    }
+}
+
+void one_device(int device) {
+    SET(for_each_device[device], 1, buffer);
+    SET(for_each_device[device], 1, n); // error argument-kind
+}

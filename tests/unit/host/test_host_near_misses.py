@@ -96,3 +96,68 @@ def test_other_names_for_the_calls(tmp_path):
         pSetKernelArg(k, 0, sizeof x, &x); // error argument-type
     }"""
     check_marked(tmp_path, "kernel void k(int n) {}", host, name="host.cpp", settings=True)
+
+
+def test_a_handler_does_not_redirect_a_reference(tmp_path):
+    host = """
+    void build(), complain();
+    static void make(const char *name, cl_kernel &kernel) {
+        try { build(); } catch (...) { complain(); }
+        kernel = clCreateKernel(0, name, 0);
+    }
+    void run(float x) {
+        cl_kernel k;
+        make("k", k);
+        clSetKernelArg(k, 0, sizeof x, &x); // error argument-type
+    }"""
+    check_marked(tmp_path, "kernel void k(int n) {}", host, name="host.cpp")
+
+
+def test_a_call_that_a_macro_repeats_counts_once(tmp_path):
+    host = """
+    void complain(int);
+    #define CHECK(call) if ((call) != CL_SUCCESS) complain(call)
+    void run(int n) {
+        cl_kernel k = clCreateKernel(0, "k", 0);
+        CHECK(clSetKernelArg(k, 0, sizeof n, &n));
+    }"""
+    check_marked(tmp_path, "kernel void k(int n) {}", host)
+
+
+def test_a_kernel_may_be_in_a_file_that_the_host_includes(tmp_path):
+    needs_headers()
+    (tmp_path / "k.cl").write_text("kernel void k() {}")
+    (tmp_path / "fill.inc").write_text('R"(__kernel void fill(int n) {})"')
+    (tmp_path / "sources.cpp").write_text('const char *source =\n#include "fill.inc"\n;')
+    creations = 'clCreateKernel(0, "fill", 0);\nclCreateKernel(0, "spill", 0);'
+    (tmp_path / "host.c").write_text(f"#include <CL/cl.h>\nvoid f(void) {{\n{creations} }}")
+    findings = kargs.check(tmp_path / "k.cl", host=tmp_path)
+    assert found_in(tmp_path / "host.c", findings) == {(4, "error", "kernel-name")}
+
+
+def test_a_namesake_in_an_unread_string_may_be_meant(tmp_path):
+    host = """
+    #include <stdio.h>
+    void run(char *text, int n) {
+        sprintf(text, "%s"
+    #ifdef SINGLE
+            "#define SINGLE\\n"
+    #endif
+            "kernel void k(int n, int m) { n = %d; }", "", n);
+        clSetKernelArg(clCreateKernel(0, "k", 0), 1, sizeof n, &n); // note host-unresolved
+    }"""
+    check_marked(tmp_path, "kernel void k(int n) {}", host)
+
+
+def test_a_name_with_a_gap_may_be_in_a_file_with_errors(tmp_path):
+    host = """
+    #include <stdio.h>
+    void run(int n) {
+        char name[16];
+        sprintf(name, "k%d", n);
+        clSetKernelArg(clCreateKernel(0, name, 0), 1, sizeof n, &n); // error argument-index
+    }"""
+    check_marked(tmp_path, "kernel void k(int n) {}", host)
+    (tmp_path / "other.cl").write_text("kernel void k1(Unknown a, int n) {}")
+    findings = kargs.check(tmp_path, host=tmp_path / "host.c")
+    assert found_in(tmp_path / "host.c", findings) == {(7, "note", "host-unresolved")}

@@ -258,6 +258,7 @@ def test_each_way_to_write_a_kernel(text):
         ("a.cpp", 'f() { string s = "@"; Sources v; v.push_back({s.c_str(), s.size()}); }', ["v"]),
         ("a.cpp", 'f() { Sources v; v.push_back(std::make_pair("@", strlen(s))); }', ["v"]),
         ("a.cpp", 'f() { auto s = "@"; Sources v(1, std::make_pair(s, sizeof s + 1)); }', ["v"]),
+        ("a.cpp", 'f() { auto s = "@"; Sources v({s}); cl::Program p(c, v); }', ["s"]),
         ("a.cpp", 'f() { vector<T> v; v.push_back({"k", "@"}); }', ["k"]),
         ("a.cpp", 'f() { auto s = "@"; CHECK_ERROR(buildRenderer(s, format)); }', ["s"]),
         ("a.cpp", 'f() { stringstream s; s << "@"; s.str(""); s << "@ "; }', ["k", "k-2"]),
