@@ -122,13 +122,15 @@ def _match_by_name(old: Type, new: Type) -> Match:
 
 def _is_another_type(keys: tuple[str, str], programs: tuple[Program, Program]) -> bool:
     """Whether the new record is not the old one renamed, even if it is laid out alike."""
-    old, new = programs[0].records[keys[0]], programs[1].records[keys[1]]
     # A record without a tag may have its place for a key, as in `kernel.argument`.
     is_unnamed = "." in keys[0] or "." in keys[1]
+    if keys[0] == keys[1] and not is_unnamed:
+        return False
+    old, new = programs[0].records[keys[0]], programs[1].records[keys[1]]
     old_members, new_members = _member_names(old, programs[0]), _member_names(new, programs[1])
     if is_unnamed and old_members - new_members and _is_kept(old_members, programs):
         return True
-    if keys[0] == keys[1] and not (is_unnamed and programs[1].declared_types):
+    if keys[0] == keys[1] and not programs[1].declared_types:
         return False
     old_names, new_names = {keys[0], *old.aliases}, {keys[1], *new.aliases}
     shares_a_name = not old_names.isdisjoint(new_names)
