@@ -130,12 +130,20 @@ class Range(Frozen):
     local_size: tuple[int, ...] | None
 
 
+class LaunchRun(Frozen):
+    """One kernel that a launch may meet, in one block."""
+
+    creation: int
+    block: int
+    order: int
+    """That of the next setting."""
+
+
 class LaunchCall(Frozen):
     location: Location
     alternatives: tuple[tuple[tuple[int, ...] | None, Range], ...]
     """Each with the creations of the kernels that it may launch."""
-    blocks: tuple[tuple[int, int, int], ...]
-    """Each creation that it launches, with the block and the order of the next setting."""
+    runs: tuple[LaunchRun, ...]
     is_on_new_kernel: bool = False
     """As for a `Setting`. It must also be run once, where no loop can lead back."""
 

@@ -234,10 +234,10 @@ def _launches(run: Execution, blocks: _Blocks) -> Iterator[calls.LaunchCall]:
             (creations, calls.Range(event.dimensions, *event.sizes))
             for creations, event in launched
         )
-        where = [
-            (creation, blocks.number(event.scope), event.order)
+        runs = [
+            calls.LaunchRun(creation, blocks.number(event.scope), event.order)
             for creations, event in launched
             for creation in creations or ()
         ]
         is_new = len(same) == 1 and same[0].is_on_new_kernel
-        yield calls.LaunchCall(location, tuple(alternatives), tuple(where), is_new)
+        yield calls.LaunchCall(location, tuple(alternatives), tuple(runs), is_new)

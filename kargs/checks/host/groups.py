@@ -1,7 +1,7 @@
 """The settings of a host, grouped by kernel and by the block of code that makes them."""
 
 from collections import defaultdict, deque
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cache
 
 from kargs.calls import Block, Host
@@ -45,8 +45,8 @@ class Groups:
                 self._add_to_each_kernel(frozenset(handle), group)
         launches = defaultdict(list)
         for launch in host.launches:
-            for creation, block, order in launch.blocks:
-                launches[creation].append((order, block, launch.location))
+            for run in launch.runs:
+                launches[run.creation].append((run.order, run.block, launch.location))
         for creation, its_launches in launches.items():
             its_launches.sort(key=lambda each: each[0])
             self._mark_launched(self.by_block[creation], its_launches)
@@ -63,16 +63,16 @@ class Groups:
         self, groups: dict[int, Group], launches: Iterable[tuple[int, int, Location]]
     ) -> None:
         """A launch belongs to the nearest group around it, or else to the branches before it."""
-        nearest: dict[int, Group | None] = dict(groups)
+        nearest = _Nearest(self._blocks, lambda each: each in groups)
         waiting = deque(sorted(groups.values(), key=lambda group: group.order))
         for order, block, location in launches:
-            around = _inherited(self._blocks, block, nearest)
             earlier = []
             while waiting and waiting[0].order < order:
                 earlier.append(waiting.popleft())
-            for group in [around] if around else earlier:
-                if around or self._blocks[group.block].function == self._blocks[block].function:
-                    group.launch = group.launch or location
+            around, function = nearest.around(block), self._blocks[block].function
+            before = [each for each in earlier if self._blocks[each.block].function == function]
+            for group in before if around is None else [groups[around]]:
+                group.launch = group.launch or location
 
     def _setters(self, creation: int) -> defaultdict[int, list[Group]]:
         """The groups that set each argument of a kernel."""
@@ -89,8 +89,8 @@ class Surroundings:
     def __init__(self, blocks: Sequence[Block], innermost: int) -> None:
         self.blocks = set(_outward(blocks, innermost))
         self._all = blocks
-        self._branches = {blocks[each].branch for each in self.blocks}
-        self._excludes = dict.fromkeys(self.blocks, False)
+        branches = {blocks[each].branch for each in self.blocks}
+        self._nearest_side = _Nearest(blocks, lambda each: blocks[each].branch in branches)
 
     def surely_runs(self, block: int) -> bool:
         """Whether it is one of them, or a function that one of them calls on every path."""
@@ -101,26 +101,27 @@ class Surroundings:
 
     def excludes(self, block: int) -> bool:
         """Whether it is on another side of one of their branches."""
-        passed, answer = [], False
-        for each in _outward(self._all, block):
-            if each in self._excludes or self._all[each].branch in self._branches:
-                answer = self._excludes.get(each, True)
+        nearest = self._nearest_side.around(block)
+        return nearest is not None and nearest not in self.blocks
+
+
+class _Nearest:
+    """Finds the nearest block that passes a test. It keeps its answers, since nests can be deep."""
+
+    def __init__(self, blocks: Sequence[Block], is_wanted: Callable[[int], bool]) -> None:
+        self._blocks, self._is_wanted = blocks, is_wanted
+        self._known: dict[int, int | None] = {}
+
+    def around(self, block: int) -> int | None:
+        """It may be the block itself."""
+        passed, answer = [], None
+        for each in _outward(self._blocks, block):
+            if each in self._known or self._is_wanted(each):
+                answer = self._known.get(each, each)
                 break
             passed.append(each)
-        self._excludes |= dict.fromkeys(passed, answer)
+        self._known |= dict.fromkeys(passed, answer)
         return answer
-
-
-def _inherited(blocks: Sequence[Block], block: int, known: dict[int, Group | None]) -> Group | None:
-    """What is known of the nearest block. It is kept for those between, since nests can be deep."""
-    passed, answer = [], None
-    for each in _outward(blocks, block):
-        if each in known:
-            answer = known[each]
-            break
-        passed.append(each)
-    known |= dict.fromkeys(passed, answer)
-    return answer
 
 
 def _outward(blocks: Sequence[Block], block: int | None) -> Iterator[int]:

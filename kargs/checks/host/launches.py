@@ -69,7 +69,7 @@ class Launches:
         yield self._judge.verdict(trials, call.location)
 
     def _unset(self, creation: int, call: LaunchCall, _: Program, kernel: Kernel) -> Fault | None:
-        now = call.blocks[0][2] if call.is_on_new_kernel else None
+        now = call.runs[0].order if call.is_on_new_kernel else None
         orders = (self._set[creation] | self._set[None]).items()
         given = {index for index, when in orders if not (now and when) or when < now}
         missing = [index for index in range(len(kernel.arguments)) if index not in given]

@@ -14,8 +14,7 @@ from kargs.diagnostics import Diagnostic, Location
 from kargs.frozen import replace
 from kargs.model import SCALARS, Argument, Kernel, Program
 
-Group = list[Diagnostic]
-"""A finding and its notes."""
+FindingWithNotes = list[Diagnostic]
 Case = tuple[Candidate, int, Given]
 _MOST_KERNELS, _LEAST_SHARE = 8, 0.25
 _AFFIXES = re.compile(r"^(d|h|m|g|cl|dev|device|mem|buf|buffer)_|_(d|buf|buffer|mem|cl|dev|gpu)$")
@@ -28,7 +27,7 @@ class Settings:
         self._compared_structs: set[tuple[int, int, str | None]] = set()
         self._by_name: dict[object, dict[int, tuple[str, Location]]] = {}
 
-    def findings(self, call: ArgumentCall) -> Iterator[Group]:
+    def findings(self, call: ArgumentCall) -> Iterator[FindingWithNotes]:
         for alternatives in call.rounds:
             # Each instance of a template passes its own types, and each is sure to be meant.
             by_instance: dict[tuple[str, ...], list[Setting]] = {}
@@ -39,7 +38,7 @@ class Settings:
 
     def _of_one_instance(
         self, call: ArgumentCall, settings: Sequence[Setting], is_generic: bool
-    ) -> Iterator[Group]:
+    ) -> Iterator[FindingWithNotes]:
         cases, location = self._cases(settings), call.location
         trials = (self._trial(case, self._error) for case in cases)
         error = self._judge.verdict(trials, location, is_generic)
@@ -133,7 +132,9 @@ class Settings:
 
         return Trial(candidate, test, index)
 
-    def _structs_in_buffer(self, cases: list[Case], location: Location) -> Iterator[Group]:
+    def _structs_in_buffer(
+        self, cases: list[Case], location: Location
+    ) -> Iterator[FindingWithNotes]:
         """Each struct is spoken of once, at the first call that passes a buffer of it."""
         first, index, _ = cases[0]
         arguments = first.kernel.arguments
@@ -149,7 +150,7 @@ class Settings:
             )
             yield self._judge.verdict(trials, location)
 
-    def _swap(self, call: ArgumentCall, setting: Setting, cases: list[Case]) -> Group:
+    def _swap(self, call: ArgumentCall, setting: Setting, cases: list[Case]) -> FindingWithNotes:
         """Whether this call and an earlier one of its function each pass the other's namesake."""
         first, index, given = cases[0]
         if len(setting.given) > 1 or len(setting.indexes or ()) > 1 or not given.name:
