@@ -58,7 +58,7 @@ class Calls(Expressions):
             return sequence([self.all_effects(arguments), self._unknown_setting(node)])
         if callee.is_library:
             return self.library_call(call)
-        if callee.cursor.kind == cursors.CONSTRUCTOR and _is_plain_copy(callee):
+        if callee.cursor.kind == cursors.CONSTRUCTOR and is_copy_or_move(callee.cursor):
             return self.value(arguments[0])
         if (
             callee.name == "operator="
@@ -295,6 +295,5 @@ def _chosen(node: Node) -> Node | None:
     return alike[0] if len(alike) == 1 else None
 
 
-def _is_plain_copy(constructor: Callee) -> bool:
-    cursor = constructor.cursor
-    return classes.is_copy_constructor(cursor) or classes.is_move_constructor(cursor)
+def is_copy_or_move(constructor: Cursor) -> bool:
+    return classes.is_copy_constructor(constructor) or classes.is_move_constructor(constructor)

@@ -4,7 +4,7 @@ through which handles and names travel."""
 from collections.abc import Sequence
 
 from kargs.host import code
-from kargs.host.calls import Calls, Invocation
+from kargs.host.calls import Calls, Invocation, is_copy_or_move
 from kargs.host.code import Code
 from kargs.host.expressions import LENGTH, ONE, ZERO, sequence, unknown_after
 from kargs.host.symbols import RECORDS
@@ -110,7 +110,7 @@ class LibraryCalls(Calls):
     def _constructor(self, call: Invocation) -> Code:
         callee, arguments = call.callee, _written(call.arguments)
         owner, cursor = callee.owner, callee.cursor
-        if classes.is_copy_constructor(cursor) or classes.is_move_constructor(cursor):
+        if is_copy_or_move(cursor):
             return self.value(call.arguments[0])
         if callee.namespace == "cl":
             return self._opencl_object(call, arguments)
@@ -147,7 +147,7 @@ class LibraryCalls(Calls):
             method
             for method in types.methods(made)
             if method.kind == cursors.CONSTRUCTOR and not classes.is_defaulted(method)
-            if not (classes.is_copy_constructor(method) or classes.is_move_constructor(method))
+            if not is_copy_or_move(method)
         ]
         fitting = [each for each in constructors if syntax.argument_count(each) == len(arguments)]
         # Only the library's body makes Clang declare an instance's or an inherited constructor.
