@@ -2,17 +2,15 @@
 
 import re
 from collections.abc import Iterator
-from contextlib import suppress
 from functools import partial
 
 from kargs.checks.compilers import strictness, undeclared, vendors
 from kargs.checks.compilers.built_ins import BuiltIns
 from kargs.checks.compilers.lacking import with_lacking_types_blamed
-from kargs.errors import UsageError
 from kargs.frozen import replace
 from kargs.inputs.device import Device
 from kargs.inputs.device_options import PRELUDE, is_internal
-from kargs.inputs.files import read_file
+from kargs.inputs.files import read_or_empty
 from kargs.inputs.options import LANGUAGES
 from kargs.inputs.prepare import Parse, Prepared
 from kargs.inputs.request import Request
@@ -84,9 +82,7 @@ def _stops_the_build(found: Diagnostic) -> bool:
 
 def _texts(request: Request, program: Program) -> Iterator[bytes]:
     yield from (file.data for file in request.files)
-    for path in program.includes:
-        with suppress(UsageError):
-            yield read_file(path, request.limits).data
+    yield from (read_or_empty(path, request.limits).data for path in program.includes)
 
 
 def _in_terms_of(device: Device, found: tuple[Diagnostic, ...]) -> Iterator[Diagnostic]:
