@@ -19,6 +19,19 @@ from kargs.workers.worker import DIED
 Result = TypeVar("Result")
 
 
+class FileCount:
+    """A host file counts once for all its strings, which come one after another."""
+
+    def __init__(self) -> None:
+        self.total = 0
+        self._previous_path: str | None = None
+
+    def add(self, request: Request) -> None:
+        if not (request.string and request.path == self._previous_path):
+            self.total += 1
+        self._previous_path = request.path
+
+
 def find_driver(batch: Batch, choice: str | None) -> Driver:
     """Raises `UsageError`, which says what to install, if there is no driver to use."""
     result = run_one(partial(describe_driver, choice), batch.template)

@@ -9,7 +9,7 @@ from kargs.driver.runner import TestedFile, TestResult, run_tests
 from kargs.inputs.request import Failure
 from kargs.operations.batch import Batch
 from kargs.operations.findings import Findings, Summary
-from kargs.operations.on_driver import find_driver, run_each
+from kargs.operations.on_driver import FileCount, find_driver, run_each
 from kargs.text import counted
 
 
@@ -19,14 +19,13 @@ def test(
     """Run piglit's program tests on the chosen driver. `junit` is a file to write them to."""
     driver = find_driver(batch, choice)
     files: list[TestedFile] = []
-    file_count, previous_path = 0, None  # The strings of one host file come one after another.
+    file_count = FileCount()
     for request, tested in run_each(batch, partial(run_tests, choice), paths):
         if isinstance(tested, Failure):
             why = (tested.diagnostic(request.path),)
             tested = TestedFile(request.path, (TestResult("the whole file", why),))
         files.append(tested)
-        file_count += not (request.string and request.path == previous_path)
-        previous_path = request.path
+        file_count.add(request)
         findings.add(finding for result in tested.results for finding in result.findings)
     if junit and not batch.path_errors:
         from kargs.driver.junit import junit_xml
@@ -34,6 +33,6 @@ def test(
         batch.outputs.write(junit, junit_xml(files, driver))
     count = Counter(result.verdict for tested in files for result in tested.results)
     text = f"{count['pass']} passed, {count['fail']} failed, {count['skip']} skipped"
-    text += f" in {counted(file_count, 'file')} on {driver}"
+    text += f" in {counted(file_count.total, 'file')} on {driver}"
     details = {"driver": driver.summary(), "files": [tested.summary() for tested in files]}
     return Summary(text, RULES, details)

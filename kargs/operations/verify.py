@@ -13,7 +13,7 @@ from kargs.inputs.prepare import UNOPTIMIZED
 from kargs.inputs.request import Failure, Request
 from kargs.operations.batch import Batch
 from kargs.operations.findings import Findings, Summary
-from kargs.operations.on_driver import find_driver, run_each, run_one
+from kargs.operations.on_driver import FileCount, find_driver, run_each, run_one
 from kargs.operations.reading import read_source
 from kargs.text import counted, printable
 from kargs.workers import pool
@@ -22,16 +22,16 @@ from kargs.workers import pool
 def verify(batch: Batch, paths: Iterable[str], findings: Findings, choice: str | None) -> Summary:
     """Compare the answers of the chosen driver with ours, for each program."""
     driver, totals = find_driver(batch, choice), {"file": 0, "kernel": 0, "argument": 0}
-    previous_path = None  # The strings of one host file come one after another.
+    file_count = FileCount()
     for request, result in run_each(batch, partial(verify_program, read_source, choice), paths):
         if isinstance(result, Failure):
             result = Verified((result.diagnostic(request.path),))
         verified = _retried_unoptimized(choice, request, result)
-        totals["file"] += not (request.string and request.path == previous_path)
-        previous_path = request.path
+        file_count.add(request)
         totals["kernel"] += verified.kernels
         totals["argument"] += verified.arguments
         findings.add(verified.findings)
+    totals["file"] = file_count.total
     files, kernels, arguments = (counted(number, noun) for noun, number in totals.items())
     text = f"compared {arguments} of {kernels} in {files} on {driver}: {tally(findings.all)}"
     return Summary(text, RULES, {"driver": driver.summary(), "compared": totals})
