@@ -68,7 +68,7 @@ class Device(Frozen):
         rounding = value("SINGLE_FP_CONFIG", dict, {}).get("raw")
         if value("ADDRESS_BITS", int) not in (32, 64):
             raise UsageError("the device's CL_DEVICE_ADDRESS_BITS is neither 32 nor 64")
-        device = cls(
+        return cls(
             name=value("NAME", str, "the device").strip(),
             version=version,
             c_versions=tuple(sorted({c_version, *implied, *map(_version, listed)})),
@@ -92,8 +92,8 @@ class Device(Frozen):
             correctly_rounded_divide_sqrt=(
                 bool(rounding & _CORRECTLY_ROUNDED_DIVIDE_SQRT) if type(rounding) is int else None
             ),
+            compiler=compiler_of(info),
         )
-        return replace(device, compiler=compiler_of(info))
 
     @property
     def has_int64(self) -> bool:
