@@ -110,7 +110,7 @@ def device_options(
             switches += ["half_vectors"] if name == "cl_khr_fp16" else []
     enabled = [name for name in enabled if chosen.get(name, True)]
     return (
-        f"--target={targets.SPIR[64 if device.address_bits == 64 else 32]}",
+        f"--target={targets.SPIR[device.address_bits]}",
         ",+".join(["-cl-ext=-all", *enabled]),
         *(option for name, value in macros.items() for option in _setting(name, value, given)),
         *(f"-D__kargs_{switch}" for switch in switches),
